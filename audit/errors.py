@@ -1,0 +1,30 @@
+"""The errors that users are meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from importlib.util import find_spec
+
+
+class InputError(ValueError):
+    """Bad input or usage. The message names the cause and the fix."""
+
+
+class OutputError(RuntimeError):
+    """The audit ran, but a report could not be written."""
+
+
+def nearest(name: str, valid: Iterable[str]) -> str:
+    """A sentence that offers the closest valid name, or else lists them."""
+    names = list(valid)
+    if close := get_close_matches(name.casefold(), [each.casefold() for each in names], n=1):
+        return f"Did you mean '{next(each for each in names if each.casefold() == close[0])}'?"
+    more = f" and {len(names) - 20} more" if len(names) > 20 else ""
+    return f"Choose from: {', '.join(each[:60] for each in names[:20])}{more}."
+
+
+def require_extra(module: str, extra: str, purpose: str) -> None:
+    if find_spec(module) is None:
+        raise InputError(
+            f"{purpose} needs the '{extra}' extra. Install it with: pip install 'prediction-audit[{extra}]' "
+            f"(in a checkout: pip install '.[{extra}]')"
+        )

@@ -1,0 +1,29 @@
+"""Limits on input, set well above real use. docs/data.md states them."""
+
+import os
+import sys
+from pathlib import Path
+
+SPEC_BYTES = 500_000
+SPEC_DEPTH = 20
+SPEC_VALUES = 100_000
+COLUMNS = 25_000
+CLASSES = 1_000
+SEGMENT_VALUES = 5_000
+LOGO_BYTES = 200_000
+UNPACKED_RATIO = 200  # ordinary tables pack about tenfold
+UNPACKED_ALWAYS_ALLOWED = 256 * 2**20
+NAMED_ROWS = 10  # a category with fewer rows is never named in a report
+
+
+def memory() -> float:
+    """The bytes that this process may use: the machine's, its container's or its own cap, whichever is least."""
+    if sys.platform == "win32":
+        return float("inf")
+    import resource
+
+    caps = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), resource.getrlimit(resource.RLIMIT_AS)[0]]
+    container = Path("/sys/fs/cgroup/memory.max")
+    if container.exists() and (cap := container.read_text().strip()).isdigit():
+        caps.append(int(cap))
+    return min(cap for cap in caps if cap > 0)

@@ -1,0 +1,77 @@
+"""Estimates and findings: the pieces of which the rest of a result is made."""
+
+import math
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict
+
+Status = Literal["pass", "note", "warn", "fail", "unchecked"]
+Verdict = Literal["pass", "warn", "fail"]
+SEVERITY: dict[str, int] = {"unchecked": 0, "pass": 1, "note": 2, "warn": 3, "fail": 4}
+
+# JSON has no NaN, so what is undefined is null.
+Real = Annotated[float | None, AfterValidator(lambda value: value if value is None or math.isfinite(value) else None)]
+# Whole, except where a capacity cuts through tied scores.
+Count = Annotated[
+    int | float, AfterValidator(lambda value: round(value) if abs(value - round(value)) < 1e-7 else value)
+]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(defer_build=True, allow_inf_nan=True)
+
+
+class Estimate(Part):
+    """A value with its 95% interval, or why there is none."""
+
+    value: Real = None
+    low: Real = None
+    high: Real = None
+    why: str | None = None
+    error: Real = None  # standard error
+    reliable: bool = True  # false where nothing may pass on the interval
+
+
+class Difference(Estimate):
+    """One estimate less another on the same rows."""
+
+    p: float = 1.0
+
+
+class Confusion(Part):
+    tp: Count
+    fp: Count
+    fn: Count
+    tn: Count
+
+
+class WaiverRecord(Part):
+    rule: str
+    subject: str | None
+    reason: str
+    by: str
+    until: str
+    state: Literal["used", "unused", "expired"]
+
+
+class Finding(Part):
+    rule: str
+    subject: str | None = None
+    status: Status
+    waiver: WaiverRecord | None = None
+    message: str
+    remedy: str = ""
+    evidence: dict[str, Any] = {}
+
+    @property
+    def key(self) -> tuple[str, str | None]:
+        return self.rule, self.subject
+
+    @property
+    def is_problem(self) -> bool:
+        return self.status in ("warn", "fail")
+
+    @property
+    def counts(self) -> bool:
+        """Whether it bears on the verdict."""
+        return self.is_problem and not self.waiver

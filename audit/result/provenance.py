@@ -1,0 +1,39 @@
+"""Where a result came from, and the declarations under which it was judged."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from audit.result.base import Part
+
+
+class Input(Part):
+    role: str
+    name: str
+    sha256: str
+    rows: int | None = None
+    skipped: int = 0  # lines passed over as titles, totals or notes
+
+
+class Provenance(Part):
+    time: datetime
+    spec_sha256: str
+    overrides: dict[str, Any] = {}
+    inputs: list[Input]
+    fingerprint: str  # of the evaluated labels, predictions, times and weights
+    versions: dict[str, str]
+    engine: Literal["memory", "cluster"] = "memory"
+
+
+class RuleRecord(Part):
+    id: str
+    title: str
+    why: str
+    limits: dict[str, float] = {}
+    defaults: dict[str, float] = {}  # of the limits that the spec changed
+
+
+class Style(Part):
+    paper: Literal["A4", "Letter"] = "A4"
+    logo: str | None = None  # a data URL
+    frameworks: list[str] = []
+    sign_off: list[str] = []

@@ -1,0 +1,1 @@
+"""The spec: its keys, and how it is loaded."""

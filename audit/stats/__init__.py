@@ -1,0 +1,1 @@
+"""Pure numerics: tallies, metrics, intervals, calibration and the leakage screen."""

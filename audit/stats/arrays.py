@@ -1,0 +1,62 @@
+"""Array helpers that every tally shares."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+Sums = dict[str, Array]
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike) -> Array:
+    """Division in which anything over zero is undefined."""
+    top, bottom = np.broadcast_arrays(top, bottom)
+    return np.asarray(np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom != 0))
+
+
+def total(values: Array) -> Array:
+    return np.asarray(values.sum(-1))
+
+
+def sum_by(codes: Array, shape: tuple[int, ...], weights: Array | None = None) -> Array:
+    return np.bincount(codes, weights, minlength=int(np.prod(shape))).astype(float, copy=False).reshape(shape)
+
+
+def from_top(values: Array) -> Array:
+    """Element i sums the values from i onward; one more element, zero, closes the last axis."""
+    sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
+    np.cumsum(values[..., ::-1], axis=-1, out=sums[..., -2::-1])
+    return sums
+
+
+def quantile_edges(values: Array, bins: int) -> Array:
+    ordered = np.sort(values[~np.isnan(values)])
+    return np.unique(ordered[np.arange(1, bins) * len(ordered) // bins]) if len(ordered) else ordered
+
+
+def bin_of(edges: Array, values: Array) -> Array:
+    """Bin i holds the values from edge i - 1 up to, but not including, edge i."""
+    return np.asarray(np.searchsorted(edges, values, side="right"))
+
+
+def scramble(values: Array) -> Array:
+    """SplitMix64's finaliser: one-to-one on 64-bit integers, so distinct whole numbers never collide."""
+    mixed: Array = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed ^= mixed >> np.uint64(shift)
+        mixed *= np.uint64(factor)
+    mixed ^= mixed >> np.uint64(31)
+    return mixed
+
+
+def roundest(above: Array, upto: Array) -> Array:
+    """For each pair, a number with few digits in (above, upto]: a cut that reads well and is nobody's own score."""
+    chosen = np.array(upto, float)
+    for decimals in range(15, -10, -1):
+        with np.errstate(over="ignore", invalid="ignore"):
+            rounded = np.round(upto, decimals)
+            rounded = np.where(rounded > upto, np.round(rounded - 10.0**-decimals, decimals), rounded)
+        chosen = np.where((rounded > above) & (rounded <= upto), rounded, chosen)
+    chosen += 0.0  # no negative zero
+    return chosen

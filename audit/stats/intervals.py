@@ -1,0 +1,140 @@
+"""95% intervals and tests: Wilson, DeLong, and the bucketed bootstrap."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from scipy import special
+
+from audit.stats.arrays import Array
+
+Z = 1.959963984540054
+RESAMPLES = 500
+
+
+@lru_cache(maxsize=16)
+def resampling_matrix(buckets: int) -> Array:
+    """How often each bucket is drawn in each resample. Seeded, so that all models and all runs see the same draws."""
+    draws = np.random.default_rng(buckets).integers(buckets, size=(RESAMPLES, buckets))
+    draws += np.arange(RESAMPLES)[:, None] * buckets
+    return np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
+
+
+def resample(by_bucket: Array) -> Array:
+    flat = by_bucket.reshape(len(by_bucket), -1)
+    return np.asarray(resampling_matrix(len(by_bucket)) @ flat).reshape(RESAMPLES, *by_bucket.shape[1:])
+
+
+def student(freedom: float) -> float:
+    """The multiple of the standard error that gives a 95% interval."""
+    return Z if math.isinf(freedom) else float(special.stdtrit(max(freedom, 1), 0.975))
+
+
+def wilson(share: float, rows: float) -> tuple[float, float]:
+    centre = share + Z**2 / (2 * rows)
+    margin = Z * math.sqrt(max(share * (1 - share), 0) / rows + (Z / (2 * rows)) ** 2)
+    low, high = ((centre + sign * margin) / (1 + Z**2 / rows) for sign in (-1, 1))
+    return (0.0 if share <= 0 else low), (1.0 if share >= 1 else high)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """An estimate with its values in the resamples, which pair it with any other reading of the same buckets."""
+
+    value: float
+    draws: Array
+    buckets: int
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    cases: float = math.inf  # the independent cases behind it: a proportion's effective rows, else the rarer class's
+    proportion: bool = False
+    variance: float | None = None  # where a formula gives it
+
+    @cached_property
+    def error(self) -> float:
+        if self.proportion:
+            return math.sqrt(max(self.value * (1 - self.value), 0) / self.cases)
+        if self.variance is not None:
+            return math.sqrt(max(self.variance, 0))
+        draws = self.draws[np.isfinite(self.draws)]
+        if self.buckets < 2 or len(draws) < 2:
+            return math.nan
+        error = float(draws.std(ddof=1)) * math.sqrt(self.buckets / (self.buckets - 1))
+        return error if error > 1e-12 * max(abs(self.value), float(np.abs(draws).max())) else 0.0
+
+    @property
+    def freedom(self) -> float:
+        return math.inf if self.variance is not None else max(min(self.buckets, self.cases) - 1, 1)
+
+    @property
+    def is_fixed(self) -> bool:
+        return math.isfinite(self.value) and self.error == 0 and not self.by_formula
+
+    @property
+    def by_formula(self) -> bool:
+        """Whether the interval stands without the bootstrap."""
+        return self.proportion or self._at_bound or (self.variance is not None and self.error > 0)
+
+    @property
+    def _at_bound(self) -> bool:
+        low, high = self.bounds
+        return math.isfinite(high - low + self.cases) and not low + 1e-12 < self.value < high - 1e-12
+
+    def interval(self) -> tuple[float, float]:
+        """Symmetric on a scale without bounds (logit or log), so that it stays within the metric's range."""
+        low, high = self.bounds
+        value = min(max(self.value, low), high)
+        if self.proportion or self._at_bound:
+            ends = wilson((value - low) / (high - low), max(self.cases, 1e-9))
+            return low + ends[0] * (high - low), low + ends[1] * (high - low)
+        margin = self.error * student(self.freedom)
+        if not margin > 0:
+            return value - margin, value + margin
+        if math.isfinite(high - low) and low < value < high:
+            share = (value - low) / (high - low)
+            reach = margin / (high - low) / (share * (1 - share))
+            start, end = low + (high - low) * special.expit(special.logit(share) + np.array([-reach, reach]))
+            return float(start), float(end)
+        for bound in (low, high):
+            if math.isfinite(bound) and value != bound:
+                factor = math.exp(min(margin / abs(value - bound), 50))
+                start, end = sorted([bound + (value - bound) / factor, bound + (value - bound) * factor])
+                return start, end
+        return max(value - margin, low), min(value + margin, high)
+
+    def __sub__(self, other: "Reading") -> "Reading":
+        cases = min((each.cases for each in (self, other) if not each.proportion), default=math.inf)
+        return Reading(self.value - other.value, self.draws - other.draws, self.buckets, cases=cases)
+
+    def p_value(self, null: float = 0.0) -> float:
+        return two_sided(self.value - null, self.error, self.freedom)
+
+
+def two_sided(difference: float, error: float, freedom: float = math.inf) -> float:
+    """With no variance there is nothing to test against, so nothing is significant."""
+    if not error > 0 or math.isnan(difference):
+        return 1.0
+    return float(2 * special.stdtr(freedom, -abs(difference) / error))
+
+
+def homogeneity(counts: Array) -> float:
+    """The p-value of a G-test, with Williams's correction, that all rows of a table share one distribution."""
+    counts = counts[counts.sum(1) > 0][:, counts.sum(0) > 0]
+    if min(counts.shape) < 2:
+        return 1.0
+    rows, columns, whole = counts.sum(1), counts.sum(0), counts.sum()
+    freedom = (len(rows) - 1) * (len(columns) - 1)
+    statistic = 2 * special.xlogy(counts, counts * whole / np.outer(rows, columns)).sum()
+    correction = 1 + ((whole / rows).sum() - 1) * ((whole / columns).sum() - 1) / (6 * whole * freedom)
+    return float(special.chdtrc(freedom, max(statistic, 0) / correction))
+
+
+def at_least(successes: float, trials: float, chance: float) -> float:
+    """The binomial tail; counts may be fractional, as effective sample sizes are."""
+    return float(special.betainc(successes, trials - successes + 1, chance)) if successes > 0 else 1.0
+
+
+def psi(first: Array, second: Array) -> float:
+    """The population stability index of two sets of bin counts. Half a row keeps empty bins finite."""
+    one, other = ((counts + 0.5) / (counts + 0.5).sum() for counts in (first, second))
+    return float((one - other) @ np.log(one / other))

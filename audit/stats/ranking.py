@@ -1,0 +1,54 @@
+"""Statistics of a ranking. `ranks` weighs the negatives, then the positives, by rising score on its last axis."""
+
+import numpy as np
+
+from audit.stats.arrays import Array, ratio, total
+
+
+def _split(ranks: Array) -> tuple[Array, Array]:
+    return ranks[..., 0, :], ranks[..., 1, :]
+
+
+def placements(weights: Array) -> Array:
+    """The share of a class that lies below each score, with ties counted half."""
+    return ratio(np.cumsum(weights, -1) - weights / 2, weights.sum(-1, keepdims=True))
+
+
+def roc_auc(ranks: Array) -> Array:
+    negative, positive = _split(ranks)
+    below = np.cumsum(negative, -1) - negative / 2
+    return ratio(total(positive * below), total(positive) * total(negative))
+
+
+def average_precision(ranks: Array) -> Array:
+    """Ties are one step. Trapezoids would give constant scores 0.5 at any prevalence."""
+    negative, positive = _split(ranks[..., ::-1])
+    found = np.cumsum(positive, -1)
+    flagged = np.maximum(found + np.cumsum(negative, -1), np.finfo(float).tiny)
+    return ratio(total(positive * (found / flagged)), total(positive))
+
+
+def ks(ranks: Array) -> Array:
+    shares = ratio(np.cumsum(ranks, -1), ranks.sum(-1, keepdims=True))
+    return np.asarray(np.abs(shares[..., 0, :] - shares[..., 1, :]).max(-1))
+
+
+def delong_variance(ranks: Array) -> float:
+    negative, positive = _split(ranks)
+    area = roc_auc(ranks)
+    squares = np.array(
+        [negative @ (1 - placements(positive) - area) ** 2, positive @ (placements(negative) - area) ** 2]
+    )
+    return variance_of_placements(squares, total(ranks))
+
+
+def variance_of_placements(centred_squares: Array, class_rows: Array) -> float:
+    return float(ratio(centred_squares, class_rows * (class_rows - 1)).sum())
+
+
+def weighted_median(values: Array, weights: Array) -> Array:
+    """`values` ascend. Where half the weight ends exactly on one, the median lies midway to the next."""
+    running = np.cumsum(weights, -1)
+    half = running[..., -1:] / 2
+    lower, upper = (running >= half * (1 - 1e-12)).argmax(-1), (running > half * (1 + 1e-12)).argmax(-1)
+    return np.where(half[..., 0] > 0, (values[lower] + values[upper]) / 2, np.nan)

@@ -1,0 +1,93 @@
+"""Sums for each distinct value, and the addition that merges the evidence of two partitions."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from audit.stats.arrays import Array, Sums, bin_of
+
+
+@dataclass(frozen=True)
+class Tally:
+    """`keys` ascend, and each column has one sum for each key.
+
+    With a `grid`, a tally that outgrows it moves each key down to the grid point below. The column `moved` then marks
+    the keys that hold more than one value.
+    """
+
+    keys: Array
+    columns: Sums
+    grid: Array | None = None
+
+    @classmethod
+    def of(cls, keys: Array, columns: Sums, grid: Array | None = None) -> Self:
+        if (keys[1:] < keys[:-1]).any():
+            order = np.argsort(keys)
+            keys, columns = keys[order], {name: column[order] for name, column in columns.items()}
+        tally = cls._merged(keys, columns, grid)
+        return tally._snapped(grid) if grid is not None and len(tally.keys) > len(grid) else tally
+
+    @classmethod
+    def _merged(cls, keys: Array, columns: Sums, grid: Array | None) -> Self:
+        columns = {name: column.astype(float, copy=False) for name, column in columns.items()}
+        new = keys[1:] != keys[:-1]
+        if new.all():
+            return cls(keys, columns, grid)
+        starts = np.flatnonzero(np.r_[True, new])
+        return cls(keys[starts], {name: np.add.reduceat(column, starts) for name, column in columns.items()}, grid)
+
+    def _snapped(self, grid: Array) -> Self:
+        keys = grid[np.maximum(bin_of(grid, self.keys) - 1, 0)]
+        moved = self.columns.get("moved", 0.0) + (keys != self.keys)
+        return self._merged(keys, {**self.columns, "moved": moved}, grid)
+
+    def __add__(self, other: Self) -> Self:
+        names = {*self.columns, *other.columns}
+        columns = {
+            name: np.concatenate([each.columns.get(name, np.zeros(len(each.keys))) for each in (self, other)])
+            for name in names
+        }
+        tally = self.of(np.concatenate([self.keys, other.keys]), columns, self.grid)
+        return tally._snapped(self.grid) if "moved" in names and self.grid is not None else tally
+
+    def __getitem__(self, name: str) -> Array:
+        return self.columns[name]
+
+    @property
+    def ranks(self) -> Array:
+        """The weight of negatives and of positives at each key."""
+        return np.stack([self["negative"], self["positive"]])
+
+    @property
+    def weight(self) -> Array:
+        return self["weight"] if "weight" in self.columns else self["negative"] + self["positive"]
+
+    def quantiles(self, shares: Array) -> Array:
+        running = np.cumsum(self.weight)
+        return np.asarray(self.keys.take(np.searchsorted(running, shares * running[-1]), mode="clip"))
+
+
+@dataclass(frozen=True)
+class Span:
+    """The least and greatest of some values."""
+
+    low: float = np.inf
+    high: float = -np.inf
+
+    @classmethod
+    def of(cls, values: Array) -> Self:
+        return cls(float(np.fmin.reduce(values, initial=np.inf)), float(np.fmax.reduce(values, initial=-np.inf)))
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(min(self.low, other.low), max(self.high, other.high))
+
+    def __bool__(self) -> bool:
+        return self.low <= self.high
+
+
+def add(first: Any, second: Any) -> Any:
+    """Adds nested evidence: mappings by key, everything else with `+`."""
+    if not isinstance(first, dict):
+        return first + second
+    return {**first, **{key: add(first[key], value) if key in first else value for key, value in second.items()}}

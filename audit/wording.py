@@ -1,0 +1,70 @@
+"""Numbers and lists as a reader expects to see them."""
+
+import math
+import re
+from collections.abc import Iterable
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+
+
+def percent(share: float) -> str:
+    """One decimal, and more where that would round to all or nothing."""
+    if share in (0, 1):
+        return f"{share:.0%}"
+    margin = min(abs(share), abs(1 - share))
+    decimals = 1 if margin >= 0.01 else min(6, -math.floor(math.log10(margin)) - 1)
+    return f"{share:.{decimals}%}"
+
+
+def number(value: float) -> str:
+    """Three significant digits, without exponents in the everyday range."""
+    if value == 0:
+        return "0"
+    if abs(value) >= 1e15 or abs(value) < 1e-5:
+        return f"{value:.3g}"
+    return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(value))))}f}"
+
+
+def exact(value: float) -> str:
+    """A setting such as a threshold, which a reader may copy."""
+    return f"{value:.10g}" if float(f"{value:.8g}") == value or abs(value) > 1e4 else f"{value:.4g}"
+
+
+def count(value: float, noun: str = "") -> str:
+    figure = f"{value:,.0f}" if abs(value - round(value)) < 1e-6 else f"{value:,.1f}"
+    if not noun or value == 1:
+        return f"{figure} {noun}".strip()
+    plural = noun[:-1] + "ies" if re.search("[^aeiou]y$", noun) else noun + ("es" if noun.endswith("s") else "s")
+    return f"{figure} {plural}"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= length:
+            return count(round(seconds / length, 1), unit)
+    return count(round(seconds), "second") if seconds >= 1 else "under a second"
+
+
+def quoted(name: str) -> str:
+    return f"“{shortened(name, 150)}”"
+
+
+def shortened(text: str, length: int) -> str:
+    """Keeps both ends, since long names tend to differ at either."""
+    return text if len(text) <= length else f"{text[: length // 2]}…{text[-(length // 2 - 1) :]}"
+
+
+def listing(items: Iterable[str], most: int = 5) -> str:
+    names = list(items)
+    if len(names) > most:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def printable(text: str) -> str:
+    """Control characters could steer a terminal or break XML."""
+    return _CONTROL.sub("\ufffd", text)
