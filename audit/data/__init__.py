@@ -1,0 +1,1 @@
+"""From sources to one typed table, with an account of every row."""

@@ -1,0 +1,141 @@
+"""Partitions on a Dask cluster. Only tallies and the planning sample come back to the client."""
+
+import logging
+import os
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+import dask
+import dask.dataframe as dd
+import pandas as pd
+from distributed import Client, LocalCluster, get_client
+
+from audit.data.parts import Parts
+from audit.errors import InputError
+from audit.stats.tally import add
+
+CURRENT = "current"  # the caller's own client if there is one, else a local cluster
+_FAN_IN = 4
+_SETTINGS = {"dataframe.convert-string": False, "distributed.admin.large-graph-warning-threshold": "1GB"}
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Client]:
+    with ExitStack() as stack:
+        stack.enter_context(dask.config.set(_SETTINGS))
+        stack.enter_context(warnings.catch_warnings(action="ignore", category=UserWarning))
+        yield _client(address, stack)
+
+
+def _client(address: str, stack: ExitStack) -> Client:
+    if address == CURRENT:
+        try:
+            return get_client()
+        except ValueError:
+            address = "local"
+    if address == "local":
+        private = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
+        stack.enter_context(
+            dask.config.set({"distributed.logging.distributed": "critical", "logging.distributed": "critical"})
+        )
+        address = stack.enter_context(
+            LocalCluster(
+                n_workers=os.cpu_count(), threads_per_worker=1, host="127.0.0.1", silence_logs=logging.CRITICAL,
+                dashboard_address=None, scheduler_kwargs=private, worker_dashboard_address="127.0.0.1:0",
+            )
+        )  # fmt: skip
+    try:
+        return stack.enter_context(Client(address, timeout=10))
+    except (OSError, ValueError):
+        raise InputError(
+            "--cluster: no Dask scheduler answers there. Give 'local', or an address such as tcp://host:8786."
+        ) from None
+
+
+class _Steps:
+    """Run as one task on each partition, so that nothing in between is stored or sent. Opaque to Dask."""
+
+    def __init__(self, *steps: Callable[[Any], Any]) -> None:
+        self.steps = steps
+
+
+def _run(steps: _Steps, piece: Any) -> Any:
+    piece = piece() if callable(piece) and not isinstance(piece, pd.DataFrame) else piece
+    for step in steps.steps:
+        piece = step(piece)
+    return piece
+
+
+def _add_all(*tallies: Any) -> Any:
+    return reduce(add, tallies)
+
+
+def _portable(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each partition has categories of its own, so they travel as text."""
+    return rows.astype(dict.fromkeys(rows.select_dtypes("category").columns, "str"))
+
+
+def _empty(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.iloc[:0].copy()
+
+
+def _renumbered(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.reset_index(drop=True)
+
+
+def _joined(join: _Steps, ours: Any, theirs: Any) -> Any:
+    return join.steps[0](ours, theirs)  # type: ignore[call-arg]
+
+
+def opaque(value: Any) -> Any:
+    return dask.delayed(value, traverse=False)
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Pieces are read again on every pass, so memory holds only the ones in hand. Shuffled rows spill to disk."""
+
+    client: Client
+    pieces: list[Any]  # delayed partitions, or delayed functions that read one
+    steps: tuple[Callable[[Any], Any], ...] = ()
+    key: str | None = None
+    in_memory = False
+
+    def map(self, step: Callable[[Any], Any]) -> "Spread":
+        return replace(self, steps=(*self.steps, step))
+
+    def _tasks(self) -> list[Any]:
+        steps = opaque(_Steps(*self.steps))
+        return [dask.delayed(_run)(steps, piece) for piece in self.pieces]
+
+    def each(self, step: Callable[[Any], Any]) -> list[Any]:
+        return list(self.client.compute(self.map(step)._tasks(), sync=True))
+
+    def sum(self, tally: Callable[[Any], Any]) -> Any:
+        level = self.map(tally)._tasks()
+        while len(level) > 1:
+            level = [dask.delayed(_add_all)(*level[start : start + _FAN_IN]) for start in range(0, len(level), _FAN_IN)]
+        return self.client.compute(level[0], sync=True)
+
+    def by_key(self, key: str, *, reused: bool = False, partitions: int = 0) -> "Spread":
+        partitions = partitions or len(self.pieces)
+        if (self.key == key and partitions == len(self.pieces)) or partitions == len(self.pieces) == 1:
+            return self
+        portable = self.map(_portable)
+        meta = replace(portable, pieces=self.pieces[:1]).each(_empty)[0]
+        table = dd.from_delayed(portable._tasks(), meta=meta, verify_meta=False)
+        table = table.shuffle(key, npartitions=partitions, ignore_index=True)
+        table = self.client.persist(table) if reused else table
+        return Spread(self.client, list(table.to_delayed()), (_renumbered,), key)
+
+    def beside(self, other: Parts, key: str, join: Callable[[Any, Any], Any]) -> "Spread":
+        assert isinstance(other, Spread)
+        partitions = max(len(self.pieces), len(other.pieces))
+        ours, theirs = (each.by_key(key, partitions=partitions)._tasks() for each in (self, other))
+        shared = opaque(_Steps(join))  # type: ignore[arg-type]
+        joined = [dask.delayed(_joined)(shared, *pair) for pair in zip(ours, theirs, strict=True)]
+        return Spread(self.client, list(self.client.persist(joined)), (), key)

@@ -1,0 +1,96 @@
+"""CSV and its relatives. Every cell is read as text; the role of its column decides what it means."""
+
+import csv
+import io
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from audit import limits
+from audit.data.headers import SEARCHED_ROWS, Request, find_header, is_remark, without_furniture
+from audit.errors import InputError
+
+HEAD_BYTES = 2**21
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    names: list[str]
+    header_lines: int
+
+
+def decode(content: bytes, encoding: str, name: str) -> str:
+    try:
+        return content.decode(encoding).removeprefix("\ufeff")
+    except UnicodeError:
+        raise InputError(
+            f"'{name}' is not {encoding} text. Save it as UTF-8, or set dataset.read.encoding "
+            "(cp1252 for most Windows files, utf-16 for Excel's Unicode text)."
+        ) from None
+
+
+def find_dialect(text: str, request: Request, name: str) -> Dialect:
+    """The header is the first line that holds the spec's columns, and the separator is the one that splits them."""
+    candidates = []
+    for separator in ",;\t|":
+        reader = csv.reader(io.StringIO(text[:HEAD_BYTES], newline=""), delimiter=separator, skipinitialspace=True)
+        rows, lines = [], []
+        try:
+            for row in islice(reader, SEARCHED_ROWS):
+                rows.append(row)
+                lines.append(reader.line_num)
+        except csv.Error:  # a field longer than the module allows: this is not the separator, or the header is past
+            pass
+        fit, index = find_header(rows, request.required)
+        if fit[1]:
+            candidates.append((fit, -lines[index], Dialect(separator, rows[index], lines[index])))
+    if not candidates:
+        raise InputError(f"'{name}' holds no table. It needs a header and at least one row.")
+    dialect = max(candidates, key=lambda candidate: candidate[:2])[2]
+    if len(dialect.names) > limits.COLUMNS:
+        raise InputError(f"'{name}' has {len(dialect.names):,} columns, and the limit is {limits.COLUMNS:,}.")
+    return dialect
+
+
+def read_rows(
+    text: str, dialect: Dialect, name: str, *, has_header: bool = True, has_foot: bool = True
+) -> tuple[pa.Table, int]:
+    """The table, and how many lines were passed over as titles, totals or notes."""
+    titles = list(islice(io.StringIO(text[:HEAD_BYTES], newline=""), dialect.header_lines if has_header else 0))
+    body = text[sum(map(len, titles)) :].rstrip("\x1a")
+    foot = body[-5000:].splitlines()[-10:] if has_foot else []
+    ragged: list[Any] = []
+    remarks: list[str] = []
+
+    def judge(row: Any) -> str:
+        cells = row.text.split(dialect.separator)
+        if "".join(cells).strip():
+            (remarks if row.text.startswith("#") or (row.text in foot and is_remark(cells)) else ragged).append(row)
+        return "error" if ragged else "skip"
+
+    numbered = [str(index) for index in range(len(dialect.names))]
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer((body + "\n").encode()),
+            arrow_csv.ReadOptions(column_names=numbered, block_size=2**24),
+            arrow_csv.ParseOptions(
+                delimiter=dialect.separator, newlines_in_values='"' in body, invalid_row_handler=judge
+            ),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(numbered, pa.string())),
+        )
+    except pa.ArrowInvalid:
+        if not ragged:
+            raise
+        line = len(titles) + body.count("\n", 0, body.find(f"\n{ragged[0].text}") + 1) + 1
+        raise InputError(
+            f"'{name}', line {line}: {ragged[0].actual_columns} fields where the header has {len(numbered)}. "
+            "Put quotes around values that hold the separator, and check that the file is complete."
+        ) from None
+    if table.num_rows and "\n" in table.columns[-1][-1].as_py() and not body.rstrip().endswith('"'):
+        raise InputError(f"'{name}', row {table.num_rows:,}: a quotation mark is never closed. Close or remove it.")
+    table, furniture = without_furniture(table.rename_columns(dialect.names), has_foot)
+    return table, furniture + len(remarks) + sum(bool(line.strip(" \r\n,;\t|")) for line in titles[:-1])

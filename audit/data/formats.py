@@ -1,0 +1,121 @@
+"""From the bytes of one file to an Arrow table."""
+
+import gzip
+import io
+import zipfile
+import zlib
+from pathlib import PurePosixPath
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from audit import limits
+from audit.data import delimited
+from audit.data.headers import Request
+from audit.data.workbook import read_workbook
+from audit.errors import InputError
+
+PARQUET = (".parquet", ".parq", ".pq")
+DELIMITED = (".csv", ".tsv", ".tab", ".txt", ".psv", ".dat", ".data")
+_WORKING_BYTES_A_CELL = 12
+_WORKING_BYTES_A_ROW = 100
+
+
+def suffix(name: str) -> str:
+    return PurePosixPath(name).suffix.lower()
+
+
+def read_file(content: bytes, name: str, request: Request) -> tuple[pa.Table, int]:
+    """The table, and how many lines were passed over as titles, totals or notes."""
+    try:
+        content, inner = _unpacked(content, name)
+        kind = suffix(inner) or (".parquet" if content.startswith(b"PAR1") else ".csv")
+        if kind not in _READERS:
+            raise InputError(f"Cannot tell the format of '{name}'. Its name must end in one of: {' '.join(_READERS)}.")
+        return _READERS[kind](content, request, name)  # type: ignore[no-any-return]
+    except (pa.ArrowException, OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile, RuntimeError) as error:
+        if isinstance(error, MemoryError):
+            raise
+        raise InputError(f"'{name}' is damaged, or is not what its name says: {str(error)[:200]}") from None
+
+
+def refuse_beyond_memory(needed: float, name: str) -> None:
+    if needed > (available := limits.memory()):
+        raise InputError(
+            f"'{name}' would need about {needed / 2**30:.1f} GB of memory, and there is {available / 2**30:.1f} GB. "
+            "Run with --cluster local, which reads Parquet and plain CSV piece by piece."
+        )
+
+
+def parquet_memory(metadata: Any) -> float:
+    return float(metadata.num_rows * (metadata.num_columns * _WORKING_BYTES_A_CELL + _WORKING_BYTES_A_ROW))
+
+
+def open_parquet(stream: Any) -> pq.ParquetFile:
+    """Text columns come as dictionaries, whose codes are quick to tally."""
+    metadata = pq.read_metadata(stream)
+    text = [field.name for field in metadata.schema.to_arrow_schema() if field.type in (pa.string(), pa.large_string())]
+    return pq.ParquetFile(stream, metadata=metadata, read_dictionary=text)
+
+
+def _unpacked(content: bytes, name: str) -> tuple[bytes, str]:
+    allowed = int(min(max(limits.UNPACKED_ALWAYS_ALLOWED, len(content) * limits.UNPACKED_RATIO), limits.memory() / 8))
+    too_large = InputError(
+        f"'{name}' unpacks to more than the limit of {allowed / 2**20:,.0f} MB. Unpack it first, and use "
+        "--cluster local if it does not fit in memory."
+    )
+    if suffix(name) == ".gz":
+        content, name = gzip.GzipFile(fileobj=io.BytesIO(content)).read(allowed + 1), name[:-3]
+        if len(content) > allowed:
+            raise too_large
+    if suffix(name) == ".zip" or (suffix(name) in _WORKBOOKS and content.startswith(b"PK")):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if sum(member.file_size for member in archive.infolist()) > allowed:
+            raise too_large
+        if suffix(name) == ".zip":
+            members = [each for each in archive.namelist() if suffix(each) in _READERS and "__MACOSX" not in each]
+            members = [each for each in members if suffix(each) != ".txt"] or members
+            if len(members) != 1:
+                raise InputError(f"'{name}' holds {len(members)} data files, not one. Unpack it and name the file.")
+            return _unpacked(archive.read(members[0]), members[0])
+    return content, name
+
+
+def _parquet(content: bytes, request: Request, name: str) -> tuple[pa.Table, int]:
+    return open_parquet(pa.BufferReader(content)).read(), 0
+
+
+def _arrow(content: bytes, request: Request, name: str) -> tuple[pa.Table, int]:
+    opener = pa.ipc.open_file if content.startswith(b"ARROW1") else pa.ipc.open_stream
+    table = opener(content).read_all()
+    table.validate(full=True)  # the format is mapped, not parsed, so damage would otherwise go unseen
+    return table, 0
+
+
+def _json_lines(content: bytes, request: Request, name: str) -> tuple[pa.Table, int]:
+    from pyarrow import json as arrow_json
+
+    text = pa.py_buffer(delimited.decode(content, request.options.encoding, name).encode())
+    options = arrow_json.ReadOptions(block_size=2**24)
+    table = arrow_json.read_json(text, options)
+    # Arrow turns times into UTC and forgets that they had a zone.
+    if times := [(field.name, pa.string()) for field in table.schema if pa.types.is_timestamp(field.type)]:
+        as_text = arrow_json.read_json(text, options, arrow_json.ParseOptions(explicit_schema=pa.schema(times)))
+        table = as_text.select(table.column_names)
+    return table, 0
+
+
+def _delimited(content: bytes, request: Request, name: str) -> tuple[pa.Table, int]:
+    text = delimited.decode(content, request.options.encoding, name)
+    return delimited.read_rows(text, delimited.find_dialect(text, request, name), name)
+
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_READERS: dict[str, Any] = {
+    **dict.fromkeys(DELIMITED, _delimited),
+    **dict.fromkeys(PARQUET, _parquet),
+    **dict.fromkeys((".arrow", ".arrows", ".feather", ".ipc"), _arrow),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), _json_lines),
+    **dict.fromkeys(_WORKBOOKS, read_workbook),
+}

@@ -1,0 +1,113 @@
+"""Finding the header among titles, matching its names with the spec's, and dropping rows that are not data."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from audit import limits
+from audit.errors import InputError
+from audit.spec.models import Read
+
+SEARCHED_ROWS = 100
+TOTAL = re.compile(r"\W*((grand |sub-?)?totals?|sum|summe|gesamt|totale?s?|totaal)\b", re.IGNORECASE)
+_PROSE = re.compile(r"\s*#|.*[^\W\d].*[ :]")
+_SAVED_INDEX = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__|__null_dask_index__|column \d+ \(no name\)")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the spec tells a reader about a source."""
+
+    options: Read
+    required: Sequence[str] = ()  # the columns by which the header is recognised
+    spellings: Sequence[str] = ()  # every column that the spec names
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[\s_]+", " ", name).strip().casefold()
+
+
+def is_saved_index(name: str) -> bool:
+    return bool(_SAVED_INDEX.fullmatch(name))
+
+
+def is_remark(cells: Sequence[str]) -> bool:
+    """A total, or a note on a line of its own."""
+    filled = [cell for cell in cells if cell.strip()]
+    return not filled or bool(TOTAL.match(filled[0]) or (len(filled) == 1 and _PROSE.match(filled[0])))
+
+
+def find_header(rows: Sequence[Sequence[str]], required: Iterable[str]) -> tuple[tuple[int, int], int]:
+    """How well the best row fits as a header (required names held, then width), and its index."""
+    wanted = {plain(name) for name in required}
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    usual = Counter(count for count in filled if count).most_common(1)
+    width = usual[0][0] if usual else 0
+    fits = [
+        (len(wanted & {plain(cell) for cell in row}) if wanted else 0, count >= max(width - 1, min(width, 2)))
+        for row, count in zip(rows, filled, strict=True)
+    ]
+    if not fits:
+        return (0, 0), 0
+    index = fits.index(max(fits))
+    return (fits[index][0], min(filled[index], width)), index
+
+
+def respell(table: pa.Table, spellings: Sequence[str], source: str) -> pa.Table:
+    """Gives the columns the spec's spelling, where they differ from it only in case and spaces."""
+    if table.num_columns > limits.COLUMNS:
+        raise InputError(f"'{source}' has {table.num_columns:,} columns, and the limit is {limits.COLUMNS:,}.")
+    names = [" ".join(name.split()) or f"column {at + 1} (no name)" for at, name in enumerate(table.column_names)]
+    if repeated := [name for name, times in Counter(names).items() if times > 1]:
+        raise InputError(f"'{source}' has more than one column named '{repeated[0]}'. Rename or remove one of them.")
+    present, alike = set(names), Counter(map(plain, names))
+    spelled = {plain(name): name for name in reversed(spellings) if name not in present}
+    taken = set(spellings)
+    return table.rename_columns(
+        [spelled.get(plain(name), name) if alike[plain(name)] == 1 and name not in taken else name for name in names]
+    )
+
+
+def without_furniture(table: pa.Table, has_foot: bool = True) -> tuple[pa.Table, int]:
+    """Drops blank rows, repeated headers, and totals or notes at the foot. Also counts those that were not blank."""
+    if table.num_columns < 2:
+        return table, 0
+    blank = _rows_where(table, lambda column, _: _is_empty(column))
+    header = _rows_where(table, lambda column, name: pc.equal(column, name) if _is_text(column) else None)
+    keep = np.ones(table.num_rows, bool)
+    keep[blank] = keep[header] = False
+    remarks = 0
+    for index in np.flatnonzero(keep)[:-11:-1] if has_foot else ():
+        cells = ["" if (cell := column[int(index)].as_py()) is None else str(cell) for column in table.columns]
+        first = next(at for at, cell in enumerate(cells) if cell.strip())
+        column = table.column(first)
+        if not is_remark(cells) or pc.sum(pc.equal(column, column[int(index)])).as_py() > 1:
+            break
+        keep[index], remarks = False, remarks + 1
+    return table if keep.all() else table.filter(keep), remarks + len(header)
+
+
+def _is_text(column: Any) -> bool:
+    return bool(pa.types.is_string(column.type))
+
+
+def _is_empty(column: Any) -> Any:
+    return pc.equal(pc.utf8_trim_whitespace(column), "").fill_null(True) if _is_text(column) else column.is_null()
+
+
+def _rows_where(table: pa.Table, holds: Any) -> Any:
+    """The rows where a test holds in every column. The first column rules out nearly all."""
+    rows = None
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        found = holds(column if rows is None else column.take(rows), name)
+        matches = np.flatnonzero([] if found is None else found.fill_null(False).to_numpy())
+        rows = matches if rows is None else rows[matches]
+        if not len(rows):
+            break
+    return rows

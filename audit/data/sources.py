@@ -1,0 +1,131 @@
+"""Opening any source of the spec as numbered Arrow rows, with a hash of what was read."""
+
+import hashlib
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from audit.data import formats, tables
+from audit.data.headers import Request, is_saved_index, respell
+from audit.data.locations import File, find_files
+from audit.data.numbers import decimal_mark
+from audit.data.parts import Parts, Whole
+from audit.errors import InputError, nearest
+from audit.result.provenance import Input
+from audit.spec.values import BySplit, public_name
+
+SPLIT = "(split)"  # the column that tells which of a spec's tables a row came from
+
+
+@dataclass(frozen=True)
+class Raw:
+    """Rows as they were read; `start` is the number of the first, from zero."""
+
+    table: pa.Table
+    start: int = 0
+
+    def __getitem__(self, name: str) -> Any:
+        if self.table.schema.get_field_index(name) < 0:
+            return pa.chunked_array([pa.nulls(self.table.num_rows)])
+        return self.table[name]
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    parts: Parts  # of Raw
+    head: pa.Table  # rows from which to tell what each column holds
+    split_rows: dict[str | None, int]
+    inputs: list[Input]
+
+    @property
+    def rows(self) -> int:
+        return sum(self.split_rows.values())
+
+    @property
+    def decimal(self) -> str | None:
+        """The decimal mark that the source's unmistakable numbers use."""
+        sample = self.head.slice(0, 500).columns[:200]
+        text = [chunk for column in sample if pa.types.is_string(column.type) for chunk in column.chunks]
+        return decimal_mark(pa.chunked_array(text, pa.string()))
+
+    def require(self, columns: Iterable[tuple[str, str]]) -> None:
+        """Each column comes with the spec key that names it."""
+        names = [name for name in self.head.column_names if name != SPLIT]
+        for key, column in columns:
+            if column not in names:
+                raise InputError(f"{key}: '{self.name}' has no column '{column}'. {nearest(column, names)}")
+
+
+def members(source: Any) -> dict[str | None, Any]:
+    return dict(source.sources.items()) if isinstance(source, BySplit) else {None: source}
+
+
+def source_name(source: Any) -> str:
+    return ", ".join(dict.fromkeys(public_name(each) for each in members(source).values()))
+
+
+def tidy(table: pa.Table, name: str, request: Request, constants: dict[str, str]) -> pa.Table:
+    """`constants` are columns that the file's place gives: its split, or its partition's folders."""
+    for key, value in constants.items():
+        if key not in table.column_names:
+            codes = np.zeros(table.num_rows, np.int8)
+            table = table.append_column(key, pa.DictionaryArray.from_arrays(codes, [value]))
+    return respell(table, request.spellings, name)
+
+
+def open_in_memory(source: Any, role: str, request: Request, folder: Path) -> Source:
+    pieces: list[pa.Table] = []
+    inputs: list[Input] = []
+    split_rows: dict[str | None, int] = {}
+    for split, member in members(source).items():
+        for table, described, partition in _read(member, role, request, folder):
+            pieces.append(tidy(table, described.name, request, {**partition, **({SPLIT: split} if split else {})}))
+            # Later files take the first one's spelling of each column.
+            request = replace(request, spellings=[*request.spellings, *pieces[-1].column_names])
+            split_rows[split] = split_rows.get(split, 0) + table.num_rows
+            inputs.append(described)
+    table = tables.stacked(pieces)
+    return non_empty(Source(source_name(source), Whole(Raw(table)), table, split_rows, inputs))
+
+
+def non_empty(source: Source) -> Source:
+    if not source.rows or all(map(is_saved_index, source.head.column_names)):
+        raise InputError(f"'{source.name}' has no rows. It needs a header and at least one row below it.")
+    return source
+
+
+def _read(member: Any, role: str, request: Request, folder: Path) -> Iterable[tuple[pa.Table, Input, dict[str, str]]]:
+    if not isinstance(member, str):
+        table = tables.read_whole(member)
+        yield table, Input(role=role, name=public_name(member), sha256=tables.content_hash(table), rows=len(table)), {}
+        return
+    files = find_files(member, folder)
+    formats.refuse_beyond_memory(sum(map(_memory_needed, files)), public_name(member))
+    with ThreadPoolExecutor(1) as hasher:
+        for file in files:
+            content = file.read()
+            digest = hasher.submit(hashlib.sha256, content)
+            table, skipped = formats.read_file(content, file.name, request)
+            sha256 = digest.result().hexdigest()
+            yield (
+                table,
+                Input(role=role, name=file.name, sha256=sha256, rows=len(table), skipped=skipped),
+                file.partition,
+            )
+
+
+def _memory_needed(file: File) -> float:
+    if formats.suffix(file.name) not in formats.PARQUET or file.filesystem:
+        return 5.0 * file.size
+    with file.open() as stream:
+        try:
+            return file.size + formats.parquet_memory(pq.read_metadata(stream))
+        except (pa.ArrowException, OSError):  # reading it will say what is wrong
+            return 0.0
