@@ -1,0 +1,1 @@
+"""From the typed table to tallies that add up. Nothing after this package sees a row."""

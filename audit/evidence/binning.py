@@ -1,0 +1,143 @@
+"""The plan: a seeded sample, and from it the bins of every feature."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from audit.data.splits import NONE, TEST
+from audit.data.table import Table
+from audit.data.times import DAY
+from audit.stats.arrays import Array, bin_of, quantile_edges, scramble
+
+_SAMPLE_ROWS = 20_000  # of the evaluated rows, and again of the others
+_SAMPLE_CELLS = 5_000_000
+_OWN_BIN_VALUES = 40
+_CATEGORY_BINS = 250  # codes are single bytes
+_PAIRED_DATES = 12
+_SCREENED_CLASSES = 20
+ROW_ORDER, NUMERIC_ID = "the order of the rows", "the id"
+
+
+def sample_rates(table: Table) -> Array:
+    """By side (other rows, evaluated rows) and class. Each class gets the same room, so that a rare one is well
+    seen."""
+    rows = table.census["rows"]
+    sides = np.stack([rows[:TEST].sum(0), rows[TEST]])
+    room = min(_SAMPLE_ROWS, max(_SAMPLE_CELLS // max(len(table.features), 1), 2_000)) / sides.shape[1]
+    return np.asarray(np.minimum(max(room, 50) / np.maximum(sides, 1), 1))
+
+
+def draw_sample(rows: pd.DataFrame, rates: Array) -> list[pd.DataFrame]:
+    part = rows["part"].to_numpy()
+    stratum = np.maximum(rows["y"].to_numpy(), 0) if rates.shape[1] > 1 else 0
+    draw = scramble(rows["key"].to_numpy()) >> np.uint64(32)
+    return [rows.take(np.flatnonzero((draw < (rates * 2**32)[(part == TEST).view(np.int8), stratum]) & (part != NONE)))]
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A feature, or something derived from the table, cut into bins. The last bin holds the missing values."""
+
+    name: str
+    kind: str  # number, date, category, gap (between two dates) or position
+    column: str
+    minus: str | None = None
+    edges: Array = field(default_factory=lambda: np.empty(0))
+    levels: list[str] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        return (len(self.levels) if self.kind == "category" else len(self.edges)) + 2
+
+    @cached_property
+    def _level_index(self) -> pd.Index:
+        return pd.Index(self.levels, dtype="str")
+
+    def values(self, rows: pd.DataFrame) -> Array:
+        if self.name == NUMERIC_ID and self.kind == "position":
+            whole = rows[self.column].str.fullmatch(r"\d{1,15}")
+            return np.asarray(
+                rows[self.column].where(whole).astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+            )
+        values: Array = rows[self.column].to_numpy(float)
+        return values if self.minus is None else (values - rows[self.minus].to_numpy()) / DAY
+
+    def bins(self, rows: pd.DataFrame) -> Array:
+        if self.kind == "category":
+            column = rows[self.column].astype("category").array
+            found = self._level_index.get_indexer(column.categories)
+            lookup = np.r_[np.where(found < 0, len(self.levels), found), self.size - 1].astype(np.uint8)
+            return np.asarray(lookup[column.codes])
+        values = self.values(rows)
+        bins = bin_of(self.edges, values).astype(np.uint8)
+        bins[np.isnan(values)] = self.size - 1
+        return bins
+
+
+def _planned(probe: Probe, sample: pd.DataFrame) -> Probe:
+    if probe.kind == "category":
+        counts = sample[probe.column].value_counts(sort=False)
+        counts = counts[counts > 1]
+        ordered = [level for level, _ in sorted(counts.items(), key=lambda item: (-item[1], item[0]))][:_CATEGORY_BINS]
+        return Probe(probe.name, probe.kind, probe.column, levels=ordered)
+    values = probe.values(sample)
+    values = values[np.isfinite(values)]
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) <= min(_OWN_BIN_VALUES, max(len(values) // 15, 6)):
+        spikes, edges = distinct, distinct[:0]
+    else:
+        spikes = distinct[counts >= max(10, len(values) // 40)]
+        tails = [rows for rows in len(values) // np.array([50, 100, 200]) if rows >= 20]
+        ends = np.sort(values)[[*tails, *(-rows for rows in tails)]]
+        edges = np.r_[quantile_edges(values, int(np.clip(len(values) // 25, 4, 32))), ends]
+    zero = [np.nextafter(0, 1)] if probe.minus else []
+    # A spike gets a bin to itself, and so does stray text, which is stored as infinity.
+    edges = np.unique(np.r_[edges, spikes, np.nextafter(spikes, np.inf), zero, np.inf])
+    return Probe(probe.name, probe.kind, probe.column, probe.minus, edges)
+
+
+def plan_probes(table: Table, sample: pd.DataFrame) -> list[Probe]:
+    """The features come first, in their own order."""
+    probes = [Probe(each.name, each.kind, f"feature:{each.name}") for each in table.features]
+    dates = [probe for probe in probes if probe.kind == "date"]
+    probes += [
+        Probe(one.name, "gap", one.column, other.column) for one, other in combinations(dates[:_PAIRED_DATES], 2)
+    ]
+    if "time" in sample:
+        probes += [Probe(each.name, "gap", each.column, "time:last") for each in dates]
+    else:  # dated rows are in order for a reason, and `leakage.split-order` sees to them
+        probes.append(Probe(ROW_ORDER, "position", "row"))
+        if len(table.spec.dataset.id) == 1:
+            probes.append(Probe(NUMERIC_ID, "position", f"id:{table.spec.dataset.id[0]}"))
+    return [_planned(probe, sample) for probe in probes]
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """The outcome as a few groups: its classes, with the rarest pooled past twenty, or a quantity's deciles."""
+
+    names: list[str]
+    lookup: Array | None = None
+    edges: Array | None = None
+
+    @classmethod
+    def of(cls, table: Table, sample: pd.DataFrame) -> "Outcomes":
+        if not table.classes:
+            y = sample["y"].to_numpy()
+            edges = quantile_edges(y, 10)
+            # With mostly one value, such as zero, everything above it is the next group.
+            edges = np.unique(np.where(edges > y.min(), edges, np.nextafter(y.min(), np.inf)))
+            names = [f"below {edges[0]:.4g}", *(f"from {edge:.4g}" for edge in edges)]
+            return cls(names, edges=edges)
+        names = table.classes.names
+        kept = np.sort(np.argsort(-table.census["rows"].sum(0), kind="stable")[:_SCREENED_CLASSES])
+        lookup = np.full(len(names), len(kept), np.int8)
+        lookup[kept] = np.arange(len(kept))
+        return cls([names[code] for code in kept] + ["other classes"] * (len(kept) < len(names)), lookup)
+
+    def codes(self, y: Array) -> Any:
+        return bin_of(self.edges, y) if self.edges is not None else np.asarray(self.lookup)[y]

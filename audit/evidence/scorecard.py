@@ -1,0 +1,96 @@
+"""A plain reference model: points for each bin of each feature, added up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from audit.stats.arrays import Array, sum_by
+
+_MOST_FEATURES = 25
+_PASSES = 4
+_PRIOR_ROWS = 25  # pulls the points of a thin bin towards zero
+_BLOCK_CELLS = 2**21
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    intercept: Array  # one for each output
+    points: dict[int, Array]  # by feature: bins, then outputs
+
+    def predict(self, bins: Array) -> Array:
+        scores = np.tile(self.intercept, (bins.shape[1], 1))
+        for feature, points in self.points.items():
+            scores += points.take(bins[feature], axis=0)
+        return scores
+
+
+def _by_bin(bins: Array, size: int, values: Array) -> Array:
+    return np.stack([sum_by(bins, (size,), column) for column in values], -1)
+
+
+def _relevance(bins: Array, size: int, centred: Array) -> float:
+    """The variance that a feature's bins explain, less what as many bins of noise would."""
+    rows = sum_by(bins, (size,))
+    explained = (_by_bin(bins, size, centred) ** 2).sum(1) @ (1 / np.maximum(rows, 1))
+    return float(explained - (np.count_nonzero(rows) - 1) * centred.var(1).sum())
+
+
+def fit_scorecard(
+    bins: Array, sizes: Sequence[int], features: Sequence[int], target: Array, logistic: bool, most: int
+) -> Scorecard:
+    """Damped Newton steps, one feature at a time. `target` has a row for each output. Features are chosen here too."""
+    mean = target.mean(1, keepdims=True)
+    codes = {feature: bins[feature].astype(np.intp) for feature in features} if len(features) <= 100 else bins
+    centred = target - mean
+    chosen = sorted(features, key=lambda each: -_relevance(codes[each], sizes[each], centred))[
+        : min(most, _MOST_FEATURES)
+    ]
+    intercept = special.logit(np.clip(mean, 1e-6, 1 - 1e-6)) if logistic else mean
+    scores = np.tile(intercept, (1, target.shape[1]))
+    points = {feature: np.zeros((sizes[feature], len(target))) for feature in chosen}
+    prior = _PRIOR_ROWS * ((mean * (1 - mean)).T + 1e-9 if logistic else 0.4)
+    for feature in chosen * _PASSES:
+        fitted = special.expit(scores) if logistic else scores
+        curvature = _by_bin(codes[feature], sizes[feature], fitted * (1 - fitted) if logistic else np.ones_like(fitted))
+        gradient = _by_bin(codes[feature], sizes[feature], target - fitted) - prior * points[feature]
+        step = gradient / (curvature + prior)
+        step = np.clip(step, -2, 2) if logistic else step
+        points[feature] += step
+        scores += step.T.take(codes[feature], axis=1)
+    return Scorecard(intercept[:, 0], points)
+
+
+@dataclass(frozen=True)
+class CrossFitted:
+    """One scorecard for each fold, fitted on the others. With training rows there is only one."""
+
+    cards: list[Scorecard]
+    offsets: Array  # restore the classes' own shares, which the sample evened out
+
+    def predict(self, bins: Array, bucket: Array) -> Array:
+        """A score where there is one output, else the likeliest class."""
+        predicted = np.empty(len(bucket))
+        block = max(_BLOCK_CELLS // len(self.offsets), 1)
+        for fold, card in enumerate(self.cards):
+            rows = np.flatnonzero(bucket % len(self.cards) == fold)
+            for start in range(0, len(rows), block):
+                at = rows[start : start + block]
+                scores = card.predict(bins[:, at] if len(at) < len(bucket) else bins) + self.offsets
+                predicted[at] = scores[:, 0] if len(self.offsets) == 1 else scores.argmax(1)
+        return predicted
+
+
+def cross_fit(
+    bins: Array, sizes: Sequence[int], features: Sequence[int], rows: dict[str, Array], offsets: Array, most: int
+) -> CrossFitted:
+    """`rows` holds the sample's `y`, `bucket` and `learn`, which marks training rows and may mark none."""
+    y, logistic = rows["y"], rows["y"].dtype.kind != "f"
+    target = (y[None] if len(offsets) == 1 else y == np.arange(len(offsets))[:, None]).astype(float)
+    folds = 5 if len(y) < 5_000 else 2
+    masks = [rows["learn"]] if rows["learn"].any() else [rows["bucket"] % folds != fold for fold in range(folds)]
+    cards = [fit_scorecard(bins[:, mask], sizes, features, target[:, mask], logistic, most) for mask in masks]
+    if logistic and len(offsets) == 1:  # folds differ in their share of positives, which must not enter the ranking
+        cards = [Scorecard(card.intercept * 0, card.points) for card in cards]
+    return CrossFitted(cards, offsets)

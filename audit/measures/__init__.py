@@ -1,0 +1,1 @@
+"""From tallies to estimates: everything in a result but its findings."""

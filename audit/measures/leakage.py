@@ -1,0 +1,104 @@
+"""Each feature's timing, strength and drift, and what the two sides of the split share."""
+
+import numpy as np
+
+from audit.data.splits import TEST, TRAIN
+from audit.data.times import SECOND, show_time
+from audit.evidence.timing import BACKFILLED, LATE, OUTCOME_FIRST, UNDECIDED, UNKNOWN
+from audit.measures.slices import Slicer
+from audit.result.leakage import Drift, FeatureRecord, Leakage, Overlap, Proof, SplitOrder
+from audit.stats.arrays import Array, sum_by
+from audit.stats.intervals import at_least, homogeneity, psi
+
+_DRIFT_BINS = 10
+
+
+def drift(counts: Array, ordered: bool, design_effect: float) -> Drift:
+    """`counts` has two rows of bins, of which the last holds missing values. Thin bins are merged first."""
+    pooled = counts.sum(0)[:-1]
+    if ordered:
+        merged = (
+            ((np.cumsum(pooled) - pooled / 2) / max(pooled.sum(), 1) * _DRIFT_BINS)
+            .astype(int)
+            .clip(max=_DRIFT_BINS - 1)
+        )
+    else:
+        merged = np.minimum(np.argsort(np.argsort(-pooled, kind="stable")), 2 * _DRIFT_BINS)
+    codes = np.r_[merged, merged.max() + 1]
+    table = np.stack([sum_by(codes, (codes[-1] + 1,), side) for side in counts])
+    table = table[:, table.sum(0) > 0]
+    return Drift(psi=psi(*table), p=homogeneity(table / design_effect))
+
+
+def _proof(slicer: Slicer, name: str) -> Proof | None:
+    evidence = slicer.evidence
+    if (flags := evidence.survey["flags"].get(name)) is None:
+        return None
+    counts, delays = flags["counts"].astype(int), flags["delays"]
+    proof = Proof(
+        rows=counts[LATE] + counts[BACKFILLED],
+        backfilled=counts[BACKFILLED],
+        undecided=counts[UNDECIDED],
+        unknown=counts[UNKNOWN],
+        training_rows=flags["training"],
+    )
+    if proof.rows:
+        proof.typical_seconds, proof.longest_seconds = delays.quantiles(np.array([0.5, 1])) / SECOND
+        names = ["the other rows", "outcome already known" if name == OUTCOME_FIRST else "late rows"]
+        proof.slices = slicer.performance(names, evidence.sums["slices"][f"proof:{name}"], compare=False)
+    return proof
+
+
+def features(slicer: Slicer) -> list[FeatureRecord]:
+    evidence, records = slicer.evidence, []
+    for index, feature in enumerate(evidence.table.features):
+        by_side = evidence.survey["probes"][index].sum((1, 3))
+        compared = evidence.plan.has_training_rows and by_side[TRAIN].any() and feature.kind != "date"
+        records.append(
+            FeatureRecord(
+                name=feature.name,
+                kind=feature.kind,
+                used=feature.used,
+                known=feature.known,
+                basis=feature.basis,
+                strength=evidence.screening.strengths[feature.name],
+                stray=int(by_side[:, -2].sum()) if feature.kind == "number" else 0,
+                timestamps=_proof(slicer, f"timestamp:{feature.name}"),
+                history=_proof(slicer, f"history:{feature.name}"),
+                suspicion=evidence.screening.suspicions.get(feature.name),
+                drift=drift(by_side[[TRAIN, TEST]], feature.kind == "number", evidence.design_effect)
+                if compared
+                else None,
+            )
+        )
+    return records
+
+
+def leakage(slicer: Slicer) -> Leakage:
+    evidence = slicer.evidence
+    table = evidence.table
+    found = Leakage(
+        strength_name="AUC" if table.classes else "concordance",
+        outcome_first=_proof(slicer, OUTCOME_FIRST),
+        row_order=evidence.screening.positions,
+        fitted_on=evidence.fitted_on,
+    )
+    if (end := evidence.training_end) and (tested := table.census["time"][TEST]):
+        zone, (rows, unsettled) = table.spec.dataset.read.timezone, evidence.sums["order"].tolist()
+        found.order = SplitOrder(
+            basis=end.basis, trained_until=show_time(end.shown, zone), tested_from=show_time(tested.low, zone),
+            rows=rows, unsettled=unsettled,
+        )  # fmt: skip
+    for kind, shared in evidence.overlap.items():
+        found.overlap[kind] = overlap = Overlap(rows=shared["rows"], by_chance=shared["decoys"])
+        if kind == "rows":
+            overlap.p = at_least(shared["rows"], shared["rows"] + shared["decoys"], 0.5)
+        elif kind == "copies":
+            candidates = evidence.overlap["ids"]["rows"]
+            overlap.by_chance, overlap.p = (
+                candidates * shared["chance"],
+                at_least(shared["rows"], candidates, shared["chance"]),
+            )
+        if "sums" in shared:
+            overlap.slices = slicer.performance(["unseen", "seen"], shared, compare=False)
+    return found

@@ -1,0 +1,197 @@
+"""Outcomes and metrics by split, segment, period and fold, and the gaps between them."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from audit.evidence.gather import Evidence
+from audit.measures.scoring import Design, Scored, as_proportion
+from audit.result.base import Confusion, Difference, Estimate
+from audit.result.performance import Shift, Slice, Slicing
+from audit.stats.arrays import Array, Sums, from_top, ratio
+from audit.stats.intervals import Reading, homogeneity, resample, two_sided
+from audit.stats.metrics import METRICS
+from audit.tasks.base import MAIN
+from audit.tasks.binary import Binary, cuts_at
+
+_TESTABLE_CASES = 20  # below this, a bootstrap says little about its own tails
+
+
+def confusion_of(scored: Scored) -> Confusion | None:
+    if "tp" not in scored.view.point:
+        return None
+    (tn, fp), (fn, tp) = scored.sums["rows"].tolist()
+    return Confusion(tp=tp, fp=fp, fn=fn, tn=tn)
+
+
+@dataclass(frozen=True)
+class Slicer:
+    evidence: Evidence
+    design: Design
+    yardstick: str | None = None
+
+    def outcome(self, sums: Sums) -> Estimate:
+        """From one slice's sums by bucket and outcome."""
+        occupied = sums["rows"].sum(1) > 0
+        if not occupied.any():
+            return Estimate(why="there are no rows")
+        whole = sums["weight"].sum(1)
+        part = sums["value"].sum(1) if "value" in sums else sums["weight"][:, self.evidence.plan.focus]
+        draws = ratio(*resample(np.stack([part, whole], 1)[occupied]).T)
+        reading = Reading(float(part.sum() / whole.sum()), draws, int(occupied.sum()))
+        if "value" not in sums:
+            wholes = None if self.design.independent else whole
+            reading = as_proportion(replace(reading, bounds=(0, 1)), sums["rows"].sum(), wholes, self.design)
+        return self.design.estimate(reading)
+
+    def _effective(self, sums: Sums) -> Array:
+        """Rows by slice and outcome, scaled to the number of independent cases that they are worth."""
+        weight = sums["weight"]
+        shares = np.nan_to_num(ratio(weight.sum(1), weight.sum((1, 2))[:, None]))
+        cases = sums["rows"].sum((1, 2))
+        if not self.design.independent:
+            residuals = weight - weight.sum(2, keepdims=True) * shares[:, None]
+            variance = ratio((residuals**2).sum((1, 2)), weight.sum((1, 2)) ** 2)
+            estimated = ratio((shares * (1 - shares)).sum(1), variance)
+            cases = np.fmin(cases, np.where(estimated > 0, estimated, cases / self.evidence.design_effect))
+        return np.asarray(shares * cases[:, None])
+
+    def shift(self, names: list[str], sums: Sums) -> Shift | None:
+        counts = self._effective(sums)
+        present = np.flatnonzero(counts.sum(1))
+        outcomes = [1] if self.evidence.task.kind == "binary" else np.flatnonzero(counts.sum(0))
+        tests = len(outcomes) * (len(present) if len(present) > 2 else 1)
+        found = []
+        for at in present[::-1] if len(present) > 1 else ():
+            both = np.stack([counts[at], counts.sum(0) - counts[at]]).clip(min=0)
+            for outcome in outcomes:
+                table = np.stack([both[:, outcome], (both.sum(1) - both[:, outcome]).clip(min=0)], 1)
+                odds = (table[:, 0] + 0.5) / (table[:, 1] + 0.5)
+                share, rest = table[:, 0] / table.sum(1)
+                found.append(
+                    Shift(
+                        slice=names[at], outcome=self.evidence.plan.outcomes.names[outcome], share=share, rest=rest,
+                        odds_ratio=round(odds.max() / odds.min(), 9), p=min(homogeneity(table) * tests, 1.0),
+                    )
+                )  # fmt: skip
+        return max(
+            found, key=lambda each: (each.p < 0.005, each.odds_ratio if each.p < 0.005 else -each.p), default=None
+        )
+
+    def outcomes(self, title: str, names: list[str], sums: Sums) -> Slicing:
+        slices = [
+            Slice(
+                name=name,
+                rows=int(sums["rows"][at].sum()),
+                classes=sums["rows"][at].sum(0).astype(int).tolist() if self.evidence.task.classes else [],
+                outcome=self.outcome({key: values[at] for key, values in sums.items()}),
+            )
+            for at, name in enumerate(names)
+            if sums["rows"][at].any()
+        ]
+        return Slicing(name=title, slices=slices, shift=self.shift(names, sums))
+
+    def performance(self, names: list[str], sliced: dict[str, Any], compare: bool = True) -> list[Slice]:
+        task, model = self.evidence.task, self.evidence.predictors[MAIN]
+        shared = task.class_rows(sliced["sums"]).sum((0, 2)) > 0
+        scored = {
+            at: Scored(
+                task, model, {key: each[at] for key, each in sliced["sums"].items()}, tallies, self.design, shared
+            )
+            for at, tallies in sorted(sliced["tallies"].items())
+        }
+        readings: dict[str, dict[int, Reading]] = {}
+        slices, weights = {}, {}
+        for at in list(scored):
+            each = scored.pop(at)  # its resamples are large, and needed only here
+            slices[at], weights[at] = self._slice(names[at], each, readings, at), self._weights(each)
+        for name in dict.fromkeys([*task.gap_metrics, *task.skill_metrics]) if compare else ():
+            for at, gap in _gaps(
+                readings.get(name, {}), {at: each.get(name, each[""]) for at, each in weights.items()}
+            ).items():
+                slices[at].gaps[name] = self._tested(*gap)
+        return list(slices.values())
+
+    def _weights(self, scored: Scored) -> dict[str, float]:
+        """What each slice counts for among the others: its weight, or that of a proportion's denominator."""
+        shares = [METRICS[name] for name in scored.task.gap_metrics if scored.view.has(METRICS[name])]
+        wholes = {metric.name: float(metric.share(scored.view.point)[1]) for metric in shares if metric.share}
+        return wholes | {"": float(scored.view.point["total"])}
+
+    def _slice(self, name: str, scored: Scored, readings: dict[str, dict[int, Reading]], at: int) -> Slice:
+        task, metrics = scored.task, {}
+        for metric in (METRICS[key] for key in task.slice_metrics if scored.view.has(METRICS[key])):
+            reading = scored.read(metric)
+            metrics[metric.name] = self.design.estimate(reading, metric.undefined)
+            if math.isfinite(reading.value):
+                readings.setdefault(metric.name, {})[at] = reading
+        classes = scored.class_rows.astype(int).tolist()
+        found = Slice(
+            name=name, rows=sum(classes), classes=classes if task.classes else [], outcome=Estimate(), metrics=metrics,
+            confusion=confusion_of(scored), best_threshold=_best_threshold(scored),
+        )  # fmt: skip
+        for metric in filter(None, [METRICS.get(self.yardstick or ""), scored.skill_metric()]):
+            if scored.view.has(metric) and (best := scored.best_trivial(metric)):
+                own = scored.read(metric)
+                gain = self.design.difference(own, best) if metric.better > 0 else self.design.difference(best - own)
+                gain.reliable &= scored.cases >= _TESTABLE_CASES
+                found.gain, found.gain_metric, found.trivial = gain, metric.name, best.value
+                break
+        return found
+
+    def _tested(self, own: Reading, rest: Reading) -> Difference:
+        gap = self.design.difference(own - rest)
+        if own.proportion:
+            cases = np.array([[each.value, 1 - each.value] for each in (own, rest)]) * [[own.cases], [rest.cases]]
+            gap.p = homogeneity(cases.clip(min=0))
+        elif min(own.cases, rest.cases) < _TESTABLE_CASES:
+            gap.p = 1.0
+        else:  # a small slice that happens to do well or badly also happens to look steady
+            error = max(gap.error or 0, rest.error * math.sqrt(rest.cases / own.cases))
+            gap.p = two_sided(own.value - rest.value, error, min(own.cases, own.buckets) - 1)
+        return gap
+
+    def slicing(self, title: str, names: list[str], key: str) -> Slicing:
+        slicing = self.outcomes(title, names, self.evidence.survey[key])
+        outcomes = {each.name: each.outcome for each in slicing.slices}
+        slicing.slices = self.performance(names, self.evidence.sums["slices"][key])
+        for each in slicing.slices:
+            each.outcome = outcomes[each.name]
+        return slicing
+
+
+def _gaps(readings: dict[int, Reading], weights: dict[int, float]) -> dict[int, tuple[Reading, Reading]]:
+    """Each slice beside the weighted mean of the others. Pooling them would credit a ranking with their differences."""
+    if len(readings) < 2:
+        return {}
+    weight = np.array([weights[at] for at in readings])
+    values = np.array([each.value for each in readings.values()])
+    draws = np.array([np.where(np.isfinite(each.draws), each.draws, each.value) for each in readings.values()])
+    cases, pooled = sum(each.cases for each in readings.values()), weight @ draws
+    return {
+        at: (
+            own,
+            replace(
+                own,
+                value=float((weight @ values - weight[i] * values[i]) / others),
+                draws=(pooled - weight[i] * draws[i]) / others,
+                cases=cases - own.cases,
+                variance=None,
+            ),
+        )
+        for i, (at, own) in enumerate(readings.items())
+        if (others := weight.sum() - weight[i]) > 0 and cases > own.cases
+    }
+
+
+def _best_threshold(scored: Scored) -> float | None:
+    """On the slice's own rows, by cost or else by balanced accuracy. It shows movement, and is not advice."""
+    task, tally, sign = scored.task, scored.tallies.get("score"), scored.predictor.sign
+    if not isinstance(task, Binary) or tally is None or scored.class_rows.min() < _TESTABLE_CASES:
+        return None
+    if task.decision.costs:
+        return replace(task, capacity=None).cheapest(tally, sign)
+    false_positive_rate, recall = ratio(from_top(tally.ranks), tally.ranks.sum(1, keepdims=True))
+    return float(cuts_at(tally.keys, np.array([np.argmax(recall - false_positive_rate)]), sign)[0])

@@ -1,0 +1,1 @@
+"""What differs between binary, multiclass and regression audits: sums, trivial rules and the operating point."""
