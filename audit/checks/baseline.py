@@ -1,0 +1,216 @@
+"""The model against trivial rules, simple models and challengers."""
+
+from collections.abc import Iterator
+from math import inf
+
+from audit.checks.rules import ALPHA, Case, Said, gap, rule, say, shown, unchecked, with_interval
+from audit.result.base import Difference, Status
+from audit.result.performance import Rival
+from audit.stats.metrics import BINARY, METRICS
+from audit.wording import exact, listing, quoted, sentence
+
+
+def _gains(name: str, difference: Difference) -> tuple[float, float, float]:
+    """The model's lead with its interval, where more is better."""
+    sign = METRICS[name].better
+    if difference.low is None or difference.high is None:
+        return sign * (difference.value or 0), -inf, inf
+    low, high = sorted([sign * difference.low, sign * difference.high])
+    return sign * (difference.value or 0), low, high
+
+
+def is_material(name: str, lead: float, level: float, limit: float) -> bool:
+    """In the metric's own points where it runs to 1, else as a share of its level."""
+    return lead >= limit * (1 if METRICS[name].bounds[1] == 1 else abs(level))
+
+
+@rule(
+    "baseline.trivial",
+    "Better than no model",
+    why="A model that does no better than a rule which ignores its inputs adds cost and risk, and nothing else.",
+    remedy=(
+        "Do not rely on this model. Check that the right score column is named, then its threshold, then its features."
+    ),
+)
+def trivial(case: Case, *, min_auc: float = 0.55, min_gain: float = 0.02, min_cases: float = 10) -> Iterator[Said]:
+    """Compares the model with the best trivial rule on the yardstick. Fails when it is no better, or when the interval
+    rules out a gain worth having: a ROC-AUC of `min_auc`, or else `min_gain` of the rule's value or of its distance
+    from perfect, whichever is less. Warns when the interval holds zero or cannot be trusted, or under `min_cases`
+    cases."""
+    result = case.result
+    name = str(result.yardstick)
+    metric, own, best = METRICS[name], result.metrics[name], result.best_trivial(name)
+    if own.value is None or best is None:
+        remedy: str | None = "Evaluate on rows whose outcomes differ."
+        yield say(
+            "warn", f"The model cannot be judged: its {metric.label} is {shown(name, own)}.", remedy=remedy, metric=name
+        )
+        return
+    level, difference = best.metrics[name].value or 0, best.differences[name]
+    cheapest = result.operating.cheapest
+    implied = result.threshold is not None and result.threshold.source == "costs"
+    fitted = bool(cheapest and name == "cost" and result.threshold and result.threshold.fitted)
+    if cheapest and fitted:  # its own cost flatters a threshold that was picked on these rows
+        own, saved = cheapest.cost, cheapest.over_trivial
+        ends = {"value": saved.value, "low": saved.high, "high": saved.low}
+        difference = saved.model_copy(update={key: None if end is None else -end for key, end in ends.items()})
+    lead, low, high = _gains(name, difference)
+    perfect = metric.bounds[1] if metric.better > 0 else metric.bounds[0]
+    worth = min_auc - 0.5 if name.startswith("roc_auc") else min_gain * min(abs(perfect - level), abs(level))
+    rows = result.data.class_rows
+    cases = sum(rows) - max(rows) if rows else result.rows.evaluated
+    status: Status
+    if lead <= 1e-12 * max(abs(level), 1e-300):
+        status, ending = "fail", "The model is no better."
+    elif high < worth and difference.reliable:
+        status, ending = "fail", f"Its lead of {gap(name, difference, metric.better)} is too small to be worth having."
+    elif low > 0 and difference.reliable and cases >= min_cases:
+        status, ending = "pass", f"It leads by {gap(name, difference, metric.better)}."
+    else:
+        status, ending = (
+            "warn",
+            f"There are too few cases to tell whether its lead of {gap(name, difference, metric.better)} is real.",
+        )
+    remedy = "Evaluate on more cases before relying on the model." if status == "warn" else None
+    if status == "fail" and cheapest and name == "cost" and not fitted and (cheapest.over_trivial.low or 0) > 0:
+        # The owner never chose a threshold that costs merely imply.
+        status = "warn" if implied else "fail"
+        remedy = f"Set model.threshold to {exact(cheapest.threshold)}, where the model does pay."
+    message = (
+        f"On {metric.label} the model scores {shown(name, own)}, and the best trivial rule, {best.name}, "
+        f"{metric.show(level)}. {ending}"
+    )
+    yield say(
+        status,
+        message,
+        remedy=remedy,
+        metric=name,
+        model=own.value,
+        trivial=level,
+        rule=best.name,
+        difference=difference.model_dump(),
+    )
+
+
+@rule(
+    "baseline.reversed",
+    "Scores rank the right way",
+    why="Scores that rank backwards are usually the other class's probability. The audit never flips them for you.",
+    remedy=(
+        "Check that model.score is the positive class's column. If a low score means positive, set model.direction: "
+        "lower."
+    ),
+    tasks=BINARY,
+)
+def reversed_scores(case: Case, *, max_auc: float = 0.45) -> Iterator[Said]:
+    """Warns when ROC-AUC, or balanced accuracy for hard decisions, is below `max_auc` and below 0.5 beyond chance."""
+    name = "roc_auc" if case.result.model and case.result.model.scored else "balanced_accuracy"
+    own, label = case.result.metrics[name], METRICS[name].label
+    if own.value is None:
+        yield unchecked(f"{sentence(label)} is {shown(name, own)}.")
+    elif own.value < max_auc and own.high is not None and own.value + (own.high - own.value) * 2.81 / 1.96 < 0.5:
+        message = (
+            f"The predictions run backwards: {label} is {with_interval(name, own)}, where chance gives "
+            f"{METRICS[name].show(0.5)}."
+        )
+        yield say("warn", message, **{name: own.value})
+    else:
+        yield say("pass", f"The predictions do not run backwards ({label} {shown(name, own)}).", **{name: own.value})
+
+
+def _beats(rival: Rival, name: str, tests: int, limit: float) -> bool:
+    difference = rival.differences.get(name)
+    if difference is None or difference.value is None or not METRICS[name].better:
+        return False
+    lead = -_gains(name, difference)[0]
+    return difference.p * tests < ALPHA and lead > 0 and is_material(name, lead, rival.metrics[name].value or 0, limit)
+
+
+@rule(
+    "baseline.simple",
+    "Better than a simple model",
+    why=(
+        "Where one feature, a plain scorecard or last time's outcome does better, the model is not earning its "
+        "complexity."
+    ),
+    remedy="Find out what the simple model knows that this one does not, or use the simple one.",
+)
+def simple(case: Case, *, min_lead: float = 0.03) -> Iterator[Said]:
+    """Warns when the best single feature, a scorecard on the legitimate features or the entity's last outcome beats the
+    model by `min_lead` and beyond chance."""
+    rivals = [each for each in case.result.baselines if each.kind == "simple"]
+    scores = [
+        (each, name, each.metrics[name])
+        for each in rivals
+        for name in each.metrics
+        if each.metrics[name].value is not None
+    ]
+    if not scores:
+        yield unchecked(
+            "Add feature columns, or dataset.entity and dataset.time, and enough rows to fit simple models on."
+        )
+        return
+    best, name, estimate = max(scores, key=lambda score: METRICS[score[1]].better * (score[2].value or 0))
+    own = case.result.metrics[name]
+    message = f"On {METRICS[name].label} the model scores {shown(name, own)}, and {best.name} {shown(name, estimate)}."
+    lead, low, _ = _gains(name, best.differences[name])
+    if _beats(best, name, len(scores), min_lead):
+        yield say("warn", message, metric=name, lead=lead)
+    else:
+        yield say(
+            "pass" if low > 0 else "note",
+            message + " The model is not clearly better." * (low <= 0),
+            metric=name,
+            lead=lead,
+        )
+
+
+@rule(
+    "baseline.challenger",
+    "At least as good as its challengers",
+    why="Which model is best can depend on the scoreboard, and a gap can be chance.",
+    remedy="Choose by the metric that reflects the decision, and record why.",
+)
+def challenger(case: Case, *, min_lead: float = 0.01) -> Iterator[Said]:
+    """Warns when a challenger beats the model on the yardstick by `min_lead` and beyond chance. Notes when the winner
+    changes with the metric."""
+    rivals = case.result.challengers
+    if not rivals:
+        yield unchecked("List other models under challengers to compare them on the same rows.")
+    for rival in rivals:
+        usable = {
+            name: each for name, each in rival.differences.items() if each.value is not None and METRICS[name].better
+        }
+        name = next(
+            (each for each in (case.result.yardstick, "roc_auc", "balanced_accuracy", *usable) if each in usable), None
+        )
+        if name is None:
+            yield say(
+                "unchecked", f"{quoted(rival.name)} and the model share no metric. Give both a threshold.", rival.name
+            )
+            continue
+        clear = [key for key, each in usable.items() if each.p < 0.05 and key != "gini"]
+        wins, losses = (
+            [METRICS[key].label for key in clear if sign * _gains(key, usable[key])[0] > 0] for sign in (1, -1)
+        )
+        message = (
+            f"On {METRICS[name].label} the model scores {shown(name, case.result.metrics[name])} and "
+            f"{quoted(rival.name)} "
+            f"{shown(name, rival.metrics[name])}: a lead for the model of "
+            f"{gap(name, usable[name], METRICS[name].better)}."
+        )
+        if wins and losses:
+            message += (
+                f" The winner changes with the metric: the model wins on {listing(wins, 3)}, and loses on "
+                f"{listing(losses, 3)}."
+            )
+        if rival.unfair:
+            message += f" The challenger may be flattered: {listing(rival.unfair)}."
+        beaten = _beats(rival, name, len(rivals), min_lead) and not rival.unfair
+        yield say(
+            "warn" if beaten else "note" if losses else "pass",
+            message,
+            rival.name,
+            metric=name,
+            difference=usable[name].model_dump(),
+        )

@@ -1,0 +1,125 @@
+"""Groups that the model serves worse than the rest."""
+
+from collections.abc import Iterator
+
+from audit.checks.baseline import is_material
+from audit.checks.rules import ALPHA, Case, Said, rule, say, shown, unchecked
+from audit.result.performance import Slice, Slicing
+from audit.stats.intervals import two_sided
+from audit.stats.metrics import METRICS
+from audit.wording import count, listing, quoted
+
+_NEEDS_SEGMENTS = "List the columns that define groups under dataset.segments."
+_COMPARED = ("recall", "false_positive_rate", "flagged", "accuracy", "mae")
+
+
+def against_rest(name: str, part: Slice) -> str:
+    own, gap = part.metrics[name], part.gaps[name]
+    rest = max((own.value or 0) - (gap.value or 0), METRICS[name].bounds[0])
+    return f"{METRICS[name].label} {shown(name, own)} against {METRICS[name].show(round(rest, 12))}"
+
+
+def _distinct(slicing: Slicing) -> list[Slice]:
+    """Between two groups there is one gap, which is told from the smaller's side."""
+    return [min(slicing.slices, key=lambda each: each.rows)] if len(slicing.slices) == 2 else slicing.slices
+
+
+@rule(
+    "segments.gap",
+    "No large gap between groups",
+    why="An average can hide a group that is missed, or flagged, far more often than the others.",
+    remedy="Find out whether the gap is justified, and record the reasoning. If it is not, mend the data or the model.",
+)
+def gaps(case: Case, *, max_gap: float = 0.1, max_relative_gap: float = 0.5) -> Iterator[Said]:
+    """Compares each segment with the others. Warns, beyond chance, at a gap over `max_gap` in recall, false-positive
+    rate or selection rate (accuracy, past two classes), or an MAE higher by `max_relative_gap`."""
+    segments = case.result.segments
+    compared = [(slicing, part) for slicing in segments for part in _distinct(slicing)]
+    names = [name for name in _COMPARED if any(name in part.gaps for _, part in compared)]
+    tests = sum(name in part.gaps for _, part in compared for name in names)
+    if not tests:
+        yield unchecked(
+            "Set model.threshold, and give segments with two groups or more." if segments else _NEEDS_SEGMENTS
+        )
+        return
+    flagged = False
+    for slicing, part in compared:
+        large = [
+            name
+            for name in names
+            if (gap := part.gaps.get(name))
+            and gap.value
+            and gap.p * tests < ALPHA
+            and (
+                abs(gap.value) > max_gap
+                if METRICS[name].percent
+                else gap.value > max_relative_gap * ((part.metrics[name].value or 0) - gap.value)
+            )
+        ]
+        if large:
+            flagged = True
+            message = (
+                f"{slicing.name} {quoted(part.name)} ({count(part.rows, 'row')}) differs from the rest: "
+                f"{listing(against_rest(name, part) for name in large)}."
+            )
+            yield say(
+                "warn",
+                message,
+                f"{slicing.name}={part.name}",
+                rows=part.rows,
+                gaps={name: part.gaps[name].value for name in large},
+            )
+    if not flagged:
+        yield say(
+            "pass",
+            f"No group of {listing(quoted(each.name) for each in segments)} differs from the rest by much and beyond "
+            "chance.",
+        )
+
+
+@rule(
+    "segments.trivial",
+    "Useful within every group",
+    why="A model can look good overall just by telling groups apart, and be of no use inside one.",
+    remedy="Do not rely on the model for that group, or give it features and training rows that serve it.",
+)
+def trivial(case: Case, *, min_auc: float = 0.55, min_loss: float = 0.02) -> Iterator[Said]:
+    """Compares the model with each segment's own best trivial rule. Warns, beyond chance, where ROC-AUC is below
+    `min_auc` or another yardstick is worse by `min_loss`. Notes where the estimate is no better."""
+    parts = [
+        (slicing, part)
+        for slicing in case.result.segments
+        for part in slicing.slices
+        if part.gain and part.gain.value is not None
+    ]
+    if not parts:
+        yield unchecked(_NEEDS_SEGMENTS)
+        return
+    unproven, flagged = [], False
+    for slicing, part in parts:
+        assert part.gain and part.gain.value is not None and part.gain_metric and part.trivial is not None
+        metric, gain = METRICS[part.gain_metric], part.gain.value
+        wanted = {"roc_auc": min_auc - 0.5, "balanced_accuracy": min_loss}.get(metric.name, 0)
+        short = gain < wanted if wanted else gain < 0 and is_material(metric.name, -gain, part.trivial, min_loss)
+        sure = two_sided(gain - wanted, part.gain.error or 0) * len(parts) < ALPHA or (wanted and part.gain.error == 0)
+        if short and sure and (part.gain.reliable or (part.gain.error == 0 and min(part.classes or [0]) >= 50)):
+            flagged = True
+            message = (
+                f"Within {slicing.name} {quoted(part.name)} ({count(part.rows, 'row')}) the model’s {metric.label} is "
+                f"{metric.show(part.trivial + gain * metric.better)}, and that group’s own trivial rule scores "
+                f"{metric.show(part.trivial)}."
+            )
+            yield say("warn", message, f"{slicing.name}={part.name}", rows=part.rows, gain=gain)
+        elif gain <= 0:
+            unproven.append(f"{slicing.name} {quoted(part.name)}")
+    if unproven:
+        message = (
+            f"The model is no better than the group’s own trivial rule in {listing(unproven)}, though not clearly "
+            "worse."
+        )
+        yield say("note", message, None, "Gather more cases from those groups.")
+    elif not flagged:
+        yield say(
+            "pass",
+            "In every group that can be judged, the model’s estimate is better than the group’s own trivial rule.",
+        )

@@ -1,0 +1,122 @@
+"""Running every rule, applying waivers, and reaching the verdict."""
+
+from datetime import date
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from audit.checks import (
+    baseline,
+    calibration,
+    data,
+    holdout,
+    imbalance,
+    leakage,
+    metric,
+    segments,
+    stability,
+    threshold,
+)
+from audit.checks.rules import CHECKS, RULES, Case, Rule, unchecked
+from audit.errors import InputError, nearest
+from audit.result.base import Finding, WaiverRecord
+from audit.result.provenance import RuleRecord
+from audit.result.record import Result
+from audit.spec.models import Spec
+
+_MODULES = (imbalance, baseline, threshold, metric, leakage, holdout, calibration, segments, stability, data)
+_WITHOUT_ROWS = ("data.stale", "data.history", "data.waivers")
+
+
+def all_rules() -> list[Rule]:
+    """In the report's order."""
+    modules = [module.__name__ for module in _MODULES]
+    return sorted(
+        RULES.values(),
+        key=lambda each: (list(CHECKS).index(each.id.split(".")[0]), modules.index(each.judge.__module__)),
+    )
+
+
+def find_rule(id: str, key: str) -> Rule:
+    if id not in RULES:
+        raise InputError(f"{key}: '{id}' is not a rule. {nearest(id, RULES)} 'audit rules' lists them.")
+    return RULES[id]
+
+
+def check_rule_settings(spec: Spec) -> None:
+    for id, limits in spec.rules.items():
+        known = find_rule(id, "rules").limits
+        for name in limits.keys() - known.keys():
+            raise InputError(f"rules: {id} has no limit '{name}'. {nearest(name, known) if known else 'It has none.'}")
+        for name in (
+            name for name, value in limits.items() if value == 0 and name.endswith(("ratio", "factor", "slope"))
+        ):
+            raise InputError(f"rules: {id}.{name} is a ratio, and must be above 0.")
+    for waiver in spec.waivers:
+        find_rule(waiver.rule, "waivers")
+
+
+def judge(result: Result, spec: Spec, today: date) -> None:
+    case = Case(result, spec)
+    rules = [each for each in all_rules() if result.task in each.tasks]
+    *first, on_waivers = rules
+    result.findings = [finding for each in first for finding in _findings(each, case)]
+    _waive(result, spec, today)
+    result.findings += _findings(on_waivers, case)
+    counted = {finding.status for finding in result.findings if finding.counts}
+    result.verdict = "fail" if "fail" in counted else "warn" if counted else "pass"
+    result.rules = []
+    for each in rules:
+        changed = {name: value for name, value in spec.rules.get(each.id, {}).items() if value != each.limits[name]}
+        defaults = {name: each.limits[name] for name in changed}
+        result.rules.append(
+            RuleRecord(id=each.id, title=each.title, why=each.why, limits=each.limits | changed, defaults=defaults)
+        )
+
+
+def _findings(rule: Rule, case: Case) -> list[Finding]:
+    if not case.result.rows.evaluated and rule.id not in _WITHOUT_ROWS:
+        said = [unchecked("There are no rows in dataset.window to check.")]
+    elif rule.needs_model and not case.spec.model:
+        said = [unchecked("Add a model, with its predictions, to the spec.")]
+    else:
+        said = list(rule.judge(case, **case.spec.rules.get(rule.id, {})))
+    return [
+        Finding(
+            rule=rule.id,
+            subject=each.subject,
+            status=each.status,
+            message=each.message,
+            remedy={"pass": "", "unchecked": each.message}.get(
+                each.status, rule.remedy if each.remedy is None else each.remedy
+            ),
+            evidence=_plain(each.evidence),
+        )
+        for each in said
+    ]
+
+
+def _plain(evidence: dict[str, Any]) -> Any:
+    return to_jsonable_python(evidence, inf_nan_mode="null", fallback=lambda number: number.item())
+
+
+def _waive(result: Result, spec: Spec, today: date) -> None:
+    result.waivers = []
+    for waiver in spec.waivers:
+        covered = [
+            each
+            for each in result.findings
+            if each.counts and each.rule == waiver.rule and waiver.subject in (None, each.subject)
+        ]
+        state: Any = "expired" if waiver.until < today else "used" if covered else "unused"
+        record = WaiverRecord(
+            rule=waiver.rule,
+            subject=waiver.subject,
+            reason=waiver.reason,
+            by=waiver.by,
+            until=waiver.until.isoformat(),
+            state=state,
+        )
+        result.waivers.append(record)
+        for finding in covered if state == "used" else ():
+            finding.waiver = record

@@ -1,0 +1,1 @@
+"""Earlier audits: where they are kept, and what has changed since."""

@@ -1,0 +1,114 @@
+"""One audit, from a loaded spec to a judged result: table, evidence, measures, findings."""
+
+import os
+import platform
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pydantic
+import scipy
+
+import audit
+from audit.checks.verdict import check_rule_settings, judge
+from audit.data.sources import members, open_in_memory
+from audit.data.table import Opener, Table, load_table
+from audit.data.tables import is_dask_frame
+from audit.errors import InputError, require_extra
+from audit.evidence.gather import Listed, gather
+from audit.history.changes import compare, snapshot
+from audit.measures.assemble import describe_data, measure
+from audit.report.house import house_style
+from audit.result.change import Past
+from audit.result.provenance import Provenance
+from audit.result.record import Result
+from audit.spec.loading import LoadedSpec, public_keys, public_overrides
+
+
+def run_time() -> datetime:
+    epoch = os.environ.get("SOURCE_DATE_EPOCH")
+    if epoch and not (epoch.isascii() and epoch.isdigit() and len(epoch) <= 10):
+        raise InputError("SOURCE_DATE_EPOCH must be a whole number of seconds since 1970.")
+    return datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC).replace(microsecond=0)
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """All that a result depends on besides the spec and its inputs."""
+
+    now: datetime = field(default_factory=run_time)
+    today: date = field(default_factory=lambda: datetime.now(UTC).date())  # for waivers, which no setting can extend
+    past: Callable[[str], Past | None] = lambda fingerprint: None
+    cluster: str | None = None
+    list_rows: bool = False
+    progress: Callable[[str], None] = lambda step: None
+
+
+def run_audit(loaded: LoadedSpec, given: Circumstances) -> tuple[Result, Listed]:
+    spec, listed = loaded.spec, {}
+    check_rule_settings(spec)
+    style = house_style(spec.report, loaded.folder)
+    reference = snapshot(Result.read(loaded.folder / spec.reference)) if spec.reference else None
+    with _engine(loaded, given.cluster) as open_source:
+        given.progress("Reading the data")
+        table, frames = load_table(spec, open_source, given.now)
+        result = _blank_result(loaded, table, given)
+        if result.rows.evaluated:
+            given.progress(f"Tallying {result.rows.read:,} rows")
+            evidence = gather(table, frames, given.list_rows)
+            measure(result, evidence)
+            listed = evidence.listed
+    given.progress("Checking")
+    result.style, result.reference, result.past = style, reference, given.past(result.provenance.fingerprint)
+    judge(result, spec, given.today)
+    if result.past and result.past.previous:
+        result.change = compare(result.past.previous, result)
+    return result, listed
+
+
+@contextmanager
+def _engine(loaded: LoadedSpec, cluster: str | None) -> Iterator[Opener]:
+    sources = [loaded.spec.dataset.source, *(model.source for model in loaded.spec.models)]
+    tables = [table for source in sources for table in members(source).values()]
+    if cluster is None and not any(map(is_dask_frame, tables)):
+        yield partial(open_in_memory, folder=loaded.folder)
+        return
+    require_extra("distributed", "dask", "--cluster")
+    from audit.data.cluster import CURRENT, connected
+    from audit.data.pieces import PieceOpener
+
+    with connected(cluster or CURRENT) as client:
+        opener = PieceOpener(client, loaded.folder)
+        try:
+            yield opener
+        finally:  # a file that changed may also be why something else failed
+            opener.check_unchanged()
+
+
+def _blank_result(loaded: LoadedSpec, table: Table, given: Circumstances) -> Result:
+    spec = loaded.spec
+    libraries = {module.__name__: module.__version__ for module in (np, pd, pa, pydantic, scipy)}
+    provenance = Provenance(
+        time=given.now,
+        spec_sha256=loaded.sha256,
+        overrides=public_overrides(loaded.overrides),
+        inputs=table.inputs,
+        fingerprint=f"{table.census['fingerprint'] % 2**64:016x}",
+        versions={"prediction-audit": audit.__version__, "python": platform.python_version(), **libraries},
+        engine="cluster" if given.cluster else "memory",
+    )
+    title = spec.title or (spec.model and spec.model.name) or loaded.name
+    return Result(
+        name=loaded.name,
+        title=title,
+        task=table.task,
+        rows=table.rows,
+        data=describe_data(table),
+        spec=public_keys(spec),
+        provenance=provenance,
+    )
