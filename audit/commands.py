@@ -1,0 +1,212 @@
+"""What each command does. Each returns its exit status, and imports only what it needs."""
+
+import gc
+import os
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from audit.errors import InputError, OutputError
+from audit.report.formats import parse_formats
+from audit.report.terminal import say, tell_change, tell_result
+
+if TYPE_CHECKING:
+    from audit.spec.loading import LoadedSpec
+
+PASSED, FINDINGS, BAD_INPUT, BROKEN = range(4)
+
+
+def guarded(command: Callable[[], int], about: str = "") -> int:
+    """Turns an error into its message and exit status."""
+    try:
+        return command()
+    except (InputError, OutputError) as error:
+        say(f"{about}{error}", "error", to_stderr=True)
+        return BAD_INPUT if isinstance(error, InputError) else BROKEN
+    except MemoryError:
+        say(f"{about}The data does not fit in memory. Run with --cluster local.", "error", to_stderr=True)
+        return BAD_INPUT
+    except Exception as error:
+        if os.environ.get("AUDIT_TRACEBACK"):
+            traceback.print_exc()
+        cause = f"{type(error).__name__}: {error}"
+        say(
+            f"{about}The audit broke off ({cause}). Set AUDIT_TRACEBACK=1 for details to report.",
+            "error",
+            to_stderr=True,
+        )
+        return BROKEN
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    out: Path | None
+    formats: list[str]
+    fail_on: str = "fail"
+    quiet: bool = False
+    history: Path | None = None
+    cluster: str | None = None
+
+
+def run(specs: list[Any], assignments: list[str], options: RunOptions) -> int:
+    """Goes on past a spec that is broken, and returns the worst status."""
+    with ExitStack() as stack:
+        render = None
+        if {"html", "pdf"} & set(options.formats):
+            from audit.report.background import BackgroundRenderer
+
+            render = stack.enter_context(closing(BackgroundRenderer(options.formats)))
+        from audit.spec.loading import load_spec, parse_overrides
+
+        overrides = parse_overrides(assignments)
+        options = replace(options, history=options.history or (None if options.out else Path("reports")))
+        names: dict[str, Any] = {}
+
+        def one(spec: Any) -> int:
+            loaded = load_spec(spec() if callable(spec) else spec, overrides)
+            from audit.history.store import folder_name
+
+            folder = folder_name(loaded.name)
+            if names.setdefault(folder.casefold(), spec) != spec:
+                raise InputError(
+                    f"'{names[folder.casefold()]}' is named '{loaded.name}' too. Give one of them another name:."
+                )
+            return _run_one(
+                loaded,
+                replace(options, out=options.out / folder) if options.out and len(specs) > 1 else options,
+                render,
+            )
+
+        statuses = [guarded(partial(one, spec), f"{spec}: " * (len(specs) > 1)) for spec in dict.fromkeys(specs)]
+    if options.history and min(statuses) <= FINDINGS:
+        statuses.append(guarded(partial(_index, options.history, options.quiet)))
+    return max(statuses)
+
+
+def _run_one(loaded: "LoadedSpec", options: RunOptions, render: Any) -> int:
+    from audit.publishing import audit_spec
+    from audit.report.files import render_pages
+    from audit.report.for_reviews import blocks
+
+    gc.freeze()  # the modules just loaded will never be garbage
+    gc.enable()
+
+    def progress(step: str) -> None:
+        if not options.quiet:
+            say(f"{loaded.name}: {step}", to_stderr=True)
+
+    finished = audit_spec(loaded, options.history, options.cluster, "rows" in options.formats, progress)
+    progress("Writing the reports")
+    files, problem = finished.publish(options.out, options.formats, options.fail_on, render or render_pages)
+    tell_result(finished.result, files, options.quiet)
+    if problem:
+        raise problem
+    return FINDINGS if any(blocks(finding, options.fail_on) for finding in finished.result.findings) else PASSED
+
+
+def _index(history: Path, quiet: bool) -> int:
+    from audit.history.files import writing_to
+    from audit.report.index import write_index
+
+    with writing_to(history):
+        path = write_index(history)
+    if path and not quiet:
+        say(str(path))
+    return PASSED
+
+
+def demo(out: Path, formats: str) -> int:
+    def spec() -> Any:
+        from audit.demo import demo_spec
+
+        return demo_spec()
+
+    return run([spec], [], RunOptions(out, parse_formats(formats), fail_on="never"))
+
+
+def init(data: str, predictions: str | None, out: Path | None, target: str | None, read: dict[str, str]) -> int:
+    from audit.drafting import draft
+    from audit.history.files import writing_to
+
+    with writing_to(out or Path()):
+        path, spec = draft(data, predictions, out, target, read)
+    guesses = [
+        f"{key} = {value}"
+        for section in spec.values()
+        for key, value in section.items()
+        if key not in ("source", "read")
+    ]
+    say(f"Wrote {path}, guessing: {'; '.join(guesses)}.")
+    say(f"Check the guesses, sort the features by timing, then: audit run {path}")
+    return PASSED
+
+
+def render(stored: Path, out: Path | None, formats: str, templates: Path | None) -> int:
+    from audit.history.files import replace_reports, writing_to
+    from audit.report.files import render_pages, render_text
+    from audit.report.house import templates_folder
+    from audit.result.record import Result
+
+    result, wanted = Result.read(stored), parse_formats(formats)
+    text = render_text(result, wanted, "fail", None)
+    rendered = render_pages(result, wanted, templates_folder(templates, Path()))
+    folder = out or (stored if stored.is_dir() else stored.parent)
+    beside = folder / "result.json"
+    same = beside.is_file() and (beside.samefile(stored) or folder == stored)
+    files = rendered.files | {name: content for name, content in text.items() if not (same and name == beside.name)}
+    if not same and not out and beside.exists() and Result.read(beside) != result:
+        raise InputError(f"'{folder}' holds the reports of another result. Name a folder with --out.")
+    with writing_to(folder):
+        replace_reports(folder, files, beside.read_bytes() if same else result.to_json().encode())
+    for name in files:
+        say(str(folder / name))
+    if rendered.problem:
+        raise rendered.problem
+    return PASSED
+
+
+def verify(report: Path, spec: Path, assignments: list[str], cluster: str | None) -> int:
+    from audit.result.record import Result
+    from audit.spec.loading import parse_overrides
+    from audit.verifying import differences
+
+    stored = Result.read(report)
+    found = differences(stored, spec, parse_overrides(assignments), cluster)
+    if found:
+        say(f"{report.name} does not match its inputs.", "fail")
+        for line in found:
+            say(line, " ")
+        return FINDINGS
+    say(
+        f"The result in {report.name} matches its spec and inputs, and recomputes to the same verdict: "
+        f"{stored.verdict}.",
+        "pass",
+    )
+    return PASSED
+
+
+def compare(before: Path, after: Path) -> int:
+    from audit.history import changes
+    from audit.result.record import Result
+
+    later = Result.read(after)
+    tell_change(changes.compare(changes.snapshot(Result.read(before)), later), later.verdict)
+    return PASSED
+
+
+def rules(id: str | None, markdown: bool) -> int:
+    from audit.report.reference import rule_list, rule_reference, rule_text
+
+    say(rule_reference() if markdown else rule_text(id) if id else rule_list())
+    return PASSED
+
+
+def schema(of: str) -> int:
+    from audit.report.reference import json_schema
+
+    say(json_schema(of))
+    return PASSED

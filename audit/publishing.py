@@ -1,0 +1,63 @@
+"""Running a spec against its history, and putting the files where they belong."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from audit.errors import OutputError
+from audit.evidence.gather import Listed
+from audit.history.files import RESULT, replace_reports, writing_to
+from audit.history.store import add_run, claim, read_past
+from audit.pipeline import Circumstances, run_audit
+from audit.report.files import Rendered, render_pages, render_text
+from audit.report.house import templates_folder
+from audit.result.record import Result
+from audit.spec.loading import LoadedSpec
+
+Renderer = Callable[[Result, list[str], Path | None], Rendered]
+
+
+@dataclass(frozen=True)
+class Finished:
+    result: Result
+    listed: Listed | None = None
+    house: Path | None = None
+    history: Path | None = None  # the spec's own folder in the history
+
+    def publish(
+        self, out: Path | None, formats: list[str], fail_on: str = "fail", render: Renderer = render_pages
+    ) -> tuple[list[Path], OutputError | None]:
+        """Everything is rendered before anything is written. Returns the files, and why any is missing."""
+        text = render_text(self.result, formats, fail_on, self.listed)
+        rendered = render(self.result, formats, self.house)
+        files, stored = rendered.files | text, text.get(RESULT) or self.result.to_json().encode()
+        folder = out
+        if out:  # first, so that a run which cannot deliver leaves no trace in the history
+            with writing_to(out):
+                replace_reports(out, files, stored)
+        if self.history:
+            with writing_to(self.history):
+                run = add_run(self.history, self.result.provenance.time, files | {RESULT: stored})
+            folder = out or run
+        return [folder / name for name in files if folder], rendered.problem
+
+
+def audit_spec(
+    loaded: LoadedSpec,
+    history: Path | None,
+    cluster: str | None,
+    list_rows: bool,
+    progress: Callable[[str], None] = lambda step: None,
+) -> Finished:
+    own = None
+    if history:
+        with writing_to(history):
+            own = claim(history, loaded)
+    past = partial(read_past, own) if own else lambda fingerprint: None
+    result, listed = run_audit(
+        loaded, Circumstances(past=past, cluster=cluster, list_rows=list_rows, progress=progress)
+    )
+    return Finished(
+        result, listed if list_rows else None, templates_folder(loaded.spec.report.templates, loaded.folder), own
+    )

@@ -1,0 +1,57 @@
+"""From a result to the contents of its files."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from audit.errors import InputError, OutputError
+from audit.report.for_reviews import junit_xml, rows_csv, summary_markdown
+from audit.report.formats import FILES
+from audit.report.pdf import load_renderer, report_pdf
+from audit.result.record import Result
+
+
+@dataclass
+class Rendered:
+    files: dict[str, bytes] = field(default_factory=dict)
+    problem: OutputError | None = None  # why a file is missing; the others are still written
+
+
+def warm_up(formats: list[str]) -> None:
+    """Does all of the rendering that needs no result."""
+    from audit.report import pages
+
+    pages.warm_up()
+    Result.model_rebuild()
+    if "pdf" in formats:
+        with suppress(OutputError):
+            load_renderer()
+
+
+def render_pages(result: Result, formats: list[str], house: Path | None) -> Rendered:
+    """The slow formats, which the command makes in a process of its own."""
+    rendered = Rendered()
+    if {"html", "pdf"} & set(formats):
+        from audit.report.pages import report_html
+
+        html = report_html(result, house)
+        rendered.files = {FILES["html"]: html.encode()} if "html" in formats else {}
+        try:
+            rendered.files |= {FILES["pdf"]: report_pdf(result, html)} if "pdf" in formats else {}
+        except OutputError as error:
+            rendered.problem = error
+    return rendered
+
+
+def render_text(result: Result, formats: list[str], fail_on: str, listed: dict[str, Any] | None) -> dict[str, bytes]:
+    if "rows" in formats and listed is None:
+        raise InputError("A result holds no rows, so rows.csv needs a run: audit run --format rows SPEC.")
+    makers: dict[str, Callable[[], bytes]] = {
+        "json": lambda: result.to_json().encode(),
+        "md": lambda: summary_markdown(result).encode(),
+        "junit": lambda: junit_xml(result, fail_on),
+        "rows": lambda: rows_csv(result, listed or {}),
+    }
+    return {FILES[name]: make() for name, make in makers.items() if name in formats}

@@ -1,0 +1,109 @@
+"""Findings in the order and grouping in which every format tells them."""
+
+import re
+from dataclasses import dataclass
+
+from audit.checks.rules import CHECKS
+from audit.result.base import SEVERITY, Finding
+from audit.result.provenance import RuleRecord
+from audit.result.record import Result
+from audit.wording import count, listing
+
+MAIN_CHECKS = ("imbalance", "baseline", "threshold", "metric", "leakage")
+# Where a check has no problem, these tell its story best.
+_LEADS = (
+    "imbalance.prevalence",
+    "imbalance.skew",
+    "baseline.trivial",
+    "threshold.default",
+    "metric.choice",
+    "leakage.undeclared",
+    "calibration.reliability",
+    "data.left-out",
+)
+# Among equals, what invalidates the other figures comes first.
+_URGENCY = ("data", "leakage", "baseline", "metric", "threshold", "imbalance", "stability", "segments", "calibration")
+
+
+@dataclass(frozen=True)
+class Group:
+    """The findings of one rule that have one status."""
+
+    rule: RuleRecord
+    status: str  # a finding's, or `waived`
+    findings: list[Finding]
+
+    @property
+    def check(self) -> str:
+        return self.rule.id.split(".")[0]
+
+    @property
+    def rank(self) -> float:
+        return SEVERITY.get(self.status, SEVERITY["note"] + 0.5)
+
+    @property
+    def remedies(self) -> list[str]:
+        return list(dict.fromkeys(each.remedy for each in self.findings if each.remedy))
+
+    def others(self, shown: int) -> str:
+        subjects = [str(each.subject) for each in self.findings[shown:]]
+        return f"Likewise: {listing(subjects, 4 * shown)}." if subjects else ""
+
+
+def first_sentence(message: str) -> str:
+    return re.split(r"(?<=\.) (?=[A-Z])(?![^“]*”)", message, maxsplit=1)[0]
+
+
+class Outline:
+    def __init__(self, result: Result) -> None:
+        self.result = result
+        rules = {rule.id: rule for rule in result.rules}
+        grouped: dict[tuple[str, str], list[Finding]] = {}
+        for finding in result.findings:
+            grouped.setdefault((finding.rule, "waived" if finding.waiver else finding.status), []).append(finding)
+        groups = [
+            Group(rules.get(id) or RuleRecord(id=id, title=id, why=""), status, each)
+            for (id, status), each in grouped.items()
+        ]
+        self.groups = sorted(groups, key=lambda group: -group.rank)
+
+    def having(self, *statuses: str) -> list[Group]:
+        return [group for group in self.groups if group.status in statuses]
+
+    @property
+    def problems(self) -> list[Group]:
+        return sorted(self.having("fail", "warn"), key=lambda group: (-group.rank, _URGENCY.index(group.check)))
+
+    def of(self, check: str) -> list[Group]:
+        """What was checked, the conclusion first."""
+        groups = [group for group in self.groups if group.check == check and group.status != "unchecked"]
+        return sorted(
+            groups, key=lambda group: (-max(group.rank, SEVERITY["note"]), group.rule.id not in _LEADS, -group.rank)
+        )
+
+    def status(self, prefix: str) -> str:
+        """Of a check or a rule."""
+        return next((group.status for group in self.groups if prefix in (group.check, group.rule.id)), "unchecked")
+
+    def lead(self, check: str) -> Finding:
+        return (self.of(check) or [group for group in self.groups if group.check == check])[0].findings[0]
+
+    @property
+    def titles(self) -> dict[str, str]:
+        changed = {"imbalance": "Shape of the target", "threshold": "Tolerance", "calibration": "Bias"}
+        return CHECKS | changed if self.result.task == "regression" else CHECKS
+
+    @property
+    def summary(self) -> str:
+        failed, warned, waived, unchecked = (
+            len(self.having(status)) for status in ("fail", "warn", "waived", "unchecked")
+        )
+        parts = [
+            f"{count(number, 'rule')} {what}" for number, what in ((failed, "failed"), (warned, "warned")) if number
+        ]
+        text = (
+            f"{listing(parts)}." if parts else "No rule failed or warned" + " outside the waivers" * bool(waived) + "."
+        )
+        text += f" {count(waived, 'rule')} waived." * bool(waived)
+        text += f" {unchecked} of {len(self.result.rules)} could not be checked." * bool(unchecked)
+        return text + " Only the dataset was audited: the spec has no model." * ("model" not in self.result.spec)

@@ -1,0 +1,94 @@
+"""HTML from the Jinja templates, which run in the sandbox."""
+
+import traceback
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import BaseLoader, ChoiceLoader, FileSystemLoader, PackageLoader, PrefixLoader, StrictUndefined
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from markupsafe import Markup
+from pydantic import BaseModel
+
+from audit import wording
+from audit.checks import rules
+from audit.errors import InputError
+from audit.report import frameworks
+from audit.report.charts import MOST_PICTURES, charts_of
+from audit.report.curves import NUMBERED_CLASSES
+from audit.report.outline import MAIN_CHECKS, Outline, first_sentence
+from audit.report.shapes import Lines, Series
+from audit.result.record import Result
+from audit.result.rows import LEFT_OUT
+from audit.stats.metrics import METRICS
+
+
+def _or_dash(show: Callable[[Any], str]) -> Callable[[Any], str]:
+    return lambda value: "–" if value is None else show(value)
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        """A result's fields are data, but its methods can read, write and unpickle files."""
+        if isinstance(obj, BaseModel) and callable(value):
+            return attr == "best_trivial"
+        return (
+            not isinstance(obj, type) and not attr.startswith("model_") and super().is_safe_attribute(obj, attr, value)
+        )
+
+
+@cache
+def environment(house: Path | None) -> ImmutableSandboxedEnvironment:
+    """A house template replaces the built-in one of its name, which stays within reach as `default/NAME`."""
+    built_in = PackageLoader("audit.templates", ".")
+    loaders: list[BaseLoader] = [
+        *([FileSystemLoader(house)] if house else []),
+        built_in,
+        PrefixLoader({"default": built_in}),
+    ]
+    jinja = _Sandbox(
+        loader=ChoiceLoader(loaders), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    jinja.filters |= {show.__name__: _or_dash(show) for show in (wording.percent, wording.number, wording.exact)}
+    jinja.filters |= {
+        each.__name__: each
+        for each in (wording.quoted, wording.listing, wording.shortened, wording.sentence, first_sentence)
+    }
+    jinja.filters["counted"] = wording.count
+    jinja.globals |= {"METRICS": METRICS, "LEFT_OUT": LEFT_OUT, "MAIN_CHECKS": MAIN_CHECKS, "gap": rules.gap}
+    jinja.globals |= {"FRAMEWORKS": frameworks.FRAMEWORKS, "SECTIONS": frameworks.SECTIONS}
+    jinja.globals |= {"MOST_PICTURES": MOST_PICTURES, "NUMBERED_CLASSES": NUMBERED_CLASSES}
+    return jinja
+
+
+def warm_up() -> None:
+    from audit.report.drawing import draw
+
+    draw("", Lines("", [Series("a", [0, 1], [0, 1])], "x", "y"))
+    for name in environment(None).list_templates(
+        filter_func=lambda name: name.endswith((".j2", ".css", ".js")) and "default/" not in name
+    ):
+        environment(None).get_template(name)
+
+
+def report_html(result: Result, house: Path | None) -> str:
+    from audit.report.drawing import draw
+
+    figures: dict[str, list[tuple[str, Markup]]] = {}
+    for name, chart in charts_of(result).items():
+        figures.setdefault(name.split(":")[0], []).append((chart.title, Markup(draw(name, chart))))
+    context = {"result": result, "outline": Outline(result), "figures": figures}
+    try:
+        return wording.printable(environment(house).get_template("report.html.j2").render(context))
+    except Exception as error:
+        frames = [
+            frame
+            for frame in traceback.extract_tb(error.__traceback__)
+            if house and frame.filename.startswith(str(house))
+        ]
+        if not frames:
+            raise
+        raise InputError(
+            f"report.templates: {Path(frames[-1].filename).name}, line {frames[-1].lineno}: {error}"
+        ) from None
