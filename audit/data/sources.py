@@ -73,6 +73,9 @@ def source_name(source: Any) -> str:
 
 def tidy(table: pa.Table, name: str, request: Request, constants: dict[str, str]) -> pa.Table:
     """`constants` are columns that the file's place gives: its split, or its partition's folders."""
+    for at, field in enumerate(table.schema):
+        if getattr(field.type, "value_type", field.type) == pa.string_view():  # polars's text, which few kernels take
+            table = table.set_column(at, field.name, tables.without_views(table.column(at)))
     for key, value in constants.items():
         if key not in table.column_names:
             codes = np.zeros(table.num_rows, np.int8)

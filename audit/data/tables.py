@@ -37,6 +37,12 @@ def _column(values: Any) -> Any:
         return pa.array(pd.Series(values, dtype=object).map(str, na_action="ignore"), pa.string(), from_pandas=True)
 
 
+def without_views(column: Any) -> Any:
+    if pa.types.is_dictionary(column.type):
+        return column.cast(pa.dictionary(pa.int32(), pa.string()))
+    return column.cast(pa.string()) if column.type == pa.string_view() else column
+
+
 def stacked(tables: Sequence[pa.Table]) -> pa.Table:
     """One table below another. A column whose type differs between them is read as text."""
     if len(tables) == 1:

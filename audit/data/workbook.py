@@ -16,7 +16,7 @@ def read_workbook(content: bytes, request: Request, name: str) -> tuple[pa.Table
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {title: book.get_sheet_by_name(title) for title in book.sheet_names}
+        sheets = {title: book.get_sheet_by_name(title, load_merged_cells=False) for title in book.sheet_names}
         headers = {
             title: find_header(
                 [list(map(_text, row)) for row in sheet.to_python(nrows=SEARCHED_ROWS)], request.required

@@ -23,7 +23,8 @@ def of_probabilities(scored: Scored) -> Calibration | None:
     """For two classes, of the positive one's probability; for more, of the confidence in the class chosen."""
     tally = scored.tallies["score"]
     ranks, weight = tally.ranks, tally.weight
-    if not scored.predictor.probability or not ranks.sum(1).all() or not 0 < tally.keys @ weight < weight.sum():
+    expected = tally.keys @ weight / weight.sum()
+    if not scored.predictor.probability or not ranks.sum(1).all() or not 0 < expected < 1:
         return None
     starts = fit.isotonic_blocks(ranks[1], weight)
     mean_predicted, mean_observed = (float(each / weight.sum()) for each in (tally.keys @ weight, ranks[1].sum()))

@@ -82,13 +82,20 @@ def _floats(values: Values) -> Array:
     return np.array(values, float)
 
 
-def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
+def _width(text: str) -> float:
+    """Roughly, in digits: the reader's font is not known here."""
+    broad = sum(unicodedata.east_asian_width(letter) in "WF" or letter in "MWmw@%" for letter in text)
+    return (
+        len(text)
+        + 0.8 * broad
+        + 0.2 * sum(map(str.isupper, text))
+        - 0.45 * sum(letter in "fijlrt .,“”" for letter in text)
+    )
 
 
 def _fitted(text: str, room: int) -> str:
     text = wording.printable(" ".join(text.split()))
-    return text if _width(text) <= room else wording.shortened(text, max(room * len(text) // _width(text), 6))
+    return text if _width(text) <= room else wording.shortened(text, max(int(room * len(text) / _width(text)), 6))
 
 
 def _tick(value: float, percent: bool) -> str:
@@ -134,7 +141,7 @@ def _lines(chart: Lines) -> Figure:
         )
     names = {tick: _tick(tick, "x" in chart.percent) for tick in x_ticks}
     if chart.x_names:
-        step = -(-len(chart.x_names) * (max(map(_width, chart.x_names)) + 3) // 52)
+        step = int(len(chart.x_names) * (max(map(_width, chart.x_names)) + 3) / 50) + 1
         names = {at: _fitted(chart.x_names[at], 18) for at in range(0, len(chart.x_names), step)}
     for at, name in names.items():
         axes.text(at, -0.04, name, transform=axes.get_xaxis_transform(), ha="center", va="top")
@@ -188,7 +195,7 @@ def _label_lines(axes: Axes, chart: Lines, scaled: list[tuple[Array, Array]], x_
         if not each.label or not len(trace):
             continue
         label = _fitted(each.label, 28)
-        half = np.array([_width(label) * 0.009 + 0.01, 0.04])
+        half = np.array([_width(label) * 0.01 + 0.01, 0.04])
         sides = np.array([[0, 1.3], [0, -1.3], [1.05, 1], [-1.05, 1], [1.05, -1], [-1.05, -1]]) * half
         places = (trace[::4, None] + sides).reshape(-1, 2).clip(half, 1 - half)
 
@@ -218,7 +225,7 @@ def _label_lines(axes: Axes, chart: Lines, scaled: list[tuple[Array, Array]], x_
 
 
 def _bars(chart: Bars) -> Figure:
-    labels, count = [_fitted(label, 24) for label in chart.labels], len(chart.series)
+    labels, count = [_fitted(label, 22) for label in chart.labels], len(chart.series)
     left = 0.1 + 0.056 * max(map(_width, labels))
     height = (0.19 if count == 1 else 0.16 * count + 0.08) * len(labels)
     bottom, top = 0.2 if chart.axis_label else 0.04, 0.18 if chart.reference else 0.03

@@ -12,7 +12,8 @@ Sums = dict[str, Array]
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Array:
     """Division in which anything over zero is undefined."""
     top, bottom = np.broadcast_arrays(top, bottom)
-    return np.asarray(np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom != 0))
+    with np.errstate(over="ignore"):
+        return np.asarray(np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom != 0))
 
 
 def total(values: Array) -> Array:

@@ -59,8 +59,9 @@ class Reading:
         draws = self.draws[np.isfinite(self.draws)]
         if self.buckets < 2 or len(draws) < 2:
             return math.nan
-        error = float(draws.std(ddof=1)) * math.sqrt(self.buckets / (self.buckets - 1))
-        return error if error > 1e-12 * max(abs(self.value), float(np.abs(draws).max())) else 0.0
+        scale = max(abs(self.value), float(np.abs(draws).max())) or 1  # so that squares stay within range
+        spread = float((draws / scale).std(ddof=1)) * math.sqrt(self.buckets / (self.buckets - 1))
+        return spread * scale if spread > 1e-12 else 0.0
 
     @property
     def freedom(self) -> float:

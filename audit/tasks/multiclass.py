@@ -9,11 +9,11 @@ from audit.stats import ranking
 from audit.stats.arrays import Array, Sums, ratio, sum_by, total
 from audit.stats.calibration import EPSILON
 from audit.stats.tally import Tally
-from audit.tasks.base import Groups, Predictor, Rows, Tallies, Task
+from audit.tasks.base import Groups, Predictor, Rows, Tallies, Task, shares_of
 from audit.tasks.classification import FINE_BINS, binned, class_edges, outcome_columns, weigh
 from audit.threads import side_by_side
 
-_CLASS_BINS = 1_600  # shared among the classes
+_CLASS_BINS = 3_000  # shared among the classes
 
 
 @dataclass(frozen=True)
@@ -61,12 +61,13 @@ class Multiclass(Task):
         return tallies | {f"class:{code}": tally for code, tally in enumerate(by_class)}
 
     def settle(self, predictor: Predictor, model: Model | None, tallies: Tallies, validation: Tallies) -> Predictor:
-        bins = min(max(_CLASS_BINS // len(self.classes), 2), 40)
-        edges = {name: class_edges(tally, FINE_BINS if name == "score" else bins) for name, tally in tallies.items()}
-        # One length for all classes, so that their bins stack.
-        length = max((len(each) for name, each in edges.items() if name != "score"), default=0)
-        padded = {name: np.r_[each, np.full(max(length - len(each), 0), np.inf)] for name, each in edges.items()}
-        return replace(predictor, edges=padded | {name: edges[name] for name in edges.keys() & {"score"}})
+        bins = min(max(_CLASS_BINS // len(self.classes), 4), 80)
+        edges = {"score": class_edges(tallies["score"], FINE_BINS)} if tallies else {}
+        for name in tallies.keys() - {"score"}:
+            own = Tally(tallies[name].keys, {"weight": tallies[name]["positive"]})
+            # One length for all classes, so that their bins stack.
+            edges[name] = own.quantiles(np.r_[1e-12, shares_of(bins)]) if own.weight.any() else np.zeros(bins)
+        return replace(predictor, edges=edges)
 
     def sums(self, rows: Rows, predictor: Predictor, groups: Groups) -> Sums:
         key, y, weight, size = predictor.key, rows["y"], rows.get("weight"), len(self.classes)

@@ -1,0 +1,123 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from junitparser import JUnitXml
+
+import audit
+from tests.helpers import ROOT, command, problems, sound, write_spec
+
+FAST = ("--format", "json")
+
+
+def test_exit_status_streams_and_files():
+    spec = write_spec(table=sound(300))
+    done = command("run", spec, "--out", "out", "--format", "html,json,md,junit")
+    assert (done.returncode, done.stdout.split()[0]) == (0, "WARN")
+    assert "imbalance.few-events" in done.stdout and "out/report.html" in done.stdout
+    assert "Reading" in done.stderr and "\x1b" not in done.stdout + done.stderr
+    before = {path.name: path.read_bytes() for path in Path("out").iterdir()}
+    assert sorted(before) == ["junit.xml", "report.html", "result.json", "summary.md"]
+    broken = command("run", spec, "--out", "out", "--set", "model.score=q")
+    assert (broken.returncode, broken.stdout, "Traceback" in broken.stderr) == (2, "", False)
+    assert {path.name: path.read_bytes() for path in Path("out").iterdir()} == before
+    gated = command("run", spec, "--out", "out", *FAST, "--fail-on", "warn", "--quiet")
+    assert (gated.returncode, len(gated.stdout.splitlines()), gated.stderr) == (1, 1, "")
+    assert [command(*wrong).returncode for wrong in (["run"], ["run", spec, "--format", "doc"], ["rules", "nope"])] == [
+        2,
+        2,
+        2,
+    ]
+
+
+def test_many_specs_go_on_past_a_broken_one_and_are_indexed():
+    specs = [write_spec("a"), write_spec("b", extra="oops: 1"), write_spec("c", sound().assign(p=0.1))]
+    done = command("run", *specs, "--format", "html,junit")
+    assert (done.returncode, "b.yaml" in done.stderr) == (2, True)
+    index = Path("reports/index.html").read_text()
+    links = [path.relative_to("reports").as_posix() for path in sorted(Path("reports").glob("*/2*/report.html"))]
+    assert index.index(links[1]) < index.index(links[0])  # the failing model comes first
+    (suite,) = JUnitXml.fromfile(str(next(Path("reports/c").glob("2*/junit.xml"))))
+    result = audit.load(next(Path("reports/c").glob("2*")))
+    assert [case.name for case in suite] == [rule.id for rule in result.rules]
+    assert ([case.name for case in suite if case.is_failure], suite.failures) == (["baseline.trivial"], 1)
+
+
+def test_the_same_inputs_give_the_same_bytes_and_render_gives_them_again():
+    spec, fixed = write_spec(table=sound(300)), {"SOURCE_DATE_EPOCH": "1700000000"}
+    for seed, out in enumerate(("one", "two")):
+        command("run", spec, "--out", out, "--format", "html,json", env=fixed | {"PYTHONHASHSEED": str(seed)})
+    Path("model.csv").unlink()
+    assert command("render", "one/result.json", "--out", "three", "--format", "html,json").returncode == 0
+    for name in ("result.json", "report.html"):
+        assert Path("one", name).read_bytes() == Path("two", name).read_bytes() == Path("three", name).read_bytes()
+    assert command("render", "one/result.json", "--format", "md").returncode == 0
+    assert sorted(path.name for path in Path("one").iterdir()) == ["report.html", "result.json", "summary.md"]
+
+
+def test_verify_names_what_differs():
+    spec = write_spec(table=sound(300))
+    audit.run(spec, history="history")
+    sound(300, seed=1).to_csv("april.csv", index=False)
+    audit.run(spec, overrides={"dataset.source": "april.csv"}, history="history").save("out")
+    shutil.rmtree("history")
+    assert command("verify", "out/report.pdf", "--spec", spec).returncode == 0
+    stored = json.loads(Path("out/result.json").read_text())
+    stored["metrics"]["recall"]["value"] = 0.99
+    Path("edited.json").write_text(json.dumps(stored))
+    edited = command("verify", "edited.json", "--spec", spec)
+    assert (edited.returncode, "metrics.recall.value: the report has 0.99" in edited.stdout) == (1, True)
+    Path("april.csv").write_text(Path("april.csv").read_text() + "\n")
+    assert audit.verify("out/result.json", spec) == [
+        "The dataset 'april.csv' is missing or changed: no input has its SHA-256."
+    ]
+    spec.write_text(spec.read_text() + "# edited")
+    assert "spec is not the one" in audit.verify("out", spec)[0]
+
+
+def test_without_pango_the_other_files_are_written_and_the_message_gives_the_command():
+    Path("shadow").mkdir()
+    Path("shadow/weasyprint.py").write_text("raise OSError('cannot load library libpango-1.0-0')")
+    done = command("run", write_spec(), "--out", "out", env={"PYTHONPATH": "shadow"})
+    assert (done.returncode, "install" in done.stderr and "pango" in done.stderr) == (3, True)
+    assert sorted(path.name for path in Path("out").iterdir()) == ["report.html", "result.json"]
+
+
+def test_a_built_wheel_works_outside_the_checkout():
+    for name in ("audit", "templates"):
+        shutil.copytree(ROOT / name, f"source/{name}")
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, "source")
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", "dist", "source"],
+        check=True,
+        capture_output=True,
+    )
+    shutil.rmtree("source")
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", "site", *Path("dist").iterdir()],
+        check=True,
+    )
+    # Without site's start-up hooks, the editable install cannot stand in for a file that the wheel lacks.
+    libraries = Path(pytest.__file__).parents[1]
+    done = subprocess.run(
+        [sys.executable, "-S", "site/bin/audit", "demo", "--out", "out"],
+        env={"PYTHONPATH": f"site:{libraries}"},
+        capture_output=True,
+    )
+    assert done.returncode == 0, done.stderr
+    result = audit.load("out/report.pdf")
+    assert "synthetic" in result.title
+    assert {rule for rule, _ in problems(result)} >= {"leakage.known-after", "metric.misleading", "threshold.cost"}
+
+
+def test_a_spec_error_loads_no_heavy_library():
+    code = (
+        "import sys, audit.cli; audit.commands.guarded(lambda: audit.commands.run([{}], [], "
+        "audit.commands.RunOptions(None, ['json']))); print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "audit.spec.models" in loaded and not {"pandas", "matplotlib", "scipy", "pyarrow"} & set(loaded)

@@ -1,0 +1,107 @@
+"""`audit init` and `audit.evaluate`."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import audit
+from audit.drafting import draft
+from tests.helpers import CLASS_SCORES, VALUE, command, dated, quantity, run, sound, status, three_classes, values
+
+
+def test_init_writes_a_spec_that_runs_declares_no_timing_and_never_overwrites():
+    table = dated().assign(customer_id=range(4000), y=lambda rows: np.where(rows.y, "left", "stayed"))
+    table["exit: note #1"] = np.where(table.y == "left", "called", "")
+    table.drop(columns="p").rename(columns={"y": "Churned"}).to_csv("data.csv", index=False)
+    table.assign(p_stayed=1 - table.p, p_left=table.p)[["customer_id", "p_stayed", "p_left"]][::-1].to_parquet(
+        "scores.parquet"
+    )
+    assert command("init", "data.csv", "scores.parquet", "--out", "specs/churn.yaml").returncode == 0
+    text, result = Path("specs/churn.yaml").read_text(), audit.run("specs/churn.yaml")
+    assert values(result) == values(run(table, {"positive": "left", "split": "split"}))
+    assert (result.spec["dataset"]["time"], text.count("# guess:")) == ("t", 6)
+    assert [each.basis for each in result.features] == ["unknown"] * 3
+    assert text.index("exit: note") < text.index("# - a")
+    again = command("init", "data.csv", "--out", "specs/churn.yaml")
+    assert (again.returncode, Path("specs/churn.yaml").read_text()) == (2, text)
+    Path("specs/churn.yaml").write_text(text.replace("# - ", "- "))
+    assert status(audit.run("specs/churn.yaml"), "leakage.known-after", "exit: note #1") == "fail"
+
+
+@pytest.mark.parametrize(
+    ("table", "model", "names"),
+    [
+        (three_classes(), CLASS_SCORES, {"px": "p_x", "py": "p_y", "pz": "p_z"}),
+        (quantity(), VALUE, {"p": "prediction"}),
+        (sound(), {}, {"p": "score"}),
+    ],
+)
+def test_init_drafts_each_task(table, model, names):
+    table.rename(columns=names).to_parquet("data.parquet")
+    assert values(audit.run(draft("data.parquet", None, None, None, {})[0])) == values(run(table, model=model))
+
+
+TABLE = sound(500)
+BOTH = np.c_[1 - TABLE.p, TABLE.p]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"y_true": list(TABLE.y), "scores": list(TABLE.p)},
+        {"y_true": TABLE.y.to_numpy()[:, None], "scores": TABLE.p.to_numpy()[:, None]},
+        {
+            "y_true": pl.Series(TABLE.y.to_numpy()),
+            "scores": pl.Series(TABLE.p.to_numpy()),
+            "features": pl.from_pandas(TABLE[["a"]]),
+        },
+        {
+            "y_true": TABLE.y.set_axis(TABLE.index + 900),
+            "scores": TABLE.p,
+            "features": TABLE[["a"]].rename(columns={"a": "score"}),
+        },
+        {"y_true": TABLE.y, "scores": BOTH, "classes": [0, 1]},
+        {
+            "y_true": TABLE.y.map({0: "ok", 1: "bad"}),
+            "scores": BOTH[:, ::-1],
+            "classes": ["bad", "ok"],
+            "positive": "bad",
+        },
+    ],
+)
+def test_evaluate_takes_what_notebooks_hold(arguments):
+    assert values(audit.evaluate(**arguments)) == values(run(TABLE))
+
+
+def test_evaluate_says_which_column_it_took_and_shows_itself():
+    result = audit.evaluate(TABLE.y, BOTH, classes=[0, 1], threshold=0.3, held_out=True)
+    assert "column 1, for class “1”" in repr(result) and "column 1, for class “1”" in result._repr_html_()
+    assert (result.threshold.value, list(Path().iterdir())) == (0.3, [])
+
+
+def test_evaluate_tells_the_task_from_the_arrays():
+    many, amounts = three_classes(), quantity()
+    assert values(audit.evaluate(many.y, many[["pz", "px", "py"]].to_numpy(), classes=list("zxy"))) == pytest.approx(
+        values(run(many, model=CLASS_SCORES))
+    )
+    assert audit.evaluate(many.y, many.y[::-1].to_numpy()).task == "multiclass"
+    assert values(audit.evaluate(amounts.y, amounts.p)) == values(run(amounts, model=VALUE))
+    assert not audit.evaluate(TABLE.y, TABLE.p > 0.5).model.scored
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"scores": BOTH}, "classes=model.classes_"),
+        ({"scores": TABLE.p[1:]}, "differ in length"),
+        ({"scores": TABLE.p[::-1]}, "different orders"),
+        ({"scores": TABLE.p, "treshold": 0.3}, "Did you mean 'threshold'"),
+        ({"scores": TABLE.p, "y_true": pd.Series([0, 1, 2, 0] * 125)}, "more than two labels"),
+    ],
+)
+def test_evaluate_refuses_what_is_ambiguous(arguments, cause):
+    with pytest.raises(audit.InputError, match=cause):
+        audit.evaluate(**{"y_true": TABLE.y} | arguments)

@@ -1,0 +1,92 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.helpers import finding, refusal, run, sound, status, values
+
+TABLE = sound(400).assign(id=range(400))
+DATA, SCORES = TABLE.drop(columns="p"), TABLE[["id", "p"]]
+BY_ID = {"id": "id"}
+
+
+def as_csv(table, name):
+    table.to_csv(name, index=False)
+    return name
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (lambda id: id, lambda id: id.astype(str)),
+        (lambda id: id.map("{:03}".format), lambda id: id),
+        (lambda id: id, lambda id: id.astype(float)),
+        (lambda id: id + 2**53, lambda id: (id + 2**53).astype(str)),
+        (lambda id: id + 2**62, lambda id: (id + 2**62).astype(str)),
+        (lambda id: id.map("c-{}".format), lambda id: id.map(" c-{} ".format)),
+        (lambda id: id.map(lambda each: "0" * (each % 2) + str(each // 2)),) * 2,  # 07 and 7 both occur, and differ
+    ],
+)
+def test_ids_join_in_any_order_and_spelling(ours, theirs):
+    scores = SCORES.assign(id=theirs(TABLE.id)).sample(frac=1, random_state=0)
+    for source in (scores, as_csv(scores, "scores.csv")):
+        assert values(run(DATA.assign(id=ours(TABLE.id)), BY_ID, {"source": source})) == values(run(TABLE, BY_ID))
+
+
+@pytest.mark.parametrize(
+    ("data", "scores", "cause"),
+    [
+        (DATA, pd.concat([SCORES, SCORES[7:8]]), "more than one prediction for the id '7'"),
+        (DATA[1:], SCORES, "not in the dataset, such as '0'"),
+        (pd.concat([DATA, DATA[7:8]]), SCORES, "The id '7' stands more than once"),
+        (DATA, SCORES.assign(id=SCORES.id + 2.0**53), "too large to be exact"),
+        (DATA.assign(id=DATA.id.where(DATA.id != 3)), SCORES, "Row 4 has no id"),
+    ],
+)
+def test_ids_that_cannot_be_joined(data, scores, cause):
+    assert cause in refusal(data, BY_ID, {"source": scores})
+
+
+def test_only_evaluated_rows_need_a_prediction():
+    data = DATA.assign(split=["train"] * 200 + ["test"] * 200)
+    result = run(data, {**BY_ID, "split": "split"}, {"source": SCORES[202:]})
+    assert result.rows.model_dump() == {
+        "read": 400,
+        "evaluated": 198,
+        "left_out": {"not_test": 200, "missing_score": 2},
+    }
+    assert values(result) == values(run(TABLE[202:], BY_ID))
+
+
+def test_by_position_the_row_counts_must_agree():
+    data, scores = DATA.drop(columns="id"), SCORES[["p"]]
+    assert values(run(data, model={"source": scores})) == values(run(TABLE, BY_ID))
+    assert "Set dataset.id" in refusal(data, model={"source": scores[1:]})
+    by_split = run({"train": data[:300], "test": data[300:]}, model={"source": scores[300:]})
+    assert values(by_split) == values(run(TABLE[300:], BY_ID))
+    gap = as_csv(scores.assign(p=scores.p.where(scores.index != 5)), "scores.csv")
+    assert values(run(data, model={"source": gap})) == values(run(TABLE.drop(index=5), BY_ID))
+
+
+def test_an_id_that_restarts_in_each_split_takes_its_prediction_to_the_test_row():
+    test = TABLE[200:].assign(id=range(200))
+    result = run({"train": DATA[:200], "test": test.drop(columns="p")}, BY_ID, {"source": test[["id", "p"]]})
+    assert (values(result), result.training) == (values(run(test, BY_ID)), None)
+
+
+def test_labels_in_a_table_of_their_own():
+    table = sound().assign(id=range(4000))
+    data, labels = table.drop(columns="y"), table[["id", "y"]]
+
+    def joined(known, absent):
+        return run(data, {**BY_ID, "labels": {"source": labels[known], "absent": absent}}, {"threshold": 0.3})
+
+    assert values(joined(table.y == 1, "negative")) == values(run(table, BY_ID, {"threshold": 0.3}))
+    approved_only = joined(table.p < 0.3, "unknown")
+    assert approved_only.rows.left_out == {"label_absent": (table.p >= 0.3).sum()}
+    assert (
+        status(approved_only, "data.left-out"),
+        finding(approved_only, "data.one-sided-labels").evidence["flagged"],
+    ) == ("warn", 1)
+    assert status(joined((table.y == 1) & (table.p >= 0.3), "negative"), "data.one-sided-labels") == "warn"
+    at_random = joined(np.arange(4000) % 2 == 0, None)
+    assert (status(at_random, "data.left-out"), status(at_random, "data.one-sided-labels")) == ("fail", "pass")

@@ -1,0 +1,140 @@
+"""Every rule catches a fault planted for it, and keeps quiet on a sound model."""
+
+from html import escape
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.special import expit, logit
+
+import audit
+from audit.checks.verdict import all_rules
+from tests.helpers import CLASS_SCORES, VALUE, dated, problems, quantity, run, sound, spec_of, statuses, three_classes
+
+ROWS = np.arange(4000)
+NOISE = np.random.default_rng(9).random(4000)
+TIMED = {"time": "t", "split": "split"}
+COSTS = {"costs": {"false_positive": 1, "false_negative": 10}}
+WAIVER = {"rule": "baseline.trivial", "reason": "Known.", "by": "Risk", "until": "2001-01-01"}
+
+
+def useless_where(table, where):
+    return table.assign(p=np.where(where, table.p.sample(frac=1, random_state=1), table.p))
+
+
+def after(first, second, damage=False):
+    audit.run(spec_of(first), history="history")
+    if damage:
+        next(Path("history").glob("*/*/result.json")).write_text("{")
+    return audit.run(spec_of(second), history="history")
+
+
+def against_reference():
+    run(sound()).save("reference", "json")
+    return run(useless_where(sound(seed=1), ROWS % 2), reference="reference/result.json")
+
+
+def with_history():
+    table = dated().assign(who=ROWS)
+    records = table[["who", "a"]].assign(since=table.t + np.timedelta64(1, "h"))
+    return run(
+        table, {**TIMED, "entity": "who"}, timing={"history": [{"source": records, "features": ["a"], "time": "since"}]}
+    )
+
+
+PLANTED = {
+    ("imbalance.prevalence", "note"): lambda: run(sound(level=-4)),
+    ("imbalance.few-events", "warn"): lambda: run(sound(200)),
+    ("imbalance.split-shift", "warn"): lambda: run(dated().query("split == 'test' or y == 1 or a > 0"), TIMED),
+    ("imbalance.never-predicted", "warn"): lambda: run(three_classes().assign(pz=0.0), model=CLASS_SCORES),
+    ("imbalance.skew", "note"): lambda: run(quantity().assign(y=lambda t: np.exp(t.y - 20)), model=VALUE),
+    ("baseline.trivial", "fail"): lambda: run(sound().assign(p=0.1)),
+    ("baseline.reversed", "warn"): lambda: run(sound().assign(p=lambda t: 1 - t.p)),
+    ("baseline.simple", "warn"): lambda: run(useless_where(sound(), ROWS % 2)),
+    ("baseline.challenger", "warn"): lambda: run(
+        sound().assign(q=lambda t: t.p, p=lambda t: expit(t.a)), challengers=[{"score": "q"}]
+    ),
+    ("threshold.default", "note"): lambda: run(sound()),
+    ("threshold.sensitivity", "warn"): lambda: run(
+        sound().assign(p=lambda t: 0.45 + t.p / 10), model={"threshold": 0.48}
+    ),
+    ("threshold.cost", "warn"): lambda: run(sound(), model={"threshold": 0.5}, decision=COSTS),
+    ("threshold.capacity", "warn"): lambda: run(sound(), model={"threshold": 0.2}, decision={"capacity": "5%"}),
+    ("threshold.feasible", "warn"): lambda: run(
+        sound(), decision={"requirements": {"recall": {"min": 0.9}, "precision": {"min": 0.9}}}
+    ),
+    ("threshold.coverage", "note"): lambda: run(three_classes().assign(px=0.4, py=0.3, pz=0.3), model=CLASS_SCORES),
+    ("threshold.tolerance", "note"): lambda: run(quantity().assign(p=lambda t: t.p + 3), model=VALUE),
+    ("metric.misleading", "warn"): lambda: run(sound(level=-3), model={"tuned_on": "val_accuracy"}),
+    ("metric.choice", "note"): lambda: run(sound()),
+    ("metric.claim", "fail"): lambda: run(sound(), model={"claims": {"auc": 0.95}}),
+    ("metric.requirement", "fail"): lambda: run(
+        sound(), model={"threshold": 0.5}, decision={"requirements": {"recall": {"min": 0.9}}}
+    ),
+    ("leakage.known-after", "fail"): lambda: run(sound(), timing={"known_after": ["a"]}),
+    ("leakage.undeclared", "warn"): lambda: run(sound(), timing={"known_before": ["a"]}),
+    ("leakage.timestamp", "fail"): lambda: run(
+        dated().assign(at=lambda t: t.t + np.timedelta64(1, "s")), TIMED, timing={"known_at": {"a": "at"}}
+    ),
+    ("leakage.history", "fail"): with_history,
+    ("leakage.outcome-first", "fail"): lambda: run(
+        dated().assign(at=lambda t: t.t - np.timedelta64(1, "h")), TIMED, timing={"outcome_at": "at"}
+    ),
+    ("leakage.suspect", "warn"): lambda: run(sound().assign(refund=lambda t: t.y * (NOISE < 0.3))),
+    ("leakage.row-order", "note"): lambda: run(sound().sort_values("y")),
+    ("leakage.held-out", "warn"): lambda: run(sound(), {"held_out": False}),
+    ("leakage.split-order", "warn"): lambda: run(dated().assign(split=np.where(NOISE < 0.5, "train", "test")), TIMED),
+    ("leakage.overlap", "warn"): lambda: run(dated().assign(who=ROWS % 1000), {**TIMED, "entity": "who"}),
+    ("leakage.immature-labels", "note"): lambda: run(dated(), TIMED, timing={"horizon": "30d", "as_of": "2025-12-31"}),
+    ("calibration.reliability", "warn"): lambda: run(sound().assign(p=lambda t: expit(2 * logit(t.p)))),
+    ("calibration.shift", "note"): lambda: run(sound().assign(p=lambda t: expit(logit(t.p) + 2))),
+    ("calibration.bias", "warn"): lambda: run(quantity().assign(p=lambda t: t.p + 0.5), model=VALUE),
+    ("segments.gap", "warn"): lambda: run(
+        sound().assign(g=ROWS % 3, p=lambda t: t.p / (1 + 3 * (t.g == 0))), {"segments": "g"}, {"threshold": 0.3}
+    ),
+    ("segments.trivial", "warn"): lambda: run(
+        sound().assign(g=ROWS % 3, p=lambda t: t.p.where(t.g > 0, 1 - t.p)), {"segments": "g"}
+    ),
+    ("stability.periods", "warn"): lambda: run(useless_where(dated(), ROWS > 3400), TIMED),
+    ("stability.folds", "warn"): lambda: run(useless_where(sound(), ROWS % 4 == 0).assign(f=ROWS % 4), {"fold": "f"}),
+    ("stability.outcome", "note"): lambda: run(dated().query("y == 1 or index < 3000 or a > 1"), TIMED),
+    ("stability.train-gap", "warn"): lambda: run(dated().assign(p=lambda t: t.p.where(t.split == "test", t.y)), TIMED),
+    ("stability.drift", "warn"): lambda: run(dated().query("split == 'train' or p > 0.2"), TIMED),
+    ("stability.since-last", "warn"): lambda: after(sound(), useless_where(sound(seed=1), ROWS % 2)),
+    ("stability.reference", "warn"): against_reference,
+    ("data.left-out", "fail"): lambda: run(sound().assign(p=lambda t: t.p.where(NOISE > 0.3))),
+    ("data.one-sided-labels", "warn"): lambda: run(sound().assign(y=lambda t: t.y.where((t.p < 0.5) | (NOISE > 0.5)))),
+    ("data.decisions", "warn"): lambda: run(
+        sound().assign(d=lambda t: t.p > 0.3), model={"predicted": "d", "threshold": 0.5}
+    ),
+    ("data.stray-text", "note"): lambda: run(
+        sound().assign(a=lambda t: t.a.astype(object).where(ROWS != 7, "unknown"))
+    ),
+    ("data.stale", "warn"): lambda: run(dated(), {**TIMED, "window": "last 90d"}, timing={"as_of": "2026-02-15"}),
+    ("data.history", "note"): lambda: after(sound(), sound(seed=1), damage=True),
+    ("data.waivers", "note"): lambda: run(sound(), waivers=[WAIVER]),
+}
+
+
+def test_every_rule_has_a_planted_fault():
+    assert {rule for rule, _ in PLANTED} == {rule.id for rule in all_rules()}
+
+
+@pytest.mark.parametrize(("rule", "expected"), PLANTED)
+def test_the_rule_catches_its_fault_and_the_report_tells_it(rule, expected):
+    result = PLANTED[rule, expected]()
+    (found, *_) = [each for each in result.findings if (each.rule, each.status) == (rule, expected)]
+    assert found.remedy
+    (page,) = result.save("out", "html")
+    assert escape(found.message.split("“")[0].split("'")[0]) in page.read_text()
+
+
+@pytest.mark.parametrize(
+    ("table", "model"), [(sound(), {}), (three_classes(4000), CLASS_SCORES), (quantity(4000), VALUE)]
+)
+def test_a_sound_model_passes_and_every_rule_of_its_task_appears(table, model):
+    table = table.assign(t=dated().t, split=dated().split, g=ROWS % 3, who=ROWS // 2, w=1 + NOISE, id=ROWS)
+    result = run(table, {**TIMED, "segments": "g", "entity": "who", "weight": "w", "id": "id"}, model)
+    assert (result.verdict, problems(result)) == ("pass", {})
+    assert {rule for rule, _ in statuses(result)} == {rule.id for rule in all_rules() if result.task in rule.tasks}
+    assert len(statuses(result)) == len(result.findings)
