@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DRIVERS ?= ../shared/peers
 
 .PHONY: demo test install pango docs benchmark
 
@@ -34,4 +35,4 @@ docs: .venv/installed
 	$(BIN)/audit schema result > docs/result.schema.json
 
 benchmark: .venv/installed-dev
-	$(BIN)/python -m benchmarks.peers
+	$(BIN)/python -m benchmarks.peers $(DRIVERS)

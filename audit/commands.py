@@ -57,9 +57,9 @@ def run(specs: list[Any], assignments: list[str], options: RunOptions) -> int:
     with ExitStack() as stack:
         render = None
         if {"html", "pdf"} & set(options.formats):
-            from audit.report.background import BackgroundRenderer
+            from audit.report.background import renderer
 
-            render = stack.enter_context(closing(BackgroundRenderer(options.formats)))
+            render = stack.enter_context(closing(renderer(options.formats)))
         from audit.spec.loading import load_spec, parse_overrides
 
         overrides = parse_overrides(assignments)

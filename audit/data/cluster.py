@@ -75,8 +75,9 @@ def _add_all(*tallies: Any) -> Any:
 
 
 def _portable(rows: pd.DataFrame) -> pd.DataFrame:
-    """Each partition has categories of its own, so they travel as text."""
-    return rows.astype(dict.fromkeys(rows.select_dtypes("category").columns, "str"))
+    """Each partition has categories and widths of its own, so they travel as text and in full."""
+    common = {"category": "str", "float32": "float64"}
+    return rows.astype({name: common[str(kind)] for name, kind in rows.dtypes.items() if str(kind) in common})
 
 
 def _empty(rows: pd.DataFrame) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from audit.data.layout import Feature, Kind, cost_columns, outcome_columns
 from audit.data.numbers import parse_numbers, strict_numbers
@@ -45,7 +46,8 @@ class Typist:
 
     def numbers(self, raw: Raw, name: str) -> Array:
         numbers = strict_numbers(raw[name], name, self.spec.dataset.read.decimal, self.decimal, raw.start)
-        return np.where(np.abs(numbers) > _LARGEST, np.copysign(np.inf, numbers), numbers)
+        huge = np.abs(numbers) > _LARGEST
+        return np.where(huge, np.copysign(np.inf, numbers), numbers) if huge.any() else numbers
 
     def times(self, raw: Raw, name: str, role: str) -> Columns:
         times = parse_times(raw[name], name, self.spec.dataset.read)
@@ -54,6 +56,10 @@ class Typist:
     def feature(self, raw: Raw, name: str, kind: Kind) -> Any:
         if kind == "category":
             return categories(raw[name])
+        if pa.types.is_integer(raw[name].type) and not raw[name].null_count:
+            whole = raw[name].to_numpy()
+            if whole.min(initial=0) >= -(2**24) and whole.max(initial=0) <= 2**24:
+                return whole.astype(np.float32)  # exact, in half the memory
         if kind == "date":
             return parse_times(raw[name], name, self.spec.dataset.read, strict=False).first
         numbers, stray = parse_numbers(raw[name], name, self.spec.dataset.read.decimal, self.decimal or ".")

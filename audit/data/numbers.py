@@ -45,6 +45,8 @@ def parse_numbers(column: Any, name: str, declared: str | None, usual: str | Non
     if kind in (pa.float32(), pa.float16()):
         # By way of the shortest decimal, so that a float32 0.7 equals a threshold of 0.7.
         column = column.cast(pa.float32()).cast(pa.string())
+    elif pa.types.is_integer(kind) and not column.null_count:
+        return column.to_numpy().astype(float), None
     elif pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind) or pa.types.is_null(kind):
         return column.cast(pa.float64(), safe=False).to_numpy(), None
     if not pa.types.is_string(kind) or (declared or usual) != ",":

@@ -95,6 +95,7 @@ def open_in_memory(source: Any, role: str, request: Request, folder: Path) -> So
             split_rows[split] = split_rows.get(split, 0) + table.num_rows
             inputs.append(described)
     table = tables.stacked(pieces)
+    pa.default_memory_pool().release_unused()  # the readers' buffers
     return non_empty(Source(source_name(source), Whole(Raw(table)), table, split_rows, inputs))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from audit.data import layout
 from audit.data.account import REASONS, Calendar, account, take_census
@@ -80,6 +81,7 @@ def load_table(spec: Spec, open_source: Opener, now: datetime) -> tuple[Table, F
     except RepeatedIds:
         parts, histories = _typed(replace(typist, zeros_matter=True), sources, features, own_models)
     del sources
+    pa.default_memory_pool().release_unused()  # the cells as read are no longer needed
 
     task: TaskName = "regression"
     classes = None

@@ -73,9 +73,25 @@ class Probe:
             lookup = np.r_[np.where(found < 0, len(self.levels), found), self.size - 1].astype(np.uint8)
             return np.asarray(lookup[column.codes])
         values = self.values(rows)
+        if (bins := _looked_up(self.edges, values)) is not None:
+            return bins
         bins = bin_of(self.edges, values).astype(np.uint8)
         bins[np.isnan(values)] = self.size - 1
         return bins
+
+
+def _looked_up(edges: Array, values: Array) -> Array | None:
+    """Whole numbers in a short range take their bins from a table, which is several times quicker than a search."""
+    if len(values) < 10_000 or (np.floor(values[:100]) != values[:100]).any():
+        return None
+    low, high = values.min(), values.max()
+    if (
+        not -(2**30) < low <= high < min(low + len(values) / 4, 2**30)
+        or ((whole := values.astype(np.int32)) != values).any()
+    ):
+        return None
+    whole -= int(low)
+    return np.asarray(bin_of(edges, np.arange(low, high + 1)).astype(np.uint8)[whole])
 
 
 def _planned(probe: Probe, sample: pd.DataFrame) -> Probe:

@@ -71,19 +71,23 @@ class Judge:
             rows |= self.task.derive(rows, predictor)
         return rows
 
+    def _in_order(self, rows: Rows, at: Array) -> Array:
+        """Sorted by score once, so that every slice's tally is sorted too."""
+        if isinstance(self.task, Binary) and self.model.scored:
+            return np.asarray(at[np.argsort(rows[f"output:{MAIN}:0"][at])])
+        return at
+
     def select(self, prepared: Prepared) -> Judged:
         rows = prepared.rows
-        at = np.flatnonzero(rows["part"] == TEST)
+        at = self._in_order(rows, np.flatnonzero(rows["part"] == TEST))
         needless = ("front", "back", "key", "unit", "reason", "part", "settles", "outcome_at")
         lean = {name: values for name, values in rows.items() if name not in needless and not name.startswith("delay:")}
-        if isinstance(self.task, Binary) and self.model.scored:  # sorted once, every slice's tally is sorted too
-            at = at[np.argsort(rows[f"output:{MAIN}:0"][at])]
         evaluated = take(lean, at)
         evaluated |= self.helpers.columns(evaluated, prepared.bins.take(at, axis=1))
 
         def others(chosen: Array, predictor: Predictor) -> Rows:
-            found = take(columns_of(rows, predictor.key), np.flatnonzero(chosen & predicted(rows, predictor.key)))
-            return self._completed(found, [predictor])
+            found = self._in_order(rows, np.flatnonzero(chosen & predicted(rows, predictor.key)))
+            return self._completed(take(columns_of(rows, predictor.key), found), [predictor])
 
         models = [each for each in self.predictors if each.key.isdigit() and self.task.decision.costs]
         return Judged(

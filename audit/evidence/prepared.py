@@ -62,7 +62,7 @@ class Periods:
         return None
 
     def codes(self, time: Array) -> Array:
-        return np.where(np.isnan(time), NONE, bin_of(self.starts, time) - 1)
+        return np.where(np.isnan(time), NONE, bin_of(self.starts, time) - 1).astype(np.int16)
 
 
 @dataclass(frozen=True)
@@ -162,35 +162,36 @@ def survey(prepared: Prepared, plan: Plan) -> dict[str, Any]:
         counts = sum_by(cell * bins + prepared.bins[index], (cells + 1, bins))[:-1]
         return counts.reshape(TEST + 1, FOLDS, size, bins).swapaxes(-1, -2)
 
+    within = (rows["bucket"] % SLICE_BUCKETS) * np.int16(size) + outcome
+
     def outcomes_by(codes: Array, count: int) -> dict[str, Array]:
-        group = (
-            np.where(usable & (codes >= 0), codes.astype(np.intp), count) * SLICE_BUCKETS
-            + rows["bucket"] % SLICE_BUCKETS
-        )
+        group = np.where(usable & (codes >= 0), codes, np.int16(count)).astype(np.intp)
         shape, weight = (count + 1, SLICE_BUCKETS, size), rows.get("weight")
-        cells = group * size + outcome
+        cells = group * (SLICE_BUCKETS * size) + within
         sums = {"rows": sum_by(cells, shape)}
         sums["weight"] = sums["rows"] if weight is None else sum_by(cells, shape, weight)
         if plan.outcomes.edges is not None:
             sums["value"] = sum_by(cells, shape, rows["y"] if weight is None else rows["y"] * weight)
         return {name: values[:-1] for name, values in sums.items()}
 
-    sums: dict[str, Any] = {
+    evaluated = rows["part"] == TEST
+    slicings = {
+        column: (np.where(evaluated, rows[column], NONE), len(codes) + 1) for column, codes in plan.groups.items()
+    }
+    slicings["splits"] = rows["part"], TEST + 1
+    if plan.timeline:
+        slicings["timeline"] = plan.timeline.codes(rows["time"]), len(plan.timeline.names)
+    if plan.periods:
+        slicings["periods"] = np.where(evaluated, plan.periods.codes(rows["time"]), NONE), len(plan.periods.names)
+    return {
+        **dict(
+            zip(slicings, side_by_side(lambda each: outcomes_by(*each), slicings.values(), len(usable)), strict=True)
+        ),
         "probes": dict(enumerate(side_by_side(tally, range(len(plan.probes)), len(usable)))),
-        "splits": outcomes_by(rows["part"], TEST + 1),
         "flags": tally_flags(rows),
         "extent": training_extent(rows),
         "probability_gap": _probability_gaps(rows, plan),
     }
-    for name, periods in (("timeline", plan.timeline), ("periods", plan.periods)):
-        if periods:
-            codes = periods.codes(rows["time"])
-            sums[name] = outcomes_by(
-                codes if name == "timeline" else np.where(rows["part"] == TEST, codes, NONE), len(periods.names)
-            )
-    for column, codes_of in plan.groups.items():
-        sums[column] = outcomes_by(np.where(rows["part"] == TEST, rows[column], NONE), len(codes_of) + 1)
-    return sums
 
 
 def _probability_gaps(rows: Rows, plan: Plan) -> dict[int, Span]:

@@ -40,8 +40,8 @@ def cheapest(evidence: Evidence, scored: Scored, task: Binary) -> Cheapest | Non
         chosen = np.argmin(costs, 1)[fold]
     flagged = np.arange(extra.shape[-1]) >= chosen[:, None]
     cost = _mean_cost(scored, by_bucket["passed"].sum(-1) + (extra * flagged[:, None]).sum(-1))
-    exact = task.cost_by_position(tally["flagged"] - tally["passed"], tally.weight)
-    no_model = min(0.0, float(from_top(tally["flagged"] - tally["passed"])[0]) * (task.capacity or 1))
+    exact = task.cost_by_position(tally["extra_cost"], tally.weight)
+    no_model = min(0.0, float(from_top(tally["extra_cost"])[0]) * (task.capacity or 1))
     band = ranges_of(tally, exact <= exact.min() + _NEARLY_AS_GOOD * max(no_model - exact.min(), 0), sign)
     design, own = scored.design, scored.view.has(METRICS["cost"])
     return Cheapest(

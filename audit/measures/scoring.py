@@ -118,7 +118,16 @@ class Scored:
     ) -> Reading:
         return Reading(float(value), draws, self.view.buckets, bounds, cases or self.cases)
 
+    @cached_property
+    def _readings(self) -> dict[str, Reading]:
+        return {}
+
     def read(self, metric: Metric) -> Reading:
+        if metric.name not in self._readings:
+            self._readings[metric.name] = self._read(metric)
+        return self._readings[metric.name]
+
+    def _read(self, metric: Metric) -> Reading:
         reading = replace(self.view.read(metric), cases=self.cases)
         if not math.isfinite(reading.value):
             return reading

@@ -26,8 +26,8 @@ def _positions(tally: Tally, thresholds: Array, sign: int) -> Array:
 def _view_at(scored: Scored, at: Array | slice) -> Sums:
     tally = scored.tallies["score"]
     view = sweep(tally.ranks, at)
-    if "passed" in tally.columns:
-        view["cost"] = tally["passed"].sum() + from_top(tally["flagged"] - tally["passed"])[at]
+    if "extra_cost" in tally.columns:
+        view["cost"] = scored.view.point["all_passed"] + from_top(tally["extra_cost"])[at]
     return view
 
 

@@ -43,7 +43,11 @@ _STYLE: Any = {
 }
 
 
-def draw(name: str, chart: Chart) -> str:
+def draw_all(charts: dict[str, Chart]) -> dict[str, str]:
+    return {name: _draw(name, chart) for name, chart in charts.items()}
+
+
+def _draw(name: str, chart: Chart) -> str:
     """Whatever the caller's own matplotlib settings are."""
     defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
     with matplotlib.rc_context(defaults | _STYLE | {"svg.hashsalt": name}), warnings.catch_warnings():
@@ -226,14 +230,14 @@ def _label_lines(axes: Axes, chart: Lines, scaled: list[tuple[Array, Array]], x_
 
 def _bars(chart: Bars) -> Figure:
     labels, count = [_fitted(label, 22) for label in chart.labels], len(chart.series)
-    left = 0.1 + 0.056 * max(map(_width, labels))
+    left = 0.1 + 0.062 * max(map(_width, labels))
     height = (0.19 if count == 1 else 0.16 * count + 0.08) * len(labels)
     bottom, top = 0.2 if chart.axis_label else 0.04, 0.18 if chart.reference else 0.03
     figure, axes = _axes(height + bottom + top, left, bottom, 0.02, top)
     axes.spines["bottom"].set_visible(False)
     ends = [np.nan_to_num(_floats(each.high or each.y), nan=chart.start).clip(min=chart.start) for each in chart.series]
     room = 1 - min(
-        0.6, (0.056 * max(_width(text) for each in chart.series for text in each.texts) + 0.1) / (_WIDTH - left)
+        0.6, (0.062 * max(_width(text) for each in chart.series for text in each.texts) + 0.1) / (_WIDTH - left)
     )
     reach = max(float(np.max(ends)), chart.reference[1] if chart.reference else chart.start) - chart.start or 1
     axes.set(xlim=(chart.start, chart.start + reach / room), ylim=(len(labels) - 0.5, -0.5))

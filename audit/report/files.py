@@ -1,7 +1,6 @@
 """From a result to the contents of its files."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,8 @@ from typing import Any
 from audit.errors import InputError, OutputError
 from audit.report.for_reviews import junit_xml, rows_csv, summary_markdown
 from audit.report.formats import FILES
-from audit.report.pdf import load_renderer, report_pdf
+from audit.report.pdf import report_pdf
+from audit.report.shapes import DrawAll
 from audit.result.record import Result
 
 
@@ -19,24 +19,13 @@ class Rendered:
     problem: OutputError | None = None  # why a file is missing; the others are still written
 
 
-def warm_up(formats: list[str]) -> None:
-    """Does all of the rendering that needs no result."""
-    from audit.report import pages
-
-    pages.warm_up()
-    Result.model_rebuild()
-    if "pdf" in formats:
-        with suppress(OutputError):
-            load_renderer()
-
-
-def render_pages(result: Result, formats: list[str], house: Path | None) -> Rendered:
+def render_pages(result: Result, formats: list[str], house: Path | None, draw_all: DrawAll | None = None) -> Rendered:
     """The slow formats, which the command makes in a process of its own."""
     rendered = Rendered()
     if {"html", "pdf"} & set(formats):
-        from audit.report.pages import report_html
+        from audit.report import drawing, pages
 
-        html = report_html(result, house)
+        html = pages.report_html(result, house, draw_all or drawing.draw_all)
         rendered.files = {FILES["html"]: html.encode()} if "html" in formats else {}
         try:
             rendered.files |= {FILES["pdf"]: report_pdf(result, html)} if "pdf" in formats else {}

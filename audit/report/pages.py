@@ -18,7 +18,7 @@ from audit.report import frameworks
 from audit.report.charts import MOST_PICTURES, charts_of
 from audit.report.curves import NUMBERED_CLASSES
 from audit.report.outline import MAIN_CHECKS, Outline, first_sentence
-from audit.report.shapes import Lines, Series
+from audit.report.shapes import DrawAll
 from audit.result.record import Result
 from audit.result.rows import LEFT_OUT
 from audit.stats.metrics import METRICS
@@ -62,22 +62,18 @@ def environment(house: Path | None) -> ImmutableSandboxedEnvironment:
     return jinja
 
 
-def warm_up() -> None:
-    from audit.report.drawing import draw
-
-    draw("", Lines("", [Series("a", [0, 1], [0, 1])], "x", "y"))
-    for name in environment(None).list_templates(
-        filter_func=lambda name: name.endswith((".j2", ".css", ".js")) and "default/" not in name
-    ):
-        environment(None).get_template(name)
+def compile_templates() -> None:
+    for name in environment(None).list_templates(extensions=("j2", "css", "js")):
+        if not name.startswith("default/"):
+            environment(None).get_template(name)
 
 
-def report_html(result: Result, house: Path | None) -> str:
-    from audit.report.drawing import draw
-
+def report_html(result: Result, house: Path | None, draw_all: DrawAll) -> str:
+    charts = charts_of(result)
+    drawn = draw_all(charts)
     figures: dict[str, list[tuple[str, Markup]]] = {}
-    for name, chart in charts_of(result).items():
-        figures.setdefault(name.split(":")[0], []).append((chart.title, Markup(draw(name, chart))))
+    for name, chart in charts.items():
+        figures.setdefault(name.split(":")[0], []).append((chart.title, Markup(drawn[name])))
     context = {"result": result, "outline": Outline(result), "figures": figures}
     try:
         return wording.printable(environment(house).get_template("report.html.j2").render(context))

@@ -1,6 +1,6 @@
 """What a figure shows, apart from how it is drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 Values = Sequence[float | None]
@@ -45,3 +45,4 @@ class Bars:
 
 
 Chart = Lines | Bars
+DrawAll = Callable[[dict[str, Chart]], dict[str, str]]  # to SVG, by name

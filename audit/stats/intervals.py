@@ -10,7 +10,7 @@ from scipy import special
 from audit.stats.arrays import Array
 
 Z = 1.959963984540054
-RESAMPLES = 500
+RESAMPLES = 400
 
 
 @lru_cache(maxsize=16)

@@ -92,7 +92,8 @@ class Binary(Task):
             return {}
         columns = outcome_columns(rows["y"] == 1, rows.get("weight"))
         if self.decision.costs and predictor.key.isdigit():
-            columns["passed"], columns["flagged"] = self.costs(rows)
+            passed, flagged = self.costs(rows)
+            columns["extra_cost"] = flagged - passed
         if predictor.decided:
             columns["decided"] = self.flags(rows, predictor)
         return {"score": Tally.of(self.score(rows, predictor), columns, predictor.grid)}
@@ -164,7 +165,7 @@ class Binary(Task):
         return np.where(flagged <= (self.capacity or 1) * flagged[0] * (1 + 1e-12), from_top(extra), np.inf)
 
     def cheapest(self, tally: Tally, sign: int) -> float:
-        cost = self.cost_by_position(tally["flagged"] - tally["passed"], tally.weight)
+        cost = self.cost_by_position(tally["extra_cost"], tally.weight)
         return float(cuts_at(tally.keys, np.array([np.argmin(cost)]), sign)[0])
 
     def extra_predictors(self, tallies: Tallies, model: Predictor) -> list[tuple[Predictor, Tallies]]:
