@@ -61,7 +61,10 @@ def split_order(case: Case, *, max_odds_ratio: float = 1.5) -> Iterator[Said]:
     rows = order.rows or order.unsettled
     share = f"{count(rows, 'evaluated row')} ({percent(rows / result.rows.evaluated)})"
     if order.rows:
-        message = f"Training runs to {order.trained_until}, past {share}, which start on {order.tested_from}."
+        message = (
+            f"The model was trained on rows later than {share}: training runs to {order.trained_until}, "
+            f"and testing starts on {order.tested_from}."
+        )
     else:
         message = f"Some training labels settled only after {share} had been predicted."
     shifts = shift is not None and shift.p < ALPHA and shift.odds_ratio > max_odds_ratio

@@ -2,8 +2,11 @@
 
 import gzip
 import io
+import json
 import zipfile
 import zlib
+from contextlib import suppress
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -13,6 +16,7 @@ import pyarrow.parquet as pq
 from audit import limits
 from audit.data import delimited
 from audit.data.headers import Request
+from audit.data.tables import arrow_column
 from audit.data.workbook import read_workbook
 from audit.errors import InputError
 
@@ -94,16 +98,16 @@ def _arrow(content: bytes, request: Request, name: str) -> tuple[pa.Table, int]:
 
 
 def _json_lines(content: bytes, request: Request, name: str) -> tuple[pa.Table, int]:
-    from pyarrow import json as arrow_json
-
-    text = pa.py_buffer(delimited.decode(content, request.options.encoding, name).encode())
-    options = arrow_json.ReadOptions(block_size=2**24)
-    table = arrow_json.read_json(text, options)
-    # Arrow turns times into UTC and forgets that they had a zone.
-    if times := [(field.name, pa.string()) for field in table.schema if pa.types.is_timestamp(field.type)]:
-        as_text = arrow_json.read_json(text, options, arrow_json.ParseOptions(explicit_schema=pa.schema(times)))
-        table = as_text.select(table.column_names)
-    return table, 0
+    """Arrow's own reader is quicker, but refuses the NaN that Python writes, and forgets that a time had a zone."""
+    records = []
+    for number, line in enumerate(delimited.decode(content, request.options.encoding, name).split("\n"), 1):
+        with suppress(ValueError):
+            records += [json.loads(line)] if line.strip() else []
+            if not records or isinstance(records[-1], dict):
+                continue
+        raise InputError(f"'{name}', line {number}: not a JSON object. JSON Lines has one object on each line.")
+    names = list(dict.fromkeys(chain.from_iterable(records)))
+    return pa.table([arrow_column([record.get(key) for record in records]) for key in names], names=names), 0
 
 
 def _delimited(content: bytes, request: Request, name: str) -> tuple[pa.Table, int]:

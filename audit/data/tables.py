@@ -27,10 +27,10 @@ def to_arrow(table: Any) -> pa.Table:
         return pa.table(table)
     if any(name is not None and name not in table.columns for name in table.index.names):
         table = table.reset_index([name for name in table.index.names if name not in (None, *table.columns)])
-    return pa.table([_column(column) for _, column in table.items()], names=[str(name) for name in table.columns])
+    return pa.table([arrow_column(column) for _, column in table.items()], names=[str(name) for name in table.columns])
 
 
-def _column(values: Any) -> Any:
+def arrow_column(values: Any) -> Any:
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):  # values of mixed kinds are read as a CSV file's would be
@@ -100,7 +100,7 @@ def run_query(query: Query) -> pa.Table:
             rows = connection.execution_options(**options).exec_driver_sql(query.sql.strip().rstrip(";"))
             names = list(rows.keys())
             pieces = [
-                pa.table({str(at): _column(cells) for at, cells in enumerate(zip(*batch, strict=True))})
+                pa.table({str(at): arrow_column(cells) for at, cells in enumerate(zip(*batch, strict=True))})
                 for batch in rows.partitions(100_000)
             ]
     except sqlalchemy.exc.SQLAlchemyError as error:

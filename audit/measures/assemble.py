@@ -138,6 +138,7 @@ def _measure_slices(result: Result, slicer: Slicer) -> None:
             result.folds = slicing
         else:
             result.segments.append(slicing)
+    result.segments.sort(key=lambda slicing: evidence.table.spec.dataset.segments.index(slicing.name))
     if evidence.plan.periods:
         result.periods = slicer.slicing("period", evidence.plan.periods.names, "periods")
     if result.model and (training := evidence.sums["slices"].get("training")) and training["tallies"]:

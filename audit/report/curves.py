@@ -32,6 +32,14 @@ def _dots(table: list[list[float]], places: list[float], largest: float) -> Seri
     return Series("", y, x, sizes=[max(round(largest * value / most, 1), 0.4) for value in values])
 
 
+def _steady_precision(curve: Curve) -> Values:
+    """Over a handful of flagged rows, precision jumps about and says nothing."""
+    least = min(20, (curve.tp[0] + curve.fp[0] + curve.fn[0] + curve.tn[0]) // 20)
+    return [
+        value if tp + fp >= least else None for value, tp, fp in zip(curve.precision, curve.tp, curve.fp, strict=True)
+    ]
+
+
 def performance(result: Result) -> Iterator[Chart]:
     curve, metrics = result.curve, result.metrics
     if curve and metrics["roc_auc"].value is not None:
@@ -49,7 +57,7 @@ def performance(result: Result) -> Iterator[Chart]:
             point=(rates["false_positive_rate"], rates["recall"]),
         )
         base = result.spec.get("decision", {}).get("prevalence") or result.data.outcome.value or 0
-        series = [Series("the model", curve.precision, curve.recall), _flat("chance", base, _UNIT)]
+        series = [Series("the model", _steady_precision(curve), curve.recall), _flat("chance", base, _UNIT)]
         title = (
             f"Average precision is {shown('average_precision', metrics['average_precision'])}, where chance gives "
             f"{number(base)}"
@@ -107,7 +115,7 @@ def threshold(result: Result) -> Iterator[Chart]:
         label = f"threshold: flagged {'below' if lower else 'from'} this score"
         rates = {
             "recall": (curve.recall, "model"),
-            "precision": (curve.precision, "second"),
+            "precision": (_steady_precision(curve), "second"),
             "F1": (curve.f1, "third"),
             "share flagged": (curve.flagged, "trivial"),
         }

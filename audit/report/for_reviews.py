@@ -8,7 +8,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from audit.checks.rules import with_interval
-from audit.report.outline import MAIN_CHECKS, Outline, first_sentence
+from audit.report.outline import MAIN_CHECKS, Outline
 from audit.result.base import SEVERITY, Finding
 from audit.result.record import Result
 from audit.stats.metrics import METRICS
@@ -52,10 +52,9 @@ def summary_markdown(result: Result) -> str:
         )
         lines += [f"{count(result.rows.evaluated, 'row')} evaluated; {judged}.", ""]
     lines += ["| Check | Status | |", "|---|---|---|"]
-    lines += [
-        f"| {outline.titles[check]} | {outline.status(check)} | {_text(first_sentence(outline.lead(check).message))} |"
-        for check in MAIN_CHECKS
-    ]
+    for check in MAIN_CHECKS:
+        status, words = outline.glance(check)
+        lines.append(f"| {outline.titles[check]} | {status} | {_text(words)} |")
     lines.append("")
     for group in [*outline.problems, *outline.having("waived")]:
         for finding in group.findings[:_SHOWN]:

@@ -85,6 +85,13 @@ class Outline:
         """Of a check or a rule."""
         return next((group.status for group in self.groups if prefix in (group.check, group.rule.id)), "unchecked")
 
+    def glance(self, check: str) -> tuple[str, str]:
+        """The status and words that sum a check up."""
+        lead = self.lead(check)
+        return "waived" if lead.waiver else lead.status, first_sentence(
+            lead.message
+        ) if lead.is_problem else lead.message
+
     def lead(self, check: str) -> Finding:
         return (self.of(check) or [group for group in self.groups if group.check == check])[0].findings[0]
 

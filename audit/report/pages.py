@@ -17,7 +17,7 @@ from audit.errors import InputError
 from audit.report import frameworks
 from audit.report.charts import MOST_PICTURES, charts_of
 from audit.report.curves import NUMBERED_CLASSES
-from audit.report.outline import MAIN_CHECKS, Outline, first_sentence
+from audit.report.outline import MAIN_CHECKS, Outline
 from audit.report.shapes import DrawAll
 from audit.result.record import Result
 from audit.result.rows import LEFT_OUT
@@ -52,8 +52,7 @@ def environment(house: Path | None) -> ImmutableSandboxedEnvironment:
     )
     jinja.filters |= {show.__name__: _or_dash(show) for show in (wording.percent, wording.number, wording.exact)}
     jinja.filters |= {
-        each.__name__: each
-        for each in (wording.quoted, wording.listing, wording.shortened, wording.sentence, first_sentence)
+        each.__name__: each for each in (wording.quoted, wording.listing, wording.shortened, wording.sentence)
     }
     jinja.filters["counted"] = wording.count
     jinja.globals |= {"METRICS": METRICS, "LEFT_OUT": LEFT_OUT, "MAIN_CHECKS": MAIN_CHECKS, "gap": rules.gap}

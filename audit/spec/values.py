@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import Annotated, Any, Literal
@@ -31,7 +32,8 @@ def _number(value: Any) -> Any:
 def _moment(value: Any) -> date:
     """A date stays a date: it stands for the whole day."""
     if isinstance(value, str):
-        value = (date if len(value.strip()) <= 10 else datetime).fromisoformat(value.strip())
+        with suppress(ValueError):
+            value = (date if len(value.strip()) <= 10 else datetime).fromisoformat(value.strip())
     if not isinstance(value, date) or not 1700 < value.year < 2200:
         raise ValueError("give a date as 2026-12-31, or a time as 2026-12-31T18:00")
     return value

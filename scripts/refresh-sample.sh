@@ -1,0 +1,5 @@
+#!/bin/sh
+# Rebuilds reports/sample/, after examples/bank_marketing/prepare.py has made the data.
+set -eu
+.venv/bin/audit run configs/bank-marketing.yaml --out reports/sample --format html,pdf --fail-on never --quiet
+pdftoppm -r 90 -f 1 -l 1 -singlefile -png reports/sample/report.pdf reports/sample/page-one
