@@ -57,7 +57,7 @@ def run_audit(loaded: LoadedSpec, given: Circumstances) -> tuple[Result, Listed]
     with _engine(loaded, given.cluster) as open_source:
         given.progress("Reading the data")
         table, frames = load_table(spec, open_source, given.now)
-        result = _blank_result(loaded, table, given)
+        result = _blank_result(loaded, table, given, bool(frames.dataset and frames.dataset.in_memory))
         if result.rows.evaluated:
             given.progress(f"Tallying {result.rows.read:,} rows")
             evidence = gather(table, frames, given.list_rows)
@@ -90,7 +90,7 @@ def _engine(loaded: LoadedSpec, cluster: str | None) -> Iterator[Opener]:
             opener.check_unchanged()
 
 
-def _blank_result(loaded: LoadedSpec, table: Table, given: Circumstances) -> Result:
+def _blank_result(loaded: LoadedSpec, table: Table, given: Circumstances, in_memory: bool) -> Result:
     spec = loaded.spec
     libraries = {module.__name__: module.__version__ for module in (np, pd, pa, pydantic, scipy)}
     provenance = Provenance(
@@ -100,7 +100,7 @@ def _blank_result(loaded: LoadedSpec, table: Table, given: Circumstances) -> Res
         inputs=table.inputs,
         fingerprint=f"{table.census['fingerprint'] % 2**64:016x}",
         versions={"prediction-audit": audit.__version__, "python": platform.python_version(), **libraries},
-        engine="cluster" if given.cluster else "memory",
+        engine="memory" if in_memory else "cluster",
     )
     title = spec.title or (spec.model and spec.model.name) or loaded.name
     return Result(

@@ -224,3 +224,9 @@ def test_a_spec_saved_by_notepad():
     )
     result = audit.run(saved(text, "spec.yaml"))
     assert (result.data.classes, result.model.version, result.threshold.value) == (["no", "yes"], "3.10", 0.3)
+
+
+def test_only_a_true_complement_of_the_score_is_no_feature():
+    table = sound(level=-9).assign(y=lambda rows: rows.index % 2, p=lambda rows: rows.p.clip(upper=0.01))
+    result = run(table.assign(other_class=1 - table.p, flag=1))
+    assert [each.name for each in result.features] == ["a", "b", "flag"]

@@ -105,7 +105,7 @@ def split_shift(case: Case, *, max_odds_ratio: float = 1.3) -> Iterator[Said]:
     if shift.p < ALPHA and shift.odds_ratio > max_odds_ratio:
         yield say("note" if case.spec.decision.prevalence else "warn", f"{message}.", **dict(shift))
     else:
-        yield say("pass", f"{message}: no material difference.", **dict(shift))
+        yield say("pass", f"{message}: no clear difference.", **dict(shift))
 
 
 @rule(

@@ -110,7 +110,8 @@ def undeclared(case: Case) -> Iterator[Said]:
         yield say("pass", f"The timing of every feature is declared ({count(len(used))} in use).")
     elif _vouched(case):
         yield say(
-            "pass", "The features are not in the data, and the owner vouches that all are known before the decision."
+            "pass",
+            "The model’s features are not in the data, and the owner vouches that all are known before the decision.",
         )
     else:
         remedy = 'Add the features to the dataset, or vouch for them with timing.known_before: ["*"].'

@@ -24,6 +24,15 @@ def _distinct(slicing: Slicing) -> list[Slice]:
     return [min(slicing.slices, key=lambda each: each.rows)] if len(slicing.slices) == 2 else slicing.slices
 
 
+def _is_large(case: Case, part: Slice, name: str, max_gap: float, max_relative_gap: float) -> bool:
+    gap = part.gaps[name].value or 0
+    if METRICS[name].percent:
+        return abs(gap) > max_gap
+    # Larger values bring larger errors, so the model must also explain less of this group than of the whole.
+    own, whole = (1 - (metrics["r2"].value or 0) for metrics in (part.metrics, case.result.metrics))
+    return gap > max_relative_gap * ((part.metrics[name].value or 0) - gap) and own > (1 + max_relative_gap) * whole
+
+
 @rule(
     "segments.gap",
     "No large gap between groups",
@@ -32,7 +41,8 @@ def _distinct(slicing: Slicing) -> list[Slice]:
 )
 def gaps(case: Case, *, max_gap: float = 0.1, max_relative_gap: float = 0.5) -> Iterator[Said]:
     """Compares each segment with the others. Warns, beyond chance, at a gap over `max_gap` in recall, false-positive
-    rate or selection rate (accuracy, past two classes), or an MAE higher by `max_relative_gap`."""
+    rate or selection rate (accuracy, past two classes), or an MAE and an unexplained share of variance that are both
+    higher by `max_relative_gap`."""
     segments = case.result.segments
     compared = [(slicing, part) for slicing in segments for part in _distinct(slicing)]
     names = [name for name in _COMPARED if any(name in part.gaps for _, part in compared)]
@@ -44,18 +54,8 @@ def gaps(case: Case, *, max_gap: float = 0.1, max_relative_gap: float = 0.5) -> 
         return
     flagged = False
     for slicing, part in compared:
-        large = [
-            name
-            for name in names
-            if (gap := part.gaps.get(name))
-            and gap.value
-            and gap.p * tests < ALPHA
-            and (
-                abs(gap.value) > max_gap
-                if METRICS[name].percent
-                else gap.value > max_relative_gap * ((part.metrics[name].value or 0) - gap.value)
-            )
-        ]
+        real = [name for name in names if name in part.gaps and part.gaps[name].p * tests < ALPHA]
+        large = [name for name in real if _is_large(case, part, name, max_gap, max_relative_gap)]
         if large:
             flagged = True
             message = (

@@ -20,7 +20,9 @@ def default(case: Case) -> Iterator[Said]:
     """Notes when 0.5 is used only because no threshold is declared or implied. Nothing fails on such a threshold."""
     result = case.result
     threshold = result.threshold
-    if result.model and result.model.decided and not threshold:
+    if not result.curve:
+        yield unchecked(_NEEDS_SCORES)
+    elif result.model and result.model.decided and not threshold:
         yield say("pass", "The model’s own decisions are judged as they were made.")
     elif not threshold:
         yield unchecked(

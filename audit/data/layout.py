@@ -17,6 +17,7 @@ from audit.data.texts import as_text
 from audit.data.times import parse_times
 from audit.errors import InputError, nearest
 from audit.spec.models import Column, Model, Read, Spec
+from audit.stats.arrays import Array
 
 Kind = Literal["number", "date", "category"]
 Basis = Literal["timestamps", "history", "name", "glob", "unknown"]
@@ -129,7 +130,11 @@ def find_features(spec: Spec, source: Source) -> list[Feature]:
         for name in columns
         if name in claimed or not (name in with_role or name in ignored or is_saved_index(name))
     }
-    names = [name for name, kind in kinds.items() if name in claimed or not (kind == "number" and is_complement(name))]
+    names = [
+        name
+        for name, kind in kinds.items()
+        if name in claimed or after.get(name) == 3 or not (kind == "number" and is_complement(name))
+    ]
     used = [used_by(model, names, columns) for model in spec.models] or [set(names)]
     features = []
     for name in names:
@@ -152,10 +157,14 @@ def _complement_test(spec: Spec, source: Source, decimal: str | None) -> Any:
 
     scores = [numbers(model.score) for model in spec.models if model.score and model.score in rows.column_names]
 
+    def mirrors(values: Array, score: Array) -> bool:
+        """Up to rounding, which must be slight beside the scores' own spread: a flag that is always 1 is no mirror."""
+        known = np.isfinite(values) & np.isfinite(score)
+        gaps = np.abs(values[known].clip(-2, 2) + score[known].clip(-1, 1) - 1)
+        return bool(known.any() and gaps.max() <= min(0.011, np.ptp(score[known].clip(0, 1)) / 4))
+
     def is_complement(name: str) -> bool:
-        with np.errstate(all="ignore"):
-            gaps = [np.abs(numbers(name) + score - 1) for score in scores]
-        return any((gap <= 0.011).any() and not (gap > 0.011).any() for gap in gaps)
+        return any(mirrors(numbers(name), score) for score in scores)
 
     return is_complement
 

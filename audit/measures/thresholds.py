@@ -38,7 +38,8 @@ def curve(scored: Scored, also: list[float]) -> Curve:
     thresholds = np.r_[cuts_at(tally.keys, positions, predictor.sign), also]
     if predictor.probability:
         thresholds = np.r_[
-            thresholds[(thresholds >= 0) & ((thresholds <= 1) | (tally.keys[-1] == 1))], np.arange(101) / 100
+            thresholds[(thresholds >= 0) & ((thresholds <= 1) | (tally.keys[-1] == 1))],
+            np.arange(0, 101, 1 if scored.class_rows.sum() >= 500 else 5) / 100,
         ]
     thresholds = np.unique(thresholds)
     if predictor.grid is not None and "moved" in tally.columns:  # counts are exact only at the grid's points

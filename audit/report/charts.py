@@ -1,12 +1,13 @@
 """The figures of each section. A figure's title is its message."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from audit.checks.rules import shown
 from audit.report import curves
 from audit.report.shapes import Bars, Chart, Lines, Series
 from audit.result.base import Estimate
-from audit.result.performance import Slice
+from audit.result.performance import Rival, Slice
 from audit.result.record import Result
 from audit.stats.metrics import METRICS
 from audit.wording import count, number, percent, quoted, sentence, shortened
@@ -98,7 +99,9 @@ def _baseline(result: Result) -> Iterator[Chart]:
                 who,
                 [metrics[name].value for name in names],
                 look=look,
-                texts=[f"{_brief(name, metrics[name])} {shortened(who, 22)}" for name in names],
+                texts=[
+                    f"{_brief(name, metrics[name])} {who if len(who) <= 22 else 'the trivial rule'}" for name in names
+                ],
             )
             for look, who, metrics in [*sides, ("trivial", rival.name, rival.metrics)]
         ]
@@ -121,16 +124,20 @@ def _baseline(result: Result) -> Iterator[Chart]:
             title,
             [
                 *["the model"] * len(own),
-                *(
-                    each.name.removeprefix("the ").removeprefix("a ").split(" on the ")[0].split(", “")[0]
-                    for each in rivals
-                ),
+                *(_label(each) for each in rivals),
             ],
             [Series("", [each.value for each in estimates], texts=[shown(name, each) for each in estimates])],
             f"{METRICS[name].label}; {'higher' if METRICS[name].better > 0 else 'lower'} is better",
             start=min(0, *(1.1 * (each.value or 0) for each in estimates)),
             looks=[*["model"] * len(own), *("trivial" if each.kind == "trivial" else "second" for each in rivals)],
         )
+
+
+def _label(rival: Rival) -> str:
+    """The audit's own names, cut to what fits beside a bar."""
+    if rival.kind == "challenger":
+        return rival.name
+    return re.sub(r"^(always the|the|a) | (on the|as) .*|, “.*|(?<=up to) the|entity’s ", "", rival.name)
 
 
 def _brief(name: str, estimate: Estimate) -> str:

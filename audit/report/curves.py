@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from audit.checks.rules import shown
-from audit.report.shapes import Chart, Lines, Series, Values
+from audit.report.shapes import Chart, Lines, Matrix, Series, Values
 from audit.result.performance import Curve
 from audit.result.record import Result
 from audit.wording import exact, number, percent, quoted, shortened
@@ -65,15 +65,12 @@ def performance(result: Result) -> Iterator[Chart]:
         yield Lines(
             title, series, "recall", "precision", "xy", (0, None), _UNIT, point=(rates["recall"], rates["precision"])
         )
-    if result.confusion_matrix and (size := len(result.data.classes)) > NUMBERED_CLASSES:
+    if result.confusion_matrix and len(result.data.classes) > NUMBERED_CLASSES:
         shares = [[cell / (sum(row) or 1) for cell in row] for row in result.confusion_matrix]
-        title = "Squares off the diagonal are confusions; area is the share of the actual class"
-        yield Lines(
-            title,
-            [_dots(shares, list(range(1, size + 1)), (130 / size) ** 2)],
-            "predicted class, by its number",
-            "actual class, by its number",
+        title = (
+            "Squares off the diagonal are confusions: actual down, predicted across, area by share of the actual class"
         )
+        yield Matrix(title, result.data.classes, shares)
     if result.errors and (target := result.data.target):
         middles = [(low + high) / 2 for low, high in zip(target.edges, target.edges[1:], strict=False)]
         series = [

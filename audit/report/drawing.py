@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from audit import wording
-from audit.report.shapes import Bars, Chart, Lines, Values
+from audit.report.shapes import Bars, Chart, Lines, Matrix, Values
 from audit.stats.arrays import Array
 
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
@@ -52,7 +52,7 @@ def _draw(name: str, chart: Chart) -> str:
     defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
     with matplotlib.rc_context(defaults | _STYLE | {"svg.hashsalt": name}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # text stays text, for the reader's own fonts
-        figure = _lines(chart) if isinstance(chart, Lines) else _bars(chart)
+        figure = _figure(chart)
         svg = io.StringIO()
         canvas: Any = FigureCanvasSVG(figure)
         canvas.print_svg(svg, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
@@ -72,10 +72,18 @@ def _draw(name: str, chart: Chart) -> str:
     )
 
 
-def _axes(height: float, left: float, bottom: float, right: float, top: float) -> tuple[Figure, Axes]:
+def _figure(chart: Chart) -> Figure:
+    if isinstance(chart, Matrix):
+        return _matrix(chart)
+    return _lines(chart) if isinstance(chart, Lines) else _bars(chart)
+
+
+def _axes(
+    height: float, left: float, bottom: float, right: float, top: float, width: float = _WIDTH
+) -> tuple[Figure, Axes]:
     """Margins are in inches and fixed: a layout engine would draw everything twice. Ticks are plain text, for speed."""
-    figure = Figure(figsize=(_WIDTH, height), frameon=False)
-    axes = figure.add_axes((left / _WIDTH, bottom / height, 1 - (left + right) / _WIDTH, 1 - (bottom + top) / height))
+    figure = Figure(figsize=(width, height), frameon=False)
+    axes = figure.add_axes((left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height))
     axes.xaxis.set_visible(False)
     axes.yaxis.set_visible(False)
     axes.patch.set_visible(False)
@@ -286,4 +294,23 @@ def _bars(chart: Bars) -> Figure:
         color=_LOOKS["trivial"][0],
         size=6.5,
     )
+    return figure
+
+
+def _matrix(chart: Matrix) -> Figure:
+    size, side = len(chart.names), min(0.2 * len(chart.names), 5.3)
+    figure, axes = _axes(side + 0.25, 1.6, 0.2, 2 * _WIDTH - 1.6 - side, 0.05, 2 * _WIDTH)
+    axes.set(xlim=(-0.5, size - 0.5), ylim=(size - 0.5, -0.5))
+    shares = np.array(chart.shares)
+    actual, predicted = np.unravel_index(np.argsort(-shares, axis=None, kind="stable")[:1200], shares.shape)
+    areas = (shares[actual, predicted] * (side * 72 / size) ** 2).round(1)
+    for chosen, look in ((actual == predicted, "model"), (actual != predicted, "second")):
+        drawn = chosen & (areas > 0)
+        axes.scatter(predicted[drawn], actual[drawn], areas[drawn], _LOOKS[look][0], marker="s", linewidths=0)
+    named = range(0, size, -(-size // 52))
+    axes.hlines(named, -0.5, size - 0.5, color=_FAINT, linewidth=0.3, zorder=0)
+    for at in named:
+        label = f"{_fitted(chart.names[at], 24)}  {at + 1}"
+        axes.text(-0.01, at, label, transform=axes.get_yaxis_transform(), ha="right", va="center_baseline", size=6)
+        axes.text(at, -0.008, str(at + 1), transform=axes.get_xaxis_transform(), ha="center", va="top", size=4.5)
     return figure

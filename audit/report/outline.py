@@ -65,7 +65,8 @@ class Outline:
             Group(rules.get(id) or RuleRecord(id=id, title=id, why=""), status, each)
             for (id, status), each in grouped.items()
         ]
-        self.groups = sorted(groups, key=lambda group: -group.rank)
+        # A named suspect says more than the reminder that timing is undeclared.
+        self.groups = sorted(groups, key=lambda group: (-group.rank, group.rule.id == "leakage.undeclared"))
 
     def having(self, *statuses: str) -> list[Group]:
         return [group for group in self.groups if group.status in statuses]
@@ -78,7 +79,12 @@ class Outline:
         """What was checked, the conclusion first."""
         groups = [group for group in self.groups if group.check == check and group.status != "unchecked"]
         return sorted(
-            groups, key=lambda group: (-max(group.rank, SEVERITY["note"]), group.rule.id not in _LEADS, -group.rank)
+            groups,
+            key=lambda group: (
+                -max(group.rank, SEVERITY["note"]),
+                group.findings[0].is_problem or group.rule.id not in _LEADS,
+                -group.rank,
+            ),
         )
 
     def status(self, prefix: str) -> str:

@@ -18,7 +18,7 @@ from audit.report import frameworks
 from audit.report.charts import MOST_PICTURES, charts_of
 from audit.report.curves import NUMBERED_CLASSES
 from audit.report.outline import MAIN_CHECKS, Outline
-from audit.report.shapes import DrawAll
+from audit.report.shapes import DrawAll, Matrix
 from audit.result.record import Result
 from audit.result.rows import LEFT_OUT
 from audit.stats.metrics import METRICS
@@ -70,9 +70,9 @@ def compile_templates() -> None:
 def report_html(result: Result, house: Path | None, draw_all: DrawAll) -> str:
     charts = charts_of(result)
     drawn = draw_all(charts)
-    figures: dict[str, list[tuple[str, Markup]]] = {}
+    figures: dict[str, list[tuple[str, Markup, bool]]] = {}
     for name, chart in charts.items():
-        figures.setdefault(name.split(":")[0], []).append((chart.title, Markup(drawn[name])))
+        figures.setdefault(name.split(":")[0], []).append((chart.title, Markup(drawn[name]), isinstance(chart, Matrix)))
     context = {"result": result, "outline": Outline(result), "figures": figures}
     try:
         return wording.printable(environment(house).get_template("report.html.j2").render(context))

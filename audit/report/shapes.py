@@ -44,5 +44,14 @@ class Bars:
     looks: Sequence[str] = ()  # by bar, where they differ
 
 
-Chart = Lines | Bars
+@dataclass(frozen=True)
+class Matrix:
+    """A confusion matrix too large for a table, as shares of each actual class. It takes the page's whole width."""
+
+    title: str
+    names: Sequence[str]
+    shares: Sequence[Sequence[float]]
+
+
+Chart = Lines | Bars | Matrix
 DrawAll = Callable[[dict[str, Chart]], dict[str, str]]  # to SVG, by name

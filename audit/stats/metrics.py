@@ -45,6 +45,7 @@ class Metric:
         return self.needs in ("hits", "tp", "cost", "odds")
 
     def show(self, value: float) -> str:
+        value = value if abs(value) > 1e-11 else 0  # what is left of rounding
         if self.percent:
             return wording.percent(value)
         return f"{value:.3f}" if self.bounds[1] == 1 and abs(value) >= 0.001 else wording.number(value)
@@ -53,7 +54,7 @@ class Metric:
         """A difference; in points where the metric is a percentage."""
         if self.percent and abs(value) >= 0.001:
             return f"{value * 100:.1f}"
-        return wording.number(value * 100) if self.percent else self.show(value)
+        return wording.number(round(value * 100, 9)) if self.percent else self.show(value)
 
 
 def _proportion(
