@@ -61,7 +61,8 @@ class AuditResult(Result):
     def __str__(self) -> str:
         outline = Outline(self)
         problems = [f"  {group.status} {group.rule.id}: {group.findings[0].message}" for group in outline.problems]
-        return "\n".join([f"{self.verdict.upper()} {self.title}: {outline.summary}", *problems])
+        model = [f"  model: {self.model.name}"] if self.model and self.model.name not in (None, self.title) else []
+        return "\n".join([f"{self.verdict.upper()} {self.title}: {outline.summary}", *model, *problems])
 
     __repr__ = __str__
 

@@ -141,6 +141,7 @@ def init(data: str, predictions: str | None, out: Path | None, target: str | Non
         if key not in ("source", "read")
     ]
     say(f"Wrote {path}, guessing: {'; '.join(guesses)}.")
+    say("If the target is wrong, delete the file and run init again with --target.")
     say(f"Check the guesses, sort the features by timing, then: audit run {path}")
     return PASSED
 

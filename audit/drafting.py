@@ -72,7 +72,7 @@ def draft(
             section["source"] = Path(os.path.relpath(section["source"], path.parent)).as_posix()
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
-        file.write("\n".join(_lines(spec, result)) + "\n")
+        file.write("\n".join(_lines(spec, result, guess.entity({target, *roles.values()}))) + "\n")
     return path, spec
 
 
@@ -87,7 +87,7 @@ def _line(text: str, comment: str) -> str:
     return f"{text:<34}  # {printable(comment)}" if comment else text
 
 
-def _lines(spec: dict[str, Any], result: Result) -> Iterator[str]:
+def _lines(spec: dict[str, Any], result: Result, entity: str | None) -> Iterator[str]:
     yield "# Drafted by `audit init`. It runs as it is; check every guess before you trust the report."
     for name, section in spec.items():
         yield f"\n{name}:"
@@ -96,7 +96,10 @@ def _lines(spec: dict[str, Any], result: Result) -> Iterator[str]:
         if name == "dataset":
             if "split" not in section:
                 yield _line("  # held_out: true", "if the model never saw these rows")
-            yield _line("  # entity: customer_id", "if several rows belong to one customer, patient or site")
+            yield _line(
+                f"  # entity: {_yaml(entity or 'customer_id')}",
+                "if several rows belong to one customer, patient or site",
+            )
             yield _line("  # segments: [region]", "groups to compare")
         else:
             if "score" in section and "predicted" not in section:
@@ -107,7 +110,7 @@ def _lines(spec: dict[str, Any], result: Result) -> Iterator[str]:
         yield f"# model: {{source: predictions.csv, {_EXAMPLES[result.task][2]}: prediction}}"
     yield "\ntiming:"
     yield _line("  # decision: before the call", "the moment of the prediction, in your words")
-    yield "  # Only you know when each feature becomes known. Uncomment it under the right heading."
+    yield "  # Only you know when each feature becomes known. Move it under the right heading, and uncomment it."
     features = sorted(result.features, key=lambda each: (not each.suspicion, -(each.strength or 0)))
     for heading, suspects in (("known_after", True), ("known_before", False)):
         yield f"  {heading}:"

@@ -1,10 +1,11 @@
 """Guessing the role of each column, for `audit init`."""
 
 import re
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from audit.data.classes import PAIRS
 from audit.data.headers import is_saved_index, plain
@@ -23,6 +24,7 @@ _EVENTS = (
 _PREDICTIONS = r"\b(p|pd|prob\w*|pred\w*|score|y ?hat|risk|fitted|forecast)\b"
 _IDS = r"(^|\s)(id|key|uuid|rownames)$|[a-z]I[dD]$"
 _DECIDED = r"decid|decision|predict|scor|creat|appl|^date$|^time(stamp)?$"
+_ENTITIES = r"\b(id|customer|client|user|account|patient|subject|person|household|firm|store|site|school|city)\b"
 _MOST_CLASSES = 50
 
 
@@ -46,18 +48,94 @@ class Guesser:
         return parse_numbers(source.head[name], name, self.options.decimal, source.decimal or ".")[0]
 
     def target(self) -> str:
-        split = self.split()
-        names = [name for name in self.names if name != split and not re.search(_PREDICTIONS, plain(name))]
+        """By its name, else as the column that the predictions follow most closely, else by its place."""
+        roles = (self.split(), self.id(), self.time())
+        names = [name for name in self.names if name not in roles and not re.search(_PREDICTIONS, plain(name))]
+        names = [name for name in names if len(self._labels(name)) > 1]
+        predictions = [name for name in self._prediction_names(set(filter(None, roles))) if self._is_prediction(name)]
+        stems = {re.sub(_PREDICTIONS, "", plain(name)).strip() for name in predictions}
+        closeness = {
+            name: max((self._closeness(name, each) for each in predictions[:3]), default=0) for name in names[:300]
+        }
         for fits in (
+            lambda name: plain(name) in stems,
             lambda name: re.fullmatch(_TARGETS, plain(name)),
             lambda name: re.search(_EVENTS, plain(name)) and len(self._labels(name)) == 2,
+            lambda name: closeness.get(name, 0) == max(closeness.values()) > 0.1,
             lambda name: name in (names[0], names[-1]) and len(self._labels(name)) == 2,
             lambda name: len(self._labels(name)) == 2,
-            lambda name: len(self._labels(name)) > 1 and not re.search(_IDS, plain(name)),
+            lambda name: not re.search(_IDS, plain(name)),
         ):
             if found := next((name for name in reversed(names) if fits(name)), None):
                 return found
         raise InputError(f"No column of '{self.data.name}' looks like an outcome. Name it with --target.")
+
+    def _prediction_names(self, taken: set[str]) -> list[str]:
+        """The likeliest first: named like a prediction, and in the predictions' own file where there is one."""
+        ours, taken = set(map(plain, self.names if self.scored is not self.data else ())), set(map(plain, taken))
+        names = [
+            name
+            for name in self.scored.head.column_names
+            if plain(name) not in taken | ours and not is_saved_index(name)
+        ]
+        hinted = [name for name in names if re.search(_PREDICTIONS, plain(name))]
+        return list(dict.fromkeys([*hinted, *names])) if ours else hinted
+
+    def _is_prediction(self, name: str) -> bool:
+        """In the dataset itself, a column such as `credit_score` is more likely a feature."""
+        if self.scored is not self.data or re.search(r"^score$|pred|hat|fitted|forecast", plain(name)):
+            return True
+        numbers = self._numbers(self.scored, name)
+        return numbers is not None and not ((numbers < 0) | (numbers > 1)).any()
+
+    @cached_property
+    def _scored_rows(self) -> Any:
+        """For each row of the dataset, its row among the predictions; else -1."""
+        if self.scored is self.data or not (id := self.id()):
+            return np.arange(self.data.rows) if self.scored.rows == self.data.rows else np.full(self.data.rows, -1)
+        theirs = next(name for name in self.scored.head.column_names if plain(name) == plain(id))
+        keys = pd.Index(np.asarray(categories(self.scored.head[theirs])))
+        return (
+            keys.get_indexer(np.asarray(categories(self.data.head[id])))
+            if keys.is_unique
+            else np.full(self.data.rows, -1)
+        )
+
+    def _closeness(self, name: str, prediction: str) -> float:
+        """From 0 to 1: correlation with a probability, explained variance for a value, or agreement beyond chance."""
+        at = np.flatnonzero(self._scored_rows >= 0)
+        predicted, actual = self._numbers(self.scored, prediction), self._numbers(self.data, name)
+        codes = categories(self.data.head[name])[at]
+        if len(at) < 10:
+            return 0
+        if self._labels(prediction, True) <= self._labels(name) and len(self._labels(name)) <= _MOST_CLASSES:
+            agreed = np.mean(
+                np.asarray(codes) == np.asarray(categories(self.scored.head[prediction]))[self._scored_rows[at]]
+            )
+            return float(agreed)
+        if predicted is None:
+            return 0
+        predicted = pd.Series(predicted[self._scored_rows[at]])
+        with np.errstate(all="ignore"):
+            if predicted.dropna().between(0, 1).all() and len(self._labels(name)) == 2:
+                # A probability's mean is near its outcome's share, which tells the outcome from a strong feature.
+                share = np.mean(codes.codes == codes.codes[0])
+                astray = min(abs(share - predicted.mean()), abs(1 - share - predicted.mean()))
+                return float(np.nan_to_num(abs(predicted.corr(pd.Series(codes.codes))) - 3 * astray))
+            return (
+                0
+                if actual is None
+                else float(np.nan_to_num(1 - ((predicted - actual[at]) ** 2).mean() / np.nanvar(actual[at])))
+            )
+
+    def entity(self, taken: set[str]) -> str | None:
+        """Offered in a comment only: nothing in the data shows that rows depend on each other."""
+        named = [
+            name
+            for name in self.names
+            if name not in taken and (re.search(_IDS, name) or re.search(_ENTITIES, plain(name)))
+        ]
+        return next((name for name in named if 5 < len(self.counts(name)) < self.data.rows), None)
 
     def outcome(self, target: str) -> dict[str, Any]:
         """`dataset` keys: the task, or the positive class."""
@@ -95,50 +173,24 @@ class Guesser:
 
     def model(self, target: str, outcome: dict[str, Any], taken: set[str]) -> dict[str, Any]:
         """`model` keys; none where nothing looks like a prediction."""
-        names = [
-            name
-            for name in self.scored.head.column_names
-            if plain(name) not in set(map(plain, taken)) and not is_saved_index(name)
-        ]
         labels = self._labels(target)
-        by_class = (
-            {
-                label: name
-                for name in names
-                for label in labels
-                if re.fullmatch(rf"(\W*{_PREDICTIONS}\W*)?{re.escape(plain(label))}", plain(name))
-            }
-            if len(labels) <= _MOST_CLASSES
-            else {}
-        )
-        own_file = [name for name in names if plain(name) not in set(map(plain, self.names))]
-        hinted = [name for name in names if re.search(_PREDICTIONS, plain(name))]
-        candidates = [name for name in own_file if name in hinted] + own_file if own_file else hinted
+        by_class = {
+            label: name
+            for label in (labels if len(labels) <= _MOST_CLASSES else ())
+            for name in self.scored.head.column_names
+            if name not in taken and re.fullmatch(rf"(\W*{_PREDICTIONS}\W*)?{re.escape(plain(label))}", plain(name))
+        }
+        candidates = [name for name in self._prediction_names(taken) if self._is_prediction(name)]
         if outcome.get("task") == "regression":
-            values = [name for name in candidates if own_file or re.search("pred|hat|fitted|forecast", plain(name))]
-            return next(({"value": name} for name in values if self._numbers(self.scored, name) is not None), {})
-        found: dict[str, Any] = {}
-        decisions = [
-            name
-            for name in candidates
-            if self._labels(name, True) <= labels and (own_file or re.search("pred|hat", plain(name)))
-        ]
-        if decisions:
-            found["predicted"] = decisions[0]
+            return next(({"value": name} for name in candidates if self._numbers(self.scored, name) is not None), {})
+        found = next(({"predicted": name} for name in candidates if self._labels(name, True) <= labels), {})
         if "task" in outcome:
             spelled = {label_key(value): value for value in self.counts(target)}
-            return found | (
-                {"class_scores": {spelled[label]: by_class[label] for label in sorted(labels)}}
-                if len(by_class) == len(labels)
-                else {}
-            )
+            columns = {spelled[label]: by_class[label] for label in sorted(by_class)}
+            return {**found, "class_scores": columns} if len(columns) == len(labels) else found
         positive = label_key(outcome["positive"])
-        others = {name for label, name in by_class.items() if label != positive}
+        others = {*found.values(), *(name for label, name in by_class.items() if label != positive)}
         for name in [*filter(None, [by_class.get(positive)]), *candidates]:
-            numbers = None if name in (*decisions, *others) else self._numbers(self.scored, name)
-            # In the dataset itself, a column such as `credit_score` is more likely a feature than the prediction.
-            if numbers is not None and (
-                own_file or plain(name) == "score" or not ((numbers < 0) | (numbers > 1)).any()
-            ):
+            if name not in others and self._numbers(self.scored, name) is not None:
                 return {"score": name} | found
         return found

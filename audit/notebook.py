@@ -11,9 +11,16 @@ from audit.data.classes import PAIRS, find_label
 from audit.data.tables import to_arrow
 from audit.data.texts import label_key
 from audit.errors import InputError, nearest
-from audit.spec.models import Dataset, Decision, Model, Spec, Timing
+from audit.spec.models import About, Dataset, Decision, Model, Report, Spec, Timing
 
-_SECTIONS: dict[str, Any] = {"model": Model, "dataset": Dataset, "timing": Timing, "decision": Decision}
+_SECTIONS: dict[str, Any] = {
+    "model": Model,
+    "dataset": Dataset,
+    "timing": Timing,
+    "decision": Decision,
+    "report": Report,
+    "about": About,
+}
 _CLASS_LIKE_VALUES = 20
 
 
@@ -28,6 +35,9 @@ def spec_from_arrays(
     given = {"y_true": y_true, "scores": scores, "features": features, **columns}
     _refuse_misaligned({name: each for name, each in given.items() if each is not None})
     spec = _sections(keys)
+    spec.setdefault(
+        "title", spec["model"].get("name", "Dataset" if scores is columns["predicted"] is None else "Predictions")
+    )
     table = _features(features)
     added = {
         name: _one_column(values, name) for name, values in {"y_true": y_true, **columns}.items() if values is not None
@@ -47,7 +57,6 @@ def spec_from_arrays(
                 for key, value in spec[section].items()
             }
     spec["dataset"]["source"] = pd.concat([table, pd.DataFrame(added)], axis=1)
-    spec.setdefault("title", spec["model"].get("name", "Predictions" if spec["model"] else "Dataset"))
     return {key: value for key, value in spec.items() if not isinstance(value, dict) or value}
 
 

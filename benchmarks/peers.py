@@ -103,6 +103,6 @@ if __name__ == "__main__":
     if arguments.large:
         source = table(arguments.drivers, 10_000_000)
         race({"10,000,000 rows": ours(source)}, arguments.rounds)
-        for times in (1, 3, 10):
+        for times in (1, 10):
             cost = timed(ours(repeated(source, times), "--cluster", "local"), watch_every=0.5)
             print(f"{f'{times}0,000,000 rows, --cluster local':<44}{cost}", flush=True)

@@ -105,3 +105,19 @@ def test_evaluate_tells_the_task_from_the_arrays():
 def test_evaluate_refuses_what_is_ambiguous(arguments, cause):
     with pytest.raises(audit.InputError, match=cause):
         audit.evaluate(**{"y_true": TABLE.y} | arguments)
+
+
+@pytest.mark.parametrize(
+    ("table", "target"),
+    [
+        (
+            sound().rename(columns={"y": "Attrition"}).assign(high=lambda rows: rows.a > 0, last=[3, 4] * 2000),
+            "Attrition",
+        ),
+        (quantity().rename(columns={"y": "sales", "p": "y_pred"}).assign(last=[3, 4] * 1500), "sales"),
+        (quantity().rename(columns={"y": "weight", "p": "predicted_weight"}).assign(label=list("ab") * 1500), "weight"),
+    ],
+)
+def test_init_finds_the_target_that_the_predictions_follow(table, target):
+    table.to_csv("data.csv", index=False)
+    assert draft("data.csv", None, None, None, {})[1]["dataset"]["target"] == target

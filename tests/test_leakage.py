@@ -191,3 +191,20 @@ def test_the_public_sets(public_data):
     assert found["legitimate columns with a warning"][0] <= 0.01 * found["legitimate columns with a warning"][1]
     assert "registered" in by_name["bikeshare"].hits
     assert sum(bool(each.false_alarms) for each in screened if each.task != "binary" and not each.leaks) <= 1
+
+
+def test_what_cannot_be_told_earns_no_pass():
+    assert status(run(dated().assign(t="2025-01-01"), TIMED), "leakage.split-order") == "warn"
+    undated = dated().assign(t=lambda rows: rows.t.where(rows.index < 2010))
+    assert finding(run(undated, TIMED), "leakage.split-order").evidence["undecided"] == 1990
+    late = run(dated().drop(columns="split"), {"time": "t", "held_out": False}, {"trained_until": "2026-06-01"})
+    assert status(late, "leakage.held-out") == "warn"
+    assert "one value" in refusal(sound().assign(f=1), {"fold": "f"})
+    assert "both the target and the prediction" in refusal(sound(), model={"score": "y"})
+
+
+def test_a_labelled_row_with_no_time_of_settling_is_a_gap_and_not_immature():
+    result = run(
+        dated().assign(due=lambda rows: rows.t.where(rows.y == 1)), TIMED, timing={"horizon": {"column": "due"}}
+    )
+    assert (status(result, "data.left-out"), "immature_label" in result.rows.left_out) == ("fail", False)

@@ -42,6 +42,12 @@ def with_history():
     )
 
 
+def with_misspelled_label_ids():
+    table = sound().assign(id=ROWS)
+    labels = table.query("y == 1").assign(id=lambda t: t.id.astype(str).where(t.id % 2 == 0, "C-" + t.id.astype(str)))
+    return run(table.drop(columns="y"), {"id": "id", "labels": {"source": labels, "absent": "negative"}})
+
+
 PLANTED = {
     ("imbalance.prevalence", "note"): lambda: run(sound(level=-4)),
     ("imbalance.few-events", "warn"): lambda: run(sound(200)),
@@ -81,6 +87,8 @@ PLANTED = {
         dated().assign(at=lambda t: t.t - np.timedelta64(1, "h")), TIMED, timing={"outcome_at": "at"}
     ),
     ("leakage.suspect", "warn"): lambda: run(sound().assign(refund=lambda t: t.y * (NOISE < 0.3))),
+    ("leakage.perfect", "warn"): lambda: run(sound().assign(p=lambda t: 0.01 + 0.98 * t.y)),
+    ("data.unmatched-labels", "warn"): with_misspelled_label_ids,
     ("leakage.row-order", "note"): lambda: run(sound().sort_values("y")),
     ("leakage.held-out", "warn"): lambda: run(sound(), {"held_out": False}),
     ("leakage.split-order", "warn"): lambda: run(dated().assign(split=np.where(NOISE < 0.5, "train", "test")), TIMED),

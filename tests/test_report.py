@@ -14,7 +14,7 @@ import pytest
 from pypdf import PdfReader
 
 import audit
-from tests.helpers import ROOT, dated, program, run, sound
+from tests.helpers import ROOT, dated, program, quantity, run, sound, three_classes
 
 HOSTILE = '<script>x()</script> $a_b$ "}</style> {{7*7}} =1+1 | *b* \x1b[31m'
 FOREIGN = ["客户的平均月度账户余额" * 3, "متوسط رصيد الحساب الشهري", "Ångström_" + "très_long_" * 6]
@@ -144,3 +144,11 @@ def test_a_format_1_result_opens_whole_renders_and_fits_the_schema():
     Path("later.json").write_text(json.dumps(stored | {"format": 2}))
     with pytest.raises(audit.InputError, match="Upgrade"):
         audit.load("later.json")
+
+
+@pytest.mark.parametrize(
+    ("table", "task"), [(sound(), "binary"), (three_classes(), "multiclass"), (quantity(), "regression")]
+)
+def test_a_dataset_alone_renders_for_every_task(table, task):
+    page = run(table[["a", "b", "y"]], {"task": task}, model=False).save("out", "html,md,junit")[0].read_text()
+    assert "Only the dataset was audited" in page and "What the trivial rules score" in page

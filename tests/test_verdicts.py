@@ -221,9 +221,9 @@ def test_costs_past_two_classes_and_for_a_quantity():
     assert result.metrics["cost"].value == pytest.approx(
         ((table.y == "z") * chosen.map({"x": 5, "y": 2, "z": 0})).mean()
     )
-    assert (result.best_trivial("cost").name, status(result, "baseline.trivial")) == (
+    assert (result.best_trivial("cost").name, result.best_trivial("cost").metrics["cost"].value) == (
         "always the cheapest class",
-        "fail",
+        0,
     )
     table = quantity()
     result, error = run(table, model=VALUE, decision={"costs": {"over": 1, "under": 3}}), table.p - table.y
@@ -261,3 +261,38 @@ def test_a_waiver_covers_one_subject_until_its_date_by_the_real_clock(monkeypatc
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
     with pytest.raises(audit.AuditFailed, match=r"FAIL leakage\.known-after: The model uses “a”"):
         waived(["a"], until="2020-01-01").check()
+
+
+def test_noise_earns_no_pass_by_overrunning_the_capacity():
+    noise = sound().assign(p=np.random.default_rng(1).random(4000))
+    for decision in ({"metric": "recall"}, {"metric": "f1"}, COSTS):
+        assert (
+            status(run(noise, model={"threshold": 0.5}, decision={"capacity": "10%", **decision}), "baseline.trivial")
+            != "pass"
+        )
+
+
+def test_a_good_model_does_not_fail_on_decisions_that_its_owner_never_chose():
+    even = {"costs": {"false_positive": 5, "false_negative": 5}}
+    assert status(run(sound(), decision={"capacity": "60%", **even}), "baseline.trivial") == "warn"
+    assert status(run(sound(), decision={"capacity": 5000, "metric": "recall"}), "baseline.trivial") == "pass"
+    costs = {"x": {"y": 1, "z": 1}, "y": {"x": 1, "z": 1}, "z": {"x": 30, "y": 30}}
+    assert status(run(three_classes(), model=CLASS_SCORES, decision={"costs": costs}), "baseline.trivial") == "warn"
+    table = sound().assign(q=lambda rows: rows.p > 0.18)
+    assert status(run(table, challengers=[{"name": "c", "predicted": "q"}]), "baseline.challenger", "c") == "note"
+    assert status(run(sound().assign(y=0), model={"threshold": 0.3}, decision=COSTS), "baseline.trivial") == "warn"
+
+
+def test_a_daily_capacity_that_uneven_days_cannot_use_warns():
+    table = sound().assign(
+        t=pd.Timestamp("2025-01-01") + pd.to_timedelta(np.arange(4000) % 50 * (np.arange(4000) % 3 == 0), "D")
+    )
+    assert (
+        status(run(table, {"time": "t"}, decision={"capacity": {"count": 10, "per": "day"}}), "threshold.capacity")
+        == "warn"
+    )
+
+
+def test_a_round_claim_gets_no_wide_allowance():
+    table = quantity().assign(p=lambda rows: rows.y + 2.4 * (rows.p - rows.y))
+    assert status(run(table, model={**VALUE, "claims": {"rmse": 2.0}}), "metric.claim", "rmse") == "fail"

@@ -7,7 +7,7 @@ from audit.checks.rules import ALPHA, Case, Said, gap, rule, say, shown, uncheck
 from audit.result.base import Difference, Status
 from audit.result.performance import Rival
 from audit.stats.metrics import BINARY, METRICS
-from audit.wording import exact, listing, quoted, sentence
+from audit.wording import count, exact, listing, quoted, sentence
 
 
 def _gains(name: str, difference: Difference) -> tuple[float, float, float]:
@@ -22,6 +22,20 @@ def _gains(name: str, difference: Difference) -> tuple[float, float, float]:
 def is_material(name: str, lead: float, level: float, limit: float) -> bool:
     """In the metric's own points where it runs to 1, else as a share of its level."""
     return lead >= limit * (1 if METRICS[name].bounds[1] == 1 else abs(level))
+
+
+def _better_decisions(case: Case, name: str, min_auc: float) -> str | None:
+    """Where the scores are sound and only the decisions made from them fall short, what to do about it."""
+    result, cheapest = case.result, case.result.operating.cheapest
+    if name == "cost" and cheapest:
+        pays = (cheapest.over_trivial.low or 0) > 0
+        return f"Set model.threshold to {exact(cheapest.threshold)}, where the model does pay." if pays else None
+    ranks = result.metrics.get("roc_auc") or result.metrics.get("roc_auc_macro")
+    if not METRICS[name].by_threshold or not ranks or (ranks.low or 0) < min_auc:
+        return None
+    if result.task == "binary":
+        return "The scores rank well, so choose a threshold for this metric, or judge the model by another."
+    return "Choose the class of least expected cost, and give that as model.predicted." if name == "cost" else None
 
 
 @rule(
@@ -40,15 +54,16 @@ def trivial(case: Case, *, min_auc: float = 0.55, min_gain: float = 0.02, min_ca
     result = case.result
     name = str(result.yardstick)
     metric, own, best = METRICS[name], result.metrics[name], result.best_trivial(name)
-    if own.value is None or best is None:
-        remedy: str | None = "Evaluate on rows whose outcomes differ."
+    rows = result.data.class_rows
+    cases = sum(rows) - max(rows) if rows else result.rows.evaluated
+    if own.value is None or best is None or not cases:
+        why = "the evaluated rows hold only one class" if not cases else f"its {metric.label} is {shown(name, own)}"
         yield say(
-            "warn", f"The model cannot be judged: its {metric.label} is {shown(name, own)}.", remedy=remedy, metric=name
+            "warn", f"The model cannot be judged: {why}.", None, "Evaluate on rows whose outcomes differ.", metric=name
         )
         return
     level, difference = best.metrics[name].value or 0, best.differences[name]
     cheapest = result.operating.cheapest
-    implied = result.threshold is not None and result.threshold.source == "costs"
     fitted = bool(cheapest and name == "cost" and result.threshold and result.threshold.fitted)
     if cheapest and fitted:  # its own cost flatters a threshold that was picked on these rows
         own, saved = cheapest.cost, cheapest.over_trivial
@@ -57,25 +72,26 @@ def trivial(case: Case, *, min_auc: float = 0.55, min_gain: float = 0.02, min_ca
     lead, low, high = _gains(name, difference)
     perfect = metric.bounds[1] if metric.better > 0 else metric.bounds[0]
     worth = min_auc - 0.5 if name.startswith("roc_auc") else min_gain * min(abs(perfect - level), abs(level))
-    rows = result.data.class_rows
-    cases = sum(rows) - max(rows) if rows else result.rows.evaluated
     status: Status
+    by, remedy, entities = gap(name, difference, metric.better), None, result.data.entities
     if lead <= 1e-12 * max(abs(level), 1e-300):
         status, ending = "fail", "The model is no better."
     elif high < worth and difference.reliable:
-        status, ending = "fail", f"Its lead of {gap(name, difference, metric.better)} is too small to be worth having."
+        status, ending = "fail", f"Its lead of {by} is too small to be worth having."
     elif low > 0 and difference.reliable and cases >= min_cases:
-        status, ending = "pass", f"It leads by {gap(name, difference, metric.better)}."
-    else:
+        status, ending = "pass", f"It leads by {by}."
+    elif entities and not difference.reliable and difference.error:
         status, ending = (
             "warn",
-            f"There are too few cases to tell whether its lead of {gap(name, difference, metric.better)} is real.",
+            f"It leads by {by}, but {count(entities, 'entity')} are too few to trust that interval.",
         )
-    remedy = "Evaluate on more cases before relying on the model." if status == "warn" else None
-    if status == "fail" and cheapest and name == "cost" and not fitted and (cheapest.over_trivial.low or 0) > 0:
-        # The owner never chose a threshold that costs merely imply.
-        status = "warn" if implied else "fail"
-        remedy = f"Set model.threshold to {exact(cheapest.threshold)}, where the model does pay."
+        remedy = "Evaluate on more entities before relying on the model."
+    else:
+        status, ending = "warn", f"There are too few cases to tell whether its lead of {by} is real."
+        remedy = "Evaluate on more cases before relying on the model."
+    if status == "fail" and not fitted and (remedy := _better_decisions(case, name, min_auc)):
+        chosen = (result.model and result.model.decided) or (result.threshold and result.threshold.source == "declared")
+        status = "fail" if chosen else "warn"  # a good model does not fail on decisions that its owner never chose
     message = (
         f"On {metric.label} the model scores {shown(name, own)}, and the best trivial rule, {best.name}, "
         f"{metric.show(level)}. {ending}"
@@ -195,8 +211,7 @@ def challenger(case: Case, *, min_lead: float = 0.01) -> Iterator[Said]:
         )
         message = (
             f"On {METRICS[name].label} the model scores {shown(name, case.result.metrics[name])} and "
-            f"{quoted(rival.name)} "
-            f"{shown(name, rival.metrics[name])}: a lead for the model of "
+            f"{quoted(rival.name)} {shown(name, rival.metrics[name])}: a lead for the model of "
             f"{gap(name, usable[name], METRICS[name].better)}."
         )
         if wins and losses:
@@ -206,7 +221,11 @@ def challenger(case: Case, *, min_lead: float = 0.01) -> Iterator[Said]:
             )
         if rival.unfair:
             message += f" The challenger may be flattered: {listing(rival.unfair)}."
-        beaten = _beats(rival, name, len(rivals), min_lead) and not rival.unfair
+        assumed = case.assumed_threshold or (rival.threshold is not None and rival.threshold.source == "default")
+        if assumed and METRICS[name].by_threshold:
+            message += " That rests on an assumed threshold of 0.5."
+        fair = not rival.unfair and not (assumed and METRICS[name].by_threshold)
+        beaten = fair and _beats(rival, name, len(rivals), min_lead)
         yield say(
             "warn" if beaten else "note" if losses else "pass",
             message,

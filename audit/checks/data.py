@@ -58,6 +58,29 @@ def left_out(case: Case, *, warn_above: float = 0.01, fail_above: float = 0.2) -
 
 
 @rule(
+    "data.unmatched-labels",
+    "Label records find their rows",
+    why="Under `absent: negative`, a positive whose id is spelled differently turns into a negative unseen.",
+    remedy=(
+        "Check that both tables spell ids alike. If the labels' table covers other rows too, filter it or waive this."
+    ),
+    needs_model=False,
+)
+def unmatched_labels(case: Case, *, max_share: float = 0.01) -> Iterator[Said]:
+    """Counts the records of dataset.labels whose id is not in the dataset. Warns under `absent: negative` when they are
+    over `max_share` of the records; otherwise notes them."""
+    labels, unmatched = case.spec.dataset.labels, case.result.data.unmatched_labels
+    records = sum(each.rows or 0 for each in case.result.provenance.inputs if each.role == "labels")
+    if not labels or not unmatched:
+        yield say("pass", "Every label belongs to a row of the dataset.", rows=0)
+        return
+    message = f"{count(unmatched)} of {count(records, 'label record')} have an id that is not in the dataset."
+    yield say(
+        "warn" if labels.absent == "negative" and unmatched > max_share * records else "note", message, rows=unmatched
+    )
+
+
+@rule(
     "data.one-sided-labels",
     "Labels do not depend on the decision",
     why="If outcomes are known mainly for flagged cases, or mainly for the others, one kind of error goes unseen.",

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from audit.checks.leakage import side_by_side
 from audit.checks.rules import ALPHA, Case, Said, rule, say, unchecked
 from audit.result.base import Status
-from audit.wording import count, percent, quoted
+from audit.result.leakage import SplitOrder
+from audit.wording import count, listing, percent, quoted
 
 
 @rule(
@@ -18,13 +19,27 @@ from audit.wording import count, percent, quoted
     ),
 )
 def held_out(case: Case) -> Iterator[Said]:
-    """Warns when the spec has no split, fold, held_out or trained_until."""
+    """Warns when the spec has no split, fold or held_out, and no trained_until that precedes the evaluated rows."""
     if how := case.result.data.held_out:
         yield say("pass", f"The evaluated rows were held out {how}.")
     else:
         yield say(
-            "warn", "Nothing says that these rows were held out, so they may be the ones the model was trained on."
+            "warn", "Nothing shows that these rows were held out, so they may be the ones the model was trained on."
         )
+
+
+def _in_order(order: SplitOrder, much_undecided: bool) -> Said:
+    if order.basis == "folds":
+        message = "The folds follow one another in time, but the spec cannot say which trained which."
+        return say("note", message, None, "Confirm that each fold was predicted only from earlier ones.", rows=0)
+    message = f"Training ends on {order.trained_until} and testing starts on {order.tested_from}."
+    if not order.undecided:
+        return say("pass", message, rows=0)
+    message += (
+        f" The order of {count(order.undecided, 'evaluated row')} cannot be told: they have no time, or only that date."
+    )
+    remedy = "Give every row a time, or split between two days."
+    return say("warn" if much_undecided else "note", message, None, remedy, rows=0, undecided=order.undecided)
 
 
 @rule(
@@ -34,29 +49,17 @@ def held_out(case: Case) -> Iterator[Said]:
     remedy="Split by time, leaving a gap in which the training labels can settle, and retrain.",
     needs_model=False,
 )
-def split_order(case: Case, *, max_odds_ratio: float = 1.5) -> Iterator[Said]:
+def split_order(case: Case, *, max_odds_ratio: float = 1.5, max_undecided: float = 0.1) -> Iterator[Said]:
     """Finds training rows later than evaluated rows, and training labels that settle after the test period starts.
     Fails where the outcome's odds also shift over time by more than `max_odds_ratio` and beyond chance; otherwise
-    warns."""
+    warns. Also warns when the order of over `max_undecided` of the evaluated rows cannot be told."""
     result = case.result
     order, shift = result.leakage.order, result.timeline.shift if result.timeline else None
     if order is None:
         yield unchecked("Set dataset.time, with training rows or model.trained_until, to check their order.")
         return
     if not order.rows and not order.unsettled:
-        if order.basis == "folds":
-            remedy = "Confirm that each fold was predicted only from earlier ones."
-            yield say(
-                "note",
-                "The folds follow one another in time, but the spec cannot say which trained which.",
-                None,
-                remedy,
-                rows=0,
-            )
-        else:
-            yield say(
-                "pass", f"Training ends on {order.trained_until} and testing starts on {order.tested_from}.", rows=0
-            )
+        yield _in_order(order, order.undecided > max_undecided * result.rows.evaluated)
         return
     rows = order.rows or order.unsettled
     share = f"{count(rows, 'evaluated row')} ({percent(rows / result.rows.evaluated)})"
@@ -120,9 +123,11 @@ def overlap(case: Case, *, min_share: float = 0.01, min_times_chance: float = 3)
     if "entities" in found and found["entities"].rows > copies:
         remedy = "If the model is meant for new entities, split by entity. If it will meet these again, waive this."
         tell("entities", f"belong to an entity that is also in {elsewhere}", remedy)
-    yield from said or [
-        say("pass", f"No copies, shared entities or excess of identical rows were found in {elsewhere}.", rows=0)
-    ]
+    sought = {"ids": "copies", "rows": "an excess of identical rows", "entities": "shared entities"}
+    message = (
+        f"A search of {elsewhere} for {listing(what for kind, what in sought.items() if kind in found)} found none."
+    )
+    yield from said or [say("pass", message + " No dataset.entity is declared." * ("entities" not in found), rows=0)]
 
 
 @rule(

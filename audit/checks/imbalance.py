@@ -69,7 +69,7 @@ def few_events(
         )
     if data.entities is not None and data.entities < min_entities:
         message = f"The rows come from only {count(data.entities, 'entity')}, too few for the intervals to be trusted."
-        yield say("warn", message, "entities", entities=data.entities)
+        yield say("warn", message, "entities", "Evaluate on more entities.", entities=data.entities)
     elif not few:
         yield say(
             "pass",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from audit.checks.rules import Case, Said, rule, say, shown, unchecked
-from audit.result.base import Status
+from audit.result.base import Estimate, Status
 from audit.result.leakage import FeatureRecord, Proof
 from audit.result.performance import Slice
 from audit.stats.metrics import METRICS
@@ -139,9 +139,8 @@ def _proven(case: Case, feature: FeatureRecord, proof: Proof, late: str, unknown
     )
     if proof.rows:
         message = (
-            f"{name} {late} on {_share(case, proof.rows)}: typically {duration(proof.typical_seconds or 0)} after "
-            "the decision, "
-            f"and up to {duration(proof.longest_seconds or 0)}."
+            f"{name} {late} on {_share(case, proof.rows)}: typically {duration(proof.typical_seconds or 0)} after the "
+            f"decision, and up to {duration(proof.longest_seconds or 0)}."
             + f" Of those, {count(proof.backfilled)} were backfilled." * bool(proof.backfilled)
             + side_by_side(case, proof.slices, "those rows", "the rest")
             + _assumption(case)
@@ -279,6 +278,32 @@ def suspect(case: Case) -> Iterator[Said]:
             f"No {'other ' * any(each.is_late for each in features)}feature has the shape of a leak. That does not "
             "clear them: only timing can.",
         )
+
+
+@rule(
+    "leakage.perfect",
+    "The predictions are not the labels",
+    why="Real predictions make mistakes. Flawless ones are usually a copy of the outcome.",
+    remedy="Check how the predictions' column was made. If the task really is this easy, waive this.",
+)
+def perfect(case: Case, *, min_rows: float = 100) -> Iterator[Said]:
+    """Warns when, on `min_rows` rows or more, the predictions are the outcomes under another name: exact values, or
+    flawless decisions with no graded score. Notes any other flawless result."""
+    result = case.result
+    name = next(
+        (each for each in ("r2", "roc_auc", "accuracy") if result.metrics.get(each, Estimate()).value is not None), None
+    )
+    if name is None or 0 in result.data.class_rows[:2]:
+        yield unchecked("Evaluate on rows whose outcomes differ.")
+    elif (result.metrics[name].value or 0) < 1 - 1e-12:
+        yield say("pass", "The predictions are not a copy of the outcomes.")
+    else:
+        graded = result.model is not None and name != "r2" and len(set(result.model.score_quantiles)) > 2
+        message = (
+            f"The predictions are flawless on all {count(result.rows.evaluated, 'row')}: {METRICS[name].label} is "
+            f"{shown(name, result.metrics[name])}."
+        )
+        yield say("note" if graded or result.rows.evaluated < min_rows else "warn", message)
 
 
 @rule(

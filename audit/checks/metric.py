@@ -210,7 +210,8 @@ def claim(case: Case) -> Iterator[Said]:
             status: Status = "warn"
             if found.value is not None:
                 digits = int(Decimal(f"{claimed:.12g}").as_tuple().exponent)
-                rounding = 0.5 * 10.0 ** min(digits, -2 if abs(claimed) <= 1 else 0)
+                # 2.00 reads as 2, so the last digit alone would allow too much.
+                rounding = min(0.5 * 10.0**digits, 0.005 if abs(claimed) <= 1 else 0.015 * abs(claimed))
                 flatters = (
                     (claimed - found.value) * metric.better > 0 if metric.better else abs(claimed) < abs(found.value)
                 )

@@ -110,7 +110,7 @@ def trivial(case: Case, *, min_auc: float = 0.55, min_loss: float = 0.02) -> Ite
                 f"{metric.show(part.trivial)}."
             )
             yield say("warn", message, f"{slicing.name}={part.name}", rows=part.rows, gain=gain)
-        elif gain <= 0:
+        elif gain <= 0 and part.rows >= 100:
             unproven.append(f"{slicing.name} {quoted(part.name)}")
     if unproven:
         message = (

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from audit.checks.baseline import is_material
 from audit.checks.rules import ALPHA, Case, Said, rule, say, shown, unchecked
 from audit.checks.segments import against_rest
-from audit.history.changes import is_comparable, metric_change
+from audit.history.changes import is_comparable, metric_change, snapshot
+from audit.result.base import Status
 from audit.result.change import Snapshot
 from audit.result.performance import Slicing
 from audit.stats.metrics import METRICS
@@ -113,16 +114,14 @@ def train_gap(case: Case, *, max_drop: float = 0.1, max_relative_rise: float = 0
     for name in _SKILLS if training else ():
         if training and (found := metric_change(training.metrics.get(name), metrics.get(name))):
             metric, limit = METRICS[name], max_drop if METRICS[name].bounds[1] == 1 else max_relative_rise
-            drops = found.change.p < ALPHA and is_material(
-                name, -metric.better * (found.change.value or 0), found.before.value or 0, limit
-            )
+            large = is_material(name, -metric.better * (found.change.value or 0), found.before.value or 0, limit)
+            sure = found.change.p < ALPHA
             message = (
                 f"{sentence(metric.label)} is {shown(name, found.before)} on the training rows and "
-                f"{shown(name, found.after)} on the test rows."
+                f"{shown(name, found.after)} on the test rows." + " That gap could be chance." * (large and not sure)
             )
-            yield say(
-                "warn" if drops else "pass", message, metric=name, training=found.before.value, test=found.after.value
-            )
+            status: Status = "pass" if not large else "warn" if sure else "note"
+            yield say(status, message, metric=name, training=found.before.value, test=found.after.value)
             return
     yield unchecked("Include the training rows, with their predictions, to compare them with the test rows.")
 
@@ -136,7 +135,7 @@ def train_gap(case: Case, *, max_drop: float = 0.1, max_relative_rise: float = 0
 )
 def drift(case: Case, *, max_psi: float = 0.25) -> Iterator[Said]:
     """Compares training and evaluated rows by the population stability index. Beyond `max_psi` and beyond chance, drift
-    of the scores warns, and drift of features alone is a note."""
+    of the scores warns, unless the features are steady; other drift is a note."""
     result = case.result
     measured = {each.name: each.drift for each in result.features if each.drift and each.used}
     scores = result.model.score_drift if result.model else None
@@ -153,7 +152,9 @@ def drift(case: Case, *, max_psi: float = 0.25) -> Iterator[Said]:
         if named
         else "Nothing drifts materially from training to test."
     )
-    yield say("warn" if shifted else "note" if moved else "pass", message, features=moved, scores=scores and scores.psi)
+    # With the features steady, scores differ because the training rows' own are fitted, which the gap above tells.
+    status: Status = "warn" if shifted and (moved or not measured) else "note" if named else "pass"
+    yield say(status, message, features=moved, scores=scores and scores.psi)
 
 
 def _decay(case: Case, before: Snapshot, what: str, max_drop: float, max_relative: float) -> Said:
@@ -161,6 +162,12 @@ def _decay(case: Case, before: Snapshot, what: str, max_drop: float, max_relativ
     names = dict.fromkeys(
         [result.yardstick, case.spec.decision.metric, next((name for name in _SKILLS if name in before.metrics), None)]
     )
+    costs = [
+        {key: value for key, value in each.items() if key.startswith("decision.costs")}
+        for each in (before.settings, snapshot(result).settings)
+    ]
+    if costs[0] != costs[1]:  # other costs are another scale
+        names.pop("cost", None)
     changes = {
         name: metric_change(before.metrics.get(name), result.metrics.get(name))
         for name in names
@@ -184,7 +191,7 @@ def _decay(case: Case, before: Snapshot, what: str, max_drop: float, max_relativ
         f"{METRICS[name].label} from {shown(name, found[name].before)} to {shown(name, found[name].after)}"
         for name in dropped or list(found)[:1]
     )
-    ending = "worse by more than chance explains" if dropped else "no real drop"
+    ending = "worse by more than chance explains" if dropped else "not a clear drop"
     return say(
         "warn" if dropped else "pass",
         f"Since {what} of {before.time:%Y-%m-%d}: {told}, which is {ending}.",

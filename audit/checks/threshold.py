@@ -141,8 +141,10 @@ def cost(case: Case, *, min_saving: float = 0.05) -> Iterator[Said]:
     remedy="Raise the threshold to the one that fills the capacity, or take the top scores of each day.",
     tasks=BINARY,
 )
-def capacity(case: Case, *, max_days_over: float = 0.1) -> Iterator[Said]:
-    """Warns when the model flags more than the capacity, overall or on more than `max_days_over` of the days."""
+def capacity(case: Case, *, max_days_over: float = 0.1, max_unhandled: float = 0.15) -> Iterator[Said]:
+    """Warns when the model flags more than the capacity, overall or on more than `max_days_over` of the days. A
+    threshold derived from a daily capacity fills it on average, and warns when over `max_unhandled` of its flags do not
+    fit their day."""
     result = case.result
     use, flagged = result.operating.capacity, result.metrics["flagged"].value
     if use is None or flagged is None:
@@ -152,17 +154,16 @@ def capacity(case: Case, *, max_days_over: float = 0.1) -> Iterator[Said]:
     if use.metrics and (lift := use.metrics["lift"].value) is not None:
         message += (
             f" A full list has a precision of {with_interval('precision', use.metrics['precision'])}, {number(lift)} "
-            "times "
-            f"that of a random one, and finds {shown('recall', use.metrics['recall'])} of {case.positive}."
+            f"times that of a random one, and finds {shown('recall', use.metrics['recall'])} of {case.positive}."
         )
     if use.days_over:
         message += (
             f" On {count(use.days_over)} of {count(use.days, 'day')} it flags more than {count(use.per_day or 0)}, "
-            f"and up to {count(use.busiest_day or 0)}."
+            f"and up to {count(use.busiest_day or 0)}, so {percent(use.unhandled)} of its flags would go unhandled."
         )
     uneven = use.days_over > max_days_over * use.days
     derived = result.threshold is not None and result.threshold.source == "capacity"
-    too_many = flagged > use.share * (1 + 1e-9) or (uneven and not derived)
+    too_many = flagged > use.share * (1 + 1e-9) or (uneven and not derived) or use.unhandled > max_unhandled
     yield say(
         "warn" if too_many else "note" if use.days_over else "pass",
         message,

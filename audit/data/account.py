@@ -70,15 +70,19 @@ def account(rows: pd.DataFrame, spec: Spec, classes: Classes | None, calendar: C
     timed = calendar.window or calendar.test_from is not None or isinstance(spec.timing.horizon, Length)
     outputs = [rows[name].to_numpy() for name in rows.columns if name.startswith("output:0:")]
     undecided = columns["decision:0"] < 0 if "decision:0" in columns else nobody
+    unlabelled = y == MISSING if classes else ~np.isfinite(y)
+    undated = np.isnan(time) if timed else nobody
+    if settles is not None:  # with a label and no time of settling, a row is a gap in the data and not merely young
+        undated = undated | (np.isnan(settles) & ~unlabelled)
     faults = {
         "not_test": (split != TEST) & (split != NONE),
         "missing_split": split == NONE,
-        "missing_time": np.isnan(time) if timed else nobody,
+        "missing_time": undated,
         "immature_label": ~(settles <= calendar.as_of) if settles is not None else nobody,
         "outside_window": (time < calendar.window.low) | (time >= calendar.window.high) if calendar.window else nobody,
         "other_label": y == OTHER if classes else nobody,
         "label_absent": absent if absent_means == "unknown" else nobody,
-        "missing_label": y == MISSING if classes else ~np.isfinite(y),
+        "missing_label": unlabelled,
         "missing_score": np.any([undecided, *map(np.isnan, outputs)], axis=0),
         "infinite_score": np.any([nobody, *map(np.isinf, outputs)], axis=0),
         "zero_weight": rows["weight"].to_numpy() == 0 if "weight" in rows else nobody,
@@ -147,6 +151,7 @@ def take_census(rows: pd.DataFrame, classes: int) -> dict[str, Any]:
         },
         "absent": int(rows["absent"].to_numpy()[evaluated].sum()) if "absent" in rows else 0,
     }
+    census["labels_joined"] = int((~rows["absent"].to_numpy()).sum()) if "absent" in rows else 0
     marks = np.zeros(len(evaluated), np.uint64)
     for name in sorted(rows.columns):
         if name in ("y", "time", "weight") or name.startswith(("output:0:", "decision:0")):

@@ -100,8 +100,8 @@ def _two_classes(spec: Spec, labels: dict[str, str]) -> tuple[list[str], dict[st
         if not real or None in truths or {"0", "-1"} <= set(real):
             _refuse_third(labels, len(real) > 2, dataset.target)
             raise InputError(
-                f"Column '{dataset.target}' holds {_shown(labels)}. Set dataset.positive to the one the model looks "
-                "for."
+                f"Column '{dataset.target}' holds {_shown(labels)}. Set dataset.positive (in evaluate, positive=) to "
+                "the one the model looks for."
             )
         negative, positive = ([key for key in real if _TRUTH[key] == truth] for truth in (0, 1))
     elif not negative:

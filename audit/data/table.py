@@ -219,6 +219,10 @@ def _history(typist: Typist, raw: Raw, history: FeatureHistory, kinds: dict[str,
 
 def _refuse_nothing_to_judge(table: Table) -> None:
     rows = table.rows
+    if len(table.census["values"].get("fold", ())) == 1:
+        raise InputError(
+            "dataset.fold holds one value, so nothing was held out by fold. Remove it, or name another column."
+        )
     # An empty window is a stale feed, which is a finding.
     if rows.evaluated or (table.calendar.window and "outside_window" in rows.left_out):
         return

@@ -157,7 +157,7 @@ def _last_pass(
     offending = {name: offends(rows[f"flag:{name}"]) for name in proofs}
     if end:
         before_rows, before_labels = end.earlier(rows)
-        sums["order"] = np.array([before_rows.sum(), before_labels.sum()])
+        sums["order"] = np.array([before_rows.sum(), before_labels.sum(), (~(rows["time"] >= end.clear)).sum()])
         offending["split-order"] = before_rows | before_labels
     return sums | {"listed": {name: [identify(rows, at)] for name, at in offending.items() if judge.plan.keep_ids}}
 

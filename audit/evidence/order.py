@@ -19,6 +19,7 @@ class TrainingEnd:
     decided: float  # evaluated rows that end before this are earlier than some training row
     settled: float
     shown: float
+    clear: float = -np.inf  # evaluated rows from here on are surely not earlier
 
     def earlier(self, rows: Rows) -> tuple[Array, Array]:
         """The rows that precede a training row, and those that precede only a training label."""
@@ -29,7 +30,9 @@ class TrainingEnd:
 def training_end(table: Table, extent: dict[str, Any]) -> TrainingEnd | None:
     spec, zone = table.spec, table.spec.dataset.read.timezone
     if extent.get("time"):
-        return TrainingEnd("rows", extent["time"].high, extent["settled"].high, extent["time"].high)
+        return TrainingEnd(
+            "rows", extent["time"].high, extent["settled"].high, extent["time"].high, extent["ended"].high
+        )
     if spec.model and spec.model.trained_until:
         first, last = instant(spec.model.trained_until, zone)
         horizon = spec.timing.horizon

@@ -106,6 +106,8 @@ def fit_helpers(plan: Plan, sample: Prepared, leaks: set[str], has_last_outcomes
         key: cross_fit(sample.bins, sizes, features, fitted, offsets, most) for key, (features, most) in wanted.items()
     }
     names = {SCORECARD: "a scorecard on the legitimate features", WITH_LEAKS: "a scorecard with the leaks"}
+    if any(feature.name in leaks and feature.known != "after" for feature in table.features):
+        names[SCORECARD] = "a scorecard without the late or suspect features"
     if SINGLE in cards:
         picks = [next(iter(card.points)) for card in cards[SINGLE].cards]
         names[SINGLE] = f"the best single feature, “{table.features[max(picks, key=picks.count)].name}”"

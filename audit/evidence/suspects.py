@@ -137,6 +137,8 @@ class _Screen:
             by_presence = pocket.form in ("present", "missing")
             # Ruling out the usual outcome's opposite is what many honest features do, so that must cover more.
             least = 0.05 if pocket.base <= rare or by_presence else 0.5 if strict else 0.25
+            if self.quantity and not by_presence and pocket.base < 0.2:
+                continue  # any feature that a quantity follows closely has a value that falls in one decile
             if pocket.p * tests < _ALPHA and pocket.coverage >= least and pocket.rows >= 10:
                 where = {"present": "it is filled in", "missing": "it is empty"}.get(pocket.form)
                 where = where or f"it is {bin_label(self.plan, probe, pocket.at, pocket.form)}"

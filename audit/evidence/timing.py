@@ -64,6 +64,7 @@ def training_extent(rows: Rows) -> dict[str, Any]:
     learnt = (rows["part"] != TEST) & (rows["part"] != NONE)
     settled = rows.get("settles", rows.get("outcome_at"))
     extent = {"time": Span.of(rows["time"][learnt]), "settled": Span() if settled is None else Span.of(settled[learnt])}
+    extent["ended"] = Span.of(rows["time:last"][learnt])
     if "fold" in rows:
         evaluated = rows["part"] == TEST
         spans = pd.Series(rows["time"][evaluated]).groupby(rows["fold"][evaluated]).agg(["min", "max"]).dropna()

@@ -6,8 +6,9 @@ import numpy as np
 
 from audit.data.splits import TEST
 from audit.data.table import Table
-from audit.data.times import show_time
+from audit.data.times import instant, show_time
 from audit.evidence.gather import Evidence
+from audit.limits import NAMED_ROWS
 from audit.measures import calibration, leakage, rivals
 from audit.measures.by_task import DESCRIBE
 from audit.measures.scoring import Design, Scored
@@ -27,6 +28,8 @@ QUANTILES = 100
 def describe_data(table: Table) -> Data:
     dataset, census = table.spec.dataset, table.census
     data = Data(held_out=_held_out(table), weighted=bool(dataset.weight), absent_labels=census["absent"])
+    records = sum(each.rows or 0 for each in table.inputs if each.role == "labels")
+    data.unmatched_labels = max(records - census["labels_joined"], 0)
     if table.classes:
         data.classes, data.class_rows = table.classes.names, census["rows"][TEST].astype(int).tolist()
     if "time" in census:
@@ -53,8 +56,9 @@ def _held_out(table: Table) -> str | None:
         return "as the test split"
     if dataset.fold:
         return f"by cross-validation, in {len(table.census['values']['fold'])} folds"
-    if model and model.trained_until:
-        return f"by time: the model was trained until {model.trained_until.isoformat()}"
+    until = model.trained_until if model else None
+    if until and instant(until, dataset.read.timezone)[1] < table.census["time"][TEST].low:
+        return f"by time: the model was trained until {until.isoformat()}"
     return "on the owner’s word" if dataset.held_out else None
 
 
@@ -132,7 +136,11 @@ def _measure_model(result: Result, evidence: Evidence, scored: dict[str, Scored]
 def _measure_slices(result: Result, slicer: Slicer) -> None:
     evidence = slicer.evidence
     for column, codes in evidence.plan.groups.items():
-        names = [*(value or "(empty)" for value in codes), RARE_VALUES]
+        rows = evidence.table.census["values"][column]
+        names = [
+            (value or "(empty)") if rows[value] >= NAMED_ROWS else f"small fold {at + 1}" for value, at in codes.items()
+        ]
+        names.append(RARE_VALUES)
         slicing = slicer.slicing(column.removeprefix("segment:"), names, column)
         if column == "fold":
             result.folds = slicing

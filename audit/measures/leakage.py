@@ -84,10 +84,10 @@ def leakage(slicer: Slicer) -> Leakage:
         fitted_on=evidence.fitted_on,
     )
     if (end := evidence.training_end) and (tested := table.census["time"][TEST]):
-        zone, (rows, unsettled) = table.spec.dataset.read.timezone, evidence.sums["order"].tolist()
+        zone, (rows, unsettled, undecided) = table.spec.dataset.read.timezone, evidence.sums["order"].tolist()
         found.order = SplitOrder(
             basis=end.basis, trained_until=show_time(end.shown, zone), tested_from=show_time(tested.low, zone),
-            rows=rows, unsettled=unsettled,
+            rows=rows, unsettled=unsettled, undecided=undecided - rows,
         )  # fmt: skip
     for kind, shared in evidence.overlap.items():
         found.overlap[kind] = overlap = Overlap(rows=shared["rows"], by_chance=shared["decoys"])

@@ -18,6 +18,7 @@ from audit.stats.arrays import Array, ratio
 from audit.stats.intervals import Reading, at_least
 from audit.stats.metrics import METRICS, Metric
 from audit.tasks.base import MAIN
+from audit.tasks.binary import Binary
 from audit.wording import listing, quoted
 
 
@@ -88,7 +89,7 @@ def challengers(evidence: Evidence, scored: dict[str, Scored]) -> list[Rival]:
                 metrics=other.estimates(),
                 differences={metric.name: _paired(evidence, model, other, metric) for metric in shared},
                 threshold=other.predictor.threshold,
-                unfair=_unfair(evidence, index),
+                unfair=_unfair(evidence, index) + _overrun(other),
             )
         )
     return rivals
@@ -108,6 +109,14 @@ def _paired(evidence: Evidence, model: Scored, other: Scored, metric: Metric) ->
         discordant = evidence.sums["discordant"][key]
         difference.p = min(2 * at_least(discordant.max(), discordant.sum(), 0.5), 1.0)
     return difference
+
+
+def _overrun(rival: Scored) -> list[str]:
+    capacity = rival.task.capacity if isinstance(rival.task, Binary) else None
+    overruns = (
+        capacity and rival.view.has(METRICS["flagged"]) and rival.read(METRICS["flagged"]).value > capacity + 1e-9
+    )
+    return ["it flags more than the capacity"] if overruns else []
 
 
 def _unfair(evidence: Evidence, index: int) -> list[str]:

@@ -27,8 +27,8 @@ _BY_PRIORITY = {
 
 
 def can_be_maxed(name: str, decision: Decision) -> bool:
-    """Under a capacity nobody can flag everyone, and the list has a fixed length."""
-    return bool(METRICS[name].maxed_by) and not (decision.capacity and name in ("recall", "precision"))
+    """Under a capacity the list has a set length, so precision cannot be bought by flagging almost nobody."""
+    return bool(METRICS[name].maxed_by) and not (decision.capacity and name == "precision")
 
 
 def yardstick(result: Result, decision: Decision) -> str:

@@ -14,6 +14,7 @@ from audit.wording import count, number, percent, quoted, sentence, shortened
 
 MOST_PICTURES = 24
 _MOST_BARS = 12
+_DRAWN_ROWS = 20  # a period with fewer, as at the ragged end of the data, would only mislead
 _SCOREBOARD = {
     "binary": ("accuracy", "recall", "f1", "balanced_accuracy", "average_precision", "roc_auc"),
     "multiclass": ("accuracy", "f1_weighted", "f1_macro", "balanced_accuracy", "roc_auc_macro"),
@@ -115,7 +116,7 @@ def _baseline(result: Result) -> Iterator[Chart]:
         for each in [*result.baselines, *result.challengers[:6]]
         if each.metrics.get(name, Estimate()).value is not None
     ]
-    own = [result.metrics[name]] * (result.metrics.get(name, Estimate()).value is not None)
+    own = [each for each in [result.metrics.get(name)] if each and each.value is not None]
     estimates = [*own, *(each.metrics[name] for each in rivals)]
     if estimates and (best := result.best_trivial(name)):
         title = f"The best trivial rule’s {METRICS[name].label} is {shown(name, best.metrics[name])}"
@@ -137,7 +138,7 @@ def _label(rival: Rival) -> str:
     """The audit's own names, cut to what fits beside a bar."""
     if rival.kind == "challenger":
         return rival.name
-    return re.sub(r"^(always the|the|a) | (on the|as) .*|, “.*|(?<=up to) the|entity’s ", "", rival.name)
+    return re.sub(r"^(always the|the|a) | (on the|as|without) .*|, “.*|(?<=up to) the|entity’s ", "", rival.name)
 
 
 def _brief(name: str, estimate: Estimate) -> str:
@@ -259,7 +260,9 @@ def _over_time(
     series = [_with_intervals(estimates)]
     if baseline is not None:
         series.append(Series("trivial rule", [baseline] * 2, [0, len(names) - 1], "trivial"))
-    title = f"{sentence(what)} goes from {as_text(known[0])} to {as_text(known[-1])}"
+    title = (
+        f"{sentence(what)} runs from {as_text(min(known))} to {as_text(max(known))}, and ends at {as_text(known[-1])}"
+    )
     as_percent = show == "share" or (show in METRICS and METRICS[str(show)].percent)
     yield Lines(
         title, series, "", what, "y" * as_percent, (0 if show == "share" else None, None), x_names=names, markers=True
@@ -277,11 +280,11 @@ def _outcome_label(result: Result) -> tuple[str, str | None]:
 def _periods(result: Result) -> Iterator[Chart]:
     what, show = _outcome_label(result)
     if result.timeline:
-        slices = result.timeline.slices
+        slices = [each for each in result.timeline.slices if each.rows >= _DRAWN_ROWS]
         yield from _over_time(
             f"{what} in all rows", [each.name for each in slices], [each.outcome for each in slices], show
         )
-    slices = result.periods.slices if result.periods else []
+    slices = [each for each in result.periods.slices if each.rows >= _DRAWN_ROWS] if result.periods else []
     if name := _slice_metric(slices, ("roc_auc", "rmse", "balanced_accuracy")):
         yield from _over_time(
             METRICS[name].label,

@@ -265,13 +265,9 @@ def _bars(chart: Bars) -> Figure:
         if each.low:
             axes.hlines(at, _floats(each.low), _floats(each.high), color=_INK, linewidth=0.8)
         for y, end, text in zip(at, ends[index], each.texts, strict=True):
-            axes.text(
-                end + reach * 0.02,
-                y,
-                _fitted(text, 40),
-                va="center_baseline",
-                bbox={"color": "white", "pad": 0.3} if chart.reference else None,
-            )
+            crossed = chart.reference and 0 < chart.reference[1] - end < reach * (1 / room - 1)
+            start = chart.reference[1] if chart.reference and crossed else end
+            axes.text(start + reach * 0.02, y, _fitted(text, 40), va="center_baseline")
     for y, label in enumerate(labels):
         axes.text(-0.02, y, label, transform=axes.get_yaxis_transform(), ha="right", va="center_baseline")
     if chart.reference:
@@ -310,7 +306,7 @@ def _matrix(chart: Matrix) -> Figure:
     named = range(0, size, -(-size // 52))
     axes.hlines(named, -0.5, size - 0.5, color=_FAINT, linewidth=0.3, zorder=0)
     for at in named:
-        label = f"{_fitted(chart.names[at], 24)}  {at + 1}"
+        label = f"{_fitted(chart.names[at], 22)} ({at + 1})"
         axes.text(-0.01, at, label, transform=axes.get_yaxis_transform(), ha="right", va="center_baseline", size=6)
         axes.text(at, -0.008, str(at + 1), transform=axes.get_xaxis_transform(), ha="center", va="top", size=4.5)
     return figure

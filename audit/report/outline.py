@@ -94,9 +94,9 @@ class Outline:
     def glance(self, check: str) -> tuple[str, str]:
         """The status and words that sum a check up."""
         lead = self.lead(check)
-        return "waived" if lead.waiver else lead.status, first_sentence(
+        return "waived" if lead.waiver else lead.status, first_sentence(lead.message) if len(
             lead.message
-        ) if lead.is_problem else lead.message
+        ) > 190 else lead.message
 
     def lead(self, check: str) -> Finding:
         return (self.of(check) or [group for group in self.groups if group.check == check])[0].findings[0]

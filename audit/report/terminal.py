@@ -47,7 +47,9 @@ def tell_result(result: "Result", files: Iterable[Path], quiet: bool = False) ->
         say()
         for finding in group.findings[:_SHOWN]:
             say(f"{group.rule.id}: {finding.message}", group.status)
-        for line in filter(None, [group.others(_SHOWN), *(f"Next: {remedy}" for remedy in group.remedies[:1])]):
+        first = group.findings[0]
+        advice = f"Waived by {first.waiver.by} until {first.waiver.until}." if first.waiver else f"Next: {first.remedy}"
+        for line in filter(None, [group.others(_SHOWN), advice]):
             say(line, " ")
     say()
     for path in files:

@@ -65,6 +65,7 @@ class SplitOrder(Part):
     tested_from: str
     rows: int  # evaluated rows that are earlier than the last training row
     unsettled: int  # or earlier than the last training label
+    undecided: int = 0  # with no time, or only a date that is also the last of training
 
 
 class Worth(Part):

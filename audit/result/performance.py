@@ -99,6 +99,7 @@ class CapacityUse(Part):
     days: int = 0
     days_over: int = 0
     busiest_day: Real = None
+    unhandled: float = 0.0  # the share of all flags that are beyond their own day's capacity
 
 
 class Operating(Part):

@@ -44,6 +44,7 @@ class Data(Part):
     entities: int | None = None
     weighted: bool = False
     absent_labels: int = 0
+    unmatched_labels: int = 0  # records of the labels' table whose id is not in the dataset
     labelled_by_side: dict[str, tuple[int, int]] = {}  # flagged or not: rows with a label, and without
     target: TargetShape | None = None
 

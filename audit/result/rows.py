@@ -6,7 +6,7 @@ from audit.result.base import Part
 LEFT_OUT = {
     "not_test": "in the training or validation split",
     "missing_split": "with no split or fold",
-    "missing_time": "with no time",
+    "missing_time": "with no time of prediction or of settling",
     "immature_label": "with a label that has not settled",
     "outside_window": "outside the window",
     "other_label": "with a label that is neither positive nor negative",

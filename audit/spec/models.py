@@ -324,6 +324,8 @@ class Spec(Section):
             raise ValueError("timing.history needs dataset.entity, the column by which rows are looked up")
         if self.dataset.labels and not self.dataset.id:
             raise ValueError("dataset.labels needs dataset.id, the column by which labels are joined")
+        if any(model.source is None and self.dataset.target in model.columns for model in self.models):
+            raise ValueError(f"'{self.dataset.target}' is named as both the target and the prediction")
         if self.challengers and not self.model:
             raise ValueError("challengers need a 'model' to be compared with")
         names = [model.name for model in self.challengers if model.name]

@@ -237,10 +237,14 @@ class Binary(Task):
         given = np.clip(ratio(view["actual"], view["total"][..., None]), EPSILON, 1)
         losses = {"log_loss": -total(view["actual"] * np.log(given)), "brier": positives * (1 - rate)}
         no, yes = self.classes
+        flagged = ratio(view["chosen"][..., 1], view["total"]) if "chosen" in view else np.zeros(())
+        # A model that overruns the capacity must beat a rule that does too. Resamples follow the rows' own answer.
+        overruns = self.capacity is not None and (flagged.ndim > 0 or flagged > most + 1e-9)
         return {
             f"always “{no}”": flagging(0.0),
             f"always “{yes}”" if most >= 1 else "random, up to the capacity": flagging(most),
             "random at the base rate": flagging(np.minimum(rate, most)),
+            **({"random, as many as the model": flagging(flagged)} if overruns else {}),
             "the base rate as a probability": {"total": view["total"], "ranks": view["actual"][..., None], **losses},
         }
 
