@@ -44,7 +44,7 @@ def differences(stored: Result, spec: SpecInput, overrides: Mapping[str, Any] | 
     ]
     ignored = {"provenance": {"versions", "engine", "overrides", "spec_sha256", "inputs"}}
     written, recomputed = (each.model_dump(mode="json", exclude=ignored) for each in (stored, fresh))
-    changed = list(_differing(written, recomputed))
+    changed = list(differing(written, recomputed))
     found += changed[:_SHOWN] + [f"And {len(changed) - _SHOWN:,} more values."] * (len(changed) > _SHOWN)
     if (
         found
@@ -54,13 +54,13 @@ def differences(stored: Result, spec: SpecInput, overrides: Mapping[str, Any] | 
     return found
 
 
-def _differing(stored: Any, fresh: Any, place: str = "") -> Iterator[str]:
+def differing(stored: Any, fresh: Any, place: str = "") -> Iterator[str]:
     if isinstance(stored, dict) and isinstance(fresh, dict):
         for key in dict.fromkeys([*stored, *fresh]):
-            yield from _differing(stored.get(key), fresh.get(key), f"{place}.{key}".lstrip("."))
+            yield from differing(stored.get(key), fresh.get(key), f"{place}.{key}".lstrip("."))
     elif isinstance(stored, list) and isinstance(fresh, list) and len(stored) == len(fresh):
         for index, (one, other) in enumerate(zip(stored, fresh, strict=True)):
-            yield from _differing(one, other, f"{place}[{one.get('rule', index) if isinstance(one, dict) else index}]")
+            yield from differing(one, other, f"{place}[{one.get('rule', index) if isinstance(one, dict) else index}]")
     elif stored != fresh and not (
         isinstance(stored, float)
         and isinstance(fresh, float)

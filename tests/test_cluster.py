@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster, WorkerPlugin
 from sklearn.metrics import roc_auc_score
 
 import audit
-from audit.verifying import _differing
+from audit.verifying import differing
 from tests.helpers import CLASS_SCORES, VALUE, command, dated, quantity, sound, spec_of, three_classes, write_spec
 
 ROWS = np.arange(3000)
@@ -57,7 +57,7 @@ def everything(table, model):
 
 def agree(spread, whole):
     ignored = {"provenance": {"time", "engine"}}
-    assert list(_differing(*(each.model_dump(mode="json", exclude=ignored) for each in (spread, whole)))) == []
+    assert list(differing(*(each.model_dump(mode="json", exclude=ignored) for each in (spread, whole)))) == []
 
 
 @pytest.mark.parametrize(("table", "model"), [(sound(3000), {}), (three_classes(), CLASS_SCORES), (quantity(), VALUE)])
@@ -114,3 +114,11 @@ def test_the_command_starts_a_local_cluster():
     done = command("run", write_spec(), "--cluster", "local", "--out", "out", "--format", "json", "--quiet")
     assert (done.returncode, done.stderr) == (0, "")
     assert audit.load("out").metrics == audit.run("model.yaml").metrics
+
+
+def test_a_capacity_holds_on_coarsened_scores_that_run_the_other_way(client):
+    table = sound(1_000_000).assign(p=lambda rows: 700 - 200 * rows.p)
+    spec = spec_of(dd.from_pandas(table, npartitions=2), model={"direction": "lower"}, decision={"capacity": "10%"})
+    result = audit.run(spec, cluster=client.scheduler.address)
+    assert 99_900 < result.confusion.tp + result.confusion.fp == (table.p < result.threshold.value).sum() <= 100_000
+    assert result.curve.tp == np.searchsorted(np.sort(table.p[table.y == 1]), result.curve.thresholds).tolist()

@@ -68,6 +68,7 @@ class CrossFitted:
 
     cards: list[Scorecard]
     offsets: Array  # restore the classes' own shares, which the sample evened out
+    logistic: bool
 
     def predict(self, bins: Array, bucket: Array) -> Array:
         """A score where there is one output, else the likeliest class."""
@@ -79,7 +80,7 @@ class CrossFitted:
                 at = rows[start : start + block]
                 scores = card.predict(bins[:, at] if len(at) < len(bucket) else bins) + self.offsets
                 predicted[at] = scores[:, 0] if len(self.offsets) == 1 else scores.argmax(1)
-        return predicted
+        return predicted.round(3) if self.logistic else predicted  # whole points keep the scores' tally short
 
 
 def cross_fit(
@@ -93,4 +94,4 @@ def cross_fit(
     cards = [fit_scorecard(bins[:, mask], sizes, features, target[:, mask], logistic, most) for mask in masks]
     if logistic and len(offsets) == 1:  # folds differ in their share of positives, which must not enter the ranking
         cards = [Scorecard(card.intercept * 0, card.points) for card in cards]
-    return CrossFitted(cards, offsets)
+    return CrossFitted(cards, offsets, logistic)

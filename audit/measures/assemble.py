@@ -20,6 +20,7 @@ from audit.spec.values import SPLITS
 from audit.stats.arrays import bin_of, sum_by
 from audit.stats.tally import Tally
 from audit.tasks.base import MAIN, Tallies, shares_of
+from audit.threads import side_by_side
 
 RARE_VALUES = "(values with under 10 rows)"
 QUANTILES = 100
@@ -135,19 +136,18 @@ def _measure_model(result: Result, evidence: Evidence, scored: dict[str, Scored]
 
 def _measure_slices(result: Result, slicer: Slicer) -> None:
     evidence = slicer.evidence
+    named = {}
     for column, codes in evidence.plan.groups.items():
         rows = evidence.table.census["values"][column]
         names = [
             (value or "(empty)") if rows[value] >= NAMED_ROWS else f"small fold {at + 1}" for value, at in codes.items()
         ]
-        names.append(RARE_VALUES)
-        slicing = slicer.slicing(column.removeprefix("segment:"), names, column)
-        if column == "fold":
-            result.folds = slicing
-        else:
-            result.segments.append(slicing)
-    result.segments.sort(key=lambda slicing: evidence.table.spec.dataset.segments.index(slicing.name))
+        named[column] = column.removeprefix("segment:"), [*names, RARE_VALUES]
     if evidence.plan.periods:
-        result.periods = slicer.slicing("period", evidence.plan.periods.names, "periods")
+        named["periods"] = "period", evidence.plan.periods.names
+    sliced = side_by_side(lambda key: slicer.slicing(*named[key], key), named, result.rows.evaluated)
+    slicings = dict(zip(named, sliced, strict=True))
+    result.segments = [slicings[f"segment:{name}"] for name in dict.fromkeys(evidence.table.spec.dataset.segments)]
+    result.folds, result.periods = slicings.get("fold"), slicings.get("periods")
     if result.model and (training := evidence.sums["slices"].get("training")) and training["tallies"]:
         result.training = slicer.performance(["training"], training, compare=False)[0]

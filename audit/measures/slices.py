@@ -107,6 +107,7 @@ class Slicer:
         for at in list(scored):
             each = scored.pop(at)  # its resamples are large, and needed only here
             slices[at], weights[at] = self._slice(names[at], each, readings, at), self._weights(each)
+            slices[at].best_threshold = _best_threshold(each) if compare else None
         for name in dict.fromkeys([*task.gap_metrics, *task.skill_metrics]) if compare else ():
             for at, gap in _gaps(
                 readings.get(name, {}), {at: each.get(name, each[""]) for at, each in weights.items()}
@@ -130,7 +131,7 @@ class Slicer:
         classes = scored.class_rows.astype(int).tolist()
         found = Slice(
             name=name, rows=sum(classes), classes=classes if task.classes else [], outcome=Estimate(), metrics=metrics,
-            confusion=confusion_of(scored), best_threshold=_best_threshold(scored),
+            confusion=confusion_of(scored),
         )  # fmt: skip
         for metric in filter(None, [METRICS.get(self.yardstick or ""), scored.skill_metric()]):
             if scored.view.has(metric) and (best := scored.best_trivial(metric)):
@@ -194,4 +195,4 @@ def _best_threshold(scored: Scored) -> float | None:
     if task.decision.costs:
         return replace(task, capacity=None).cheapest(tally, sign)
     false_positive_rate, recall = ratio(from_top(tally.ranks), tally.ranks.sum(1, keepdims=True))
-    return float(cuts_at(tally.keys, np.array([np.argmax(recall - false_positive_rate)]), sign)[0])
+    return float(cuts_at(tally, np.array([np.argmax(recall - false_positive_rate)]), sign)[0])

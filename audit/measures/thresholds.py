@@ -35,19 +35,17 @@ def curve(scored: Scored, also: list[float]) -> Curve:
     tally, predictor = scored.tallies["score"], scored.predictor
     points = int(np.clip(scored.class_rows.sum() // (2 * _ROWS_A_POINT), 5, _CURVE_POINTS))
     positions = np.unique(np.r_[0, np.searchsorted(tally.keys, class_edges(tally, points)), len(tally.keys)])
-    thresholds = np.r_[cuts_at(tally.keys, positions, predictor.sign), also]
+    thresholds = np.r_[cuts_at(tally, positions, predictor.sign), also]
     if predictor.probability:
         thresholds = np.r_[
             thresholds[(thresholds >= 0) & ((thresholds <= 1) | (tally.keys[-1] == 1))],
             np.arange(0, 101, 1 if scored.class_rows.sum() >= 500 else 5) / 100,
         ]
     thresholds = np.unique(thresholds)
-    if predictor.grid is not None and "moved" in tally.columns:  # counts are exact only at the grid's points
-        exact = tally["moved"] == 0
+    if "moved" in tally.columns:  # counts are exact only between the keys that a cluster kept
         at = _positions(tally, thresholds, predictor.sign)
-        snapped = tally.keys[np.minimum(at, len(tally.keys) - 1)] * predictor.sign
         thresholds = np.unique(
-            np.where((at == 0) | (at == len(tally.keys)) | exact[at - 1] | (predictor.sign < 0), thresholds, snapped)
+            np.where(np.r_[0, tally["moved"]][at] > 0, cuts_at(tally, at, predictor.sign), thresholds)
         )
     at = _positions(tally, thresholds, predictor.sign)
     view, rows = _view_at(scored, at), sweep(row_ranks(tally), at)
@@ -93,7 +91,7 @@ def ranges_of(tally: Tally, chosen: Array, sign: int) -> list[tuple[float, float
     """The thresholds at the ends of each run of chosen positions, the run with most rows first."""
     changes = np.flatnonzero(np.diff(np.r_[False, chosen, False])).reshape(-1, 2) - [0, 1]
     longest = changes[np.argsort(changes[:, 0] - changes[:, 1], kind="stable")[:3]]
-    return [(float(min(ends)), float(max(ends))) for ends in (cuts_at(tally.keys, run, sign) for run in longest)]
+    return [(float(min(ends)), float(max(ends))) for ends in (cuts_at(tally, run, sign) for run in longest)]
 
 
 def feasible(scored: Scored, decision: Decision) -> list[tuple[float, float]] | None:

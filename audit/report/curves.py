@@ -1,6 +1,7 @@
 """The figures that sweep a threshold, a coverage or a tolerance."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from audit.checks.rules import shown
 from audit.report.shapes import Chart, Lines, Matrix, Series, Values
@@ -110,16 +111,21 @@ def threshold(result: Result) -> Iterator[Chart]:
         x, x_range = curve.thresholds, _busy_range(result, curve)
         lower = result.spec["model"].get("direction") == "lower"
         label = f"threshold: flagged {'below' if lower else 'from'} this score"
-        rates = {
+        rates: dict[str, tuple[Values, str]] = {
             "recall": (curve.recall, "model"),
             "precision": (_steady_precision(curve), "second"),
             "F1": (curve.f1, "third"),
             "share flagged": (curve.flagged, "trivial"),
         }
-        series = [Series(name, values, x, look) for name, (values, look) in rates.items()]
-        yield Lines(
+        counts: dict[str, tuple[Values, str]] = {
+            "found": (curve.tp, "model"),
+            "false alarms": (curve.fp, "second"),
+            "missed": (curve.fn, "third"),
+            "rightly passed": (curve.tn, "trivial"),
+        }
+        first = Lines(
             f"A {'higher' if lower else 'lower'} threshold finds more, and flags more",
-            series,
+            [],
             label,
             "",
             "y",
@@ -127,16 +133,11 @@ def threshold(result: Result) -> Iterator[Chart]:
             x_range,
             _marks(result),
         )
-        counts = {
-            "found": (curve.tp, "model"),
-            "false alarms": (curve.fp, "second"),
-            "missed": (curve.fn, "third"),
-            "rightly passed": (curve.tn, "trivial"),
-        }
-        series = [Series(name, values, x, look) for name, (values, look) in counts.items()]
-        yield Lines(
-            "The four outcomes at every threshold", series, label, "rows", "", (0, None), x_range, _marks(result)
+        second = replace(
+            first, title="The four outcomes at every threshold", y_label="rows", percent="", y_range=(0, None)
         )
+        for chart, lines in zip((first, second), (rates, counts), strict=True):
+            yield replace(chart, series=[Series(name, values, x, look) for name, (values, look) in lines.items()])
     elif trade_off and result.data.classes:
         share, accuracy, _ = trade_off.marks[0]
         series = [

@@ -1,6 +1,7 @@
 """Sums for each distinct value, and the addition that merges the evidence of two partitions."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -54,7 +55,7 @@ class Tally:
     def __getitem__(self, name: str) -> Array:
         return self.columns[name]
 
-    @property
+    @cached_property
     def ranks(self) -> Array:
         """The weight of negatives and of positives at each key."""
         return np.stack([self["negative"], self["positive"]])

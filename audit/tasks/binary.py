@@ -28,11 +28,14 @@ def sweep(ranks: Array, at: Array | slice = slice(None)) -> Sums:
     return confusion_view(tp, fp, fn, tn)
 
 
-def cuts_at(keys: Array, positions: Array, sign: int) -> Array:
+def cuts_at(tally: Tally, positions: Array, sign: int) -> Array:
     """In the score's own units, round thresholds that flag everything from each position up."""
+    keys = tally.keys
     margin = max(float(keys[-1] - keys[0]), abs(float(keys[-1])) * 1e-6, 1e-300) / 100
     padded = np.r_[keys[0] - margin, keys, keys[-1] + margin]
     below, at = padded[positions], padded[positions + 1]
+    if "moved" in tally.columns:  # a merged key stands for scores that reach up to the next one
+        below = np.where(np.r_[0, tally["moved"]][positions] > 0, np.nextafter(at, -np.inf), below)
     return roundest(below, at) if sign > 0 else roundest(-at, -below)
 
 
@@ -147,10 +150,11 @@ class Binary(Task):
         room = share * flagged[0]
         position = int(np.argmax(flagged <= room * (1 + 1e-12)))
         spare = room - flagged[position]
-        tied = position > 0 and row_ranks(tally)[:, position - 1].sum() > 1
+        merged = "moved" in tally.columns and tally["moved"][position - 1] > 0
+        tied = position > 0 and row_ranks(tally)[:, position - 1].sum() > 1 and not merged
         if not tied or spare <= room * 1e-12:
             return self._with_threshold(
-                predictor, float(cuts_at(tally.keys, np.array([position]), predictor.sign)[0]), "capacity"
+                predictor, float(cuts_at(tally, np.array([position]), predictor.sign)[0]), "capacity"
             )
         key = float(tally.keys[position - 1])
         partly = self._with_threshold(predictor, key * predictor.sign, "capacity").threshold
@@ -166,7 +170,7 @@ class Binary(Task):
 
     def cheapest(self, tally: Tally, sign: int) -> float:
         cost = self.cost_by_position(tally["extra_cost"], tally.weight)
-        return float(cuts_at(tally.keys, np.array([np.argmin(cost)]), sign)[0])
+        return float(cuts_at(tally, np.array([np.argmin(cost)]), sign)[0])
 
     def extra_predictors(self, tallies: Tallies, model: Predictor) -> list[tuple[Predictor, Tallies]]:
         if self.capacity is None or not model.scored:
