@@ -79,7 +79,8 @@ def _imbalance(result: Result) -> Iterator[Chart]:
     yield Bars(title, [name for _, name in kept], [Series("", [rows for rows, _ in kept], texts=texts)], label)
     if result.splits and len(splits := result.splits.slices) > 1:
         shares = [each.outcome.value or 0 for each in splits]
-        title = f"{quoted(data.focus)} is {percent(min(shares))} to {percent(max(shares))} of each split"
+        ends = dict.fromkeys(percent(share) for share in (min(shares), max(shares)))
+        title = f"{quoted(data.focus)} is {' to '.join(ends)} of each split"
         yield Bars(
             title,
             [each.name for each in splits],

@@ -284,7 +284,7 @@ def _bars(chart: Bars) -> Figure:
         )
     figure.text(
         0.99,
-        0.05 / (height + bottom + top),
+        0.07 / (height + bottom + top),
         _fitted(chart.axis_label, 62),
         ha="right",
         color=_LOOKS["trivial"][0],
