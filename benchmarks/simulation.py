@@ -91,7 +91,7 @@ def false_alarms(rows: int, seed: int) -> list[str]:
 
 
 if __name__ == "__main__":
-    trials = int(sys.argv[1]) if sys.argv[1:] else 1_000
+    trials = int(sys.argv[1]) if sys.argv[1:] else 2_000
     truths = {clustered: truth(clustered) for clustered in (False, True)}
     with ProcessPoolExecutor() as pool:
         coverage = {}
@@ -104,9 +104,9 @@ if __name__ == "__main__":
         for name, model in {"ROC-AUC": {}, "cost": {"threshold": THRESHOLD}}.items():
             print(
                 f"Noise passes baseline.trivial on {name}: "
-                f"{np.mean(list(pool.map(partial(noise_passes, model), range(trials)))):.1%}"
+                f"{np.mean(list(pool.map(partial(noise_passes, model), range(trials // 2)))):.1%}"
             )
-        for rows, audits in ((2_000, trials // 2), (1_000_000, trials // 25)):
+        for rows, audits in ((2_000, trials // 4), (1_000_000, trials // 50)):
             alarms = list(pool.map(partial(false_alarms, rows), range(audits)))
             causes = dict(Counter(rule for rules in alarms for rule in rules))
             print(

@@ -102,8 +102,13 @@ class Scored:
     @cached_property
     def cases(self) -> float:
         """The rows outside the commonest class: these, not the row count, limit what can be known."""
-        rows = self.class_rows
-        return min(float(rows.sum() - rows.max() * (len(rows) > 1)), self.design.entities) or float(rows.sum())
+        by_bucket = self.task.class_rows(self.by_bucket)
+        rarer = by_bucket.sum(-1) - by_bucket[:, self.class_rows.argmax()] * (len(self.class_rows) > 1)
+        cases = round(float(rarer.sum()))
+        if cases and math.isfinite(self.design.entities):
+            # Cases that crowd into a few entities are worth fewer (Kish's effective number).
+            return min(float(cases**2 / (rarer @ rarer)), self.design.entities)
+        return cases or float(self.class_rows.sum())
 
     @cached_property
     def trivial(self) -> dict[str, View]:
