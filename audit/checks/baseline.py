@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from math import inf
 
-from audit.checks.rules import ALPHA, Case, Said, gap, rule, say, shown, unchecked, with_interval
+from audit.checks.rules import Case, Said, gap, rule, say, shown, unchecked, with_interval
 from audit.result.base import Difference, Status
 from audit.result.performance import Rival
+from audit.stats import ALPHA
 from audit.stats.metrics import BINARY, METRICS
 from audit.wording import count, exact, listing, quoted, sentence
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from audit.checks.rules import ALPHA, Case, Said, rule, say, shown, unchecked
+from audit.checks.rules import Case, Said, rule, say, shown, unchecked
 from audit.result.base import Status
 from audit.result.performance import Calibration
+from audit.stats import ALPHA
 from audit.stats.metrics import CLASSIFICATION, REGRESSION
 from audit.wording import exact, number, percent
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from audit.checks.rules import ALPHA, Case, Said, rule, say, unchecked
+from audit.checks.rules import Case, Said, rule, say, unchecked
 from audit.result.base import Status
 from audit.result.rows import LEFT_OUT
+from audit.stats import ALPHA
 from audit.stats.intervals import homogeneity
 from audit.stats.metrics import BINARY, CLASSIFICATION
 from audit.wording import count, listing, percent, quoted

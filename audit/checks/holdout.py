@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from audit.checks.leakage import side_by_side
-from audit.checks.rules import ALPHA, Case, Said, rule, say, unchecked
+from audit.checks.rules import Case, Said, rule, say, unchecked
 from audit.result.base import Status
 from audit.result.leakage import SplitOrder
+from audit.stats import ALPHA
 from audit.wording import count, listing, percent, quoted
 
 

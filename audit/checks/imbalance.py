@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from audit.checks.rules import ALPHA, Case, Said, rule, say, unchecked
+from audit.checks.rules import Case, Said, rule, say, unchecked
+from audit.stats import ALPHA
 from audit.stats.metrics import CLASSIFICATION, MULTICLASS, REGRESSION
 from audit.wording import count, number, percent, quoted
 

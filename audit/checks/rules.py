@@ -10,7 +10,6 @@ from audit.result.record import Result
 from audit.spec.models import Spec
 from audit.stats.metrics import ALL_TASKS, METRICS
 
-ALPHA = 0.005  # for every statistical warning, after its own scan's correction
 CHECKS = {
     "imbalance": "Class imbalance",
     "baseline": "Trivial baselines",

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from audit.checks.baseline import is_material
-from audit.checks.rules import ALPHA, Case, Said, rule, say, shown, unchecked
+from audit.checks.rules import Case, Said, rule, say, shown, unchecked
 from audit.result.performance import Slice, Slicing
+from audit.stats import ALPHA
 from audit.stats.intervals import two_sided
 from audit.stats.metrics import METRICS
 from audit.wording import count, listing, quoted

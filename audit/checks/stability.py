@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from audit.checks.baseline import is_material
-from audit.checks.rules import ALPHA, Case, Said, rule, say, shown, unchecked
+from audit.checks.rules import Case, Said, rule, say, shown, unchecked
 from audit.checks.segments import against_rest
 from audit.history.changes import is_comparable, metric_change, snapshot
 from audit.result.base import Status
 from audit.result.change import Snapshot
 from audit.result.performance import Slicing
+from audit.stats import ALPHA
 from audit.stats.metrics import METRICS
 from audit.wording import listing, number, percent, quoted, sentence
 

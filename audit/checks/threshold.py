@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from audit.checks.rules import ALPHA, Case, Said, gap, rule, say, shown, unchecked, with_interval
+from audit.checks.rules import Case, Said, gap, rule, say, shown, unchecked, with_interval
+from audit.stats import ALPHA
 from audit.stats.metrics import BINARY, MULTICLASS, REGRESSION
 from audit.wording import count, exact, listing, number, percent
 

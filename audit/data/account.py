@@ -51,10 +51,10 @@ def account(rows: pd.DataFrame, spec: Spec, classes: Classes | None, calendar: C
     absent = rows["absent"].to_numpy() if "absent" in rows else nobody
     absent_means = spec.dataset.labels and spec.dataset.labels.absent
     if classes:
-        y = recode(rows["label"], lambda text: classes.codes.get(label_key(text), MISSING))
+        y = _class_codes(rows["label"], classes.codes)
         y[absent] = 0 if absent_means == "negative" else MISSING
         for index, codes in classes.decisions.items():
-            columns[f"decision:{index}"] = _decisions(rows[f"predicted:{index}"], codes)
+            columns[f"decision:{index}"] = _class_codes(rows[f"predicted:{index}"], codes)
     else:
         y = rows["label"].to_numpy()
     time: Any = rows["time"].to_numpy() if "time" in rows else None
@@ -101,7 +101,7 @@ def account(rows: pd.DataFrame, spec: Spec, classes: Classes | None, calendar: C
     )
 
 
-def _decisions(column: pd.Series, codes: dict[str, int]) -> Array:
+def _class_codes(column: pd.Series, codes: dict[str, int]) -> Array:
     return recode(column, lambda text: codes.get(label_key(text), MISSING))
 
 

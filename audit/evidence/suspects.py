@@ -15,10 +15,9 @@ from audit.evidence.binning import Probe
 from audit.evidence.pictures import bin_label, picture
 from audit.evidence.prepared import Plan
 from audit.result.leakage import Suspicion
-from audit.stats import screen
+from audit.stats import ALPHA, screen
 from audit.stats.arrays import Array, ratio
 
-_ALPHA = 0.005
 _DECISIVE = {False: 0.99, True: 0.95}  # by whether the target is a quantity, whose concordance runs lower
 _STRONG = 0.78
 _LEAD = 1.7  # times the next feature's separation
@@ -90,7 +89,7 @@ class _Screen:
         self.counts = [tallies[at].sum((0, 1)) for at in range(len(self.probes))]
         self.strengths = [self._strength(at, tallies[at].sum(0)) for at in range(len(self.probes))]
         self.measure = "concordance" if self.quantity else "AUC"
-        self.critical = float(-special.ndtri(_ALPHA / 2 / max(len(self.probes), 1)))
+        self.critical = float(-special.ndtri(ALPHA / 2 / max(len(self.probes), 1)))
 
     def _strength(self, at: int, by_fold: Array) -> float:
         return screen.strength(by_fold, self.probes[at].kind != "category", self.quantity)
@@ -139,7 +138,7 @@ class _Screen:
             least = 0.05 if pocket.base <= rare or by_presence else 0.5 if strict else 0.25
             if self.quantity and not by_presence and pocket.base < 0.2:
                 continue  # any feature that a quantity follows closely has a value that falls in one decile
-            if pocket.p * tests < _ALPHA and pocket.coverage >= least and pocket.rows >= 10:
+            if pocket.p * tests < ALPHA and pocket.coverage >= least and pocket.rows >= 10:
                 where = {"present": "it is filled in", "missing": "it is empty"}.get(pocket.form)
                 where = where or f"it is {bin_label(self.plan, probe, pocket.at, pocket.form)}"
                 return _Clue(

@@ -10,6 +10,7 @@ from audit.evidence.gather import Evidence
 from audit.measures.scoring import Design, Scored, as_proportion
 from audit.result.base import Confusion, Difference, Estimate
 from audit.result.performance import Shift, Slice, Slicing
+from audit.stats import ALPHA
 from audit.stats.arrays import Array, Sums, from_top, ratio
 from audit.stats.intervals import Reading, homogeneity, resample, two_sided
 from audit.stats.metrics import METRICS
@@ -77,7 +78,7 @@ class Slicer:
                     )
                 )  # fmt: skip
         return max(
-            found, key=lambda each: (each.p < 0.005, each.odds_ratio if each.p < 0.005 else -each.p), default=None
+            found, key=lambda each: (each.p < ALPHA, each.odds_ratio if each.p < ALPHA else -each.p), default=None
         )
 
     def outcomes(self, title: str, names: list[str], sums: Sums) -> Slicing:

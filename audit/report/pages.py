@@ -21,6 +21,7 @@ from audit.report.outline import MAIN_CHECKS, Outline
 from audit.report.shapes import DrawAll, Matrix
 from audit.result.record import Result
 from audit.result.rows import LEFT_OUT
+from audit.stats import ALPHA
 from audit.stats.metrics import METRICS
 
 
@@ -57,7 +58,7 @@ def environment(house: Path | None) -> ImmutableSandboxedEnvironment:
     jinja.filters["counted"] = wording.count
     jinja.globals |= {"METRICS": METRICS, "LEFT_OUT": LEFT_OUT, "MAIN_CHECKS": MAIN_CHECKS, "gap": rules.gap}
     jinja.globals |= {"FRAMEWORKS": frameworks.FRAMEWORKS, "SECTIONS": frameworks.SECTIONS}
-    jinja.globals |= {"MOST_PICTURES": MOST_PICTURES, "NUMBERED_CLASSES": NUMBERED_CLASSES}
+    jinja.globals |= {"MOST_PICTURES": MOST_PICTURES, "NUMBERED_CLASSES": NUMBERED_CLASSES, "ALPHA": ALPHA}
     return jinja
 
 

@@ -57,7 +57,8 @@ def tell_result(result: "Result", files: Iterable[Path], quiet: bool = False) ->
 
 
 def tell_change(change: "Change", verdict: str) -> None:
-    from audit.checks.rules import ALPHA, shown
+    from audit.checks.rules import shown
+    from audit.stats import ALPHA
     from audit.stats.metrics import METRICS
     from audit.wording import number
 
