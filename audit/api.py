@@ -5,18 +5,17 @@ from dataclasses import replace
 from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, get_args
 
 from pydantic import PrivateAttr
 
 from audit.errors import InputError
 from audit.history import changes
-from audit.history.files import writing_to
 from audit.notebook import spec_from_arrays
+from audit.output.formats import FILES, Gate, parse_formats
+from audit.output.writing import writing_to
 from audit.publishing import Finished, audit_spec
 from audit.report.files import render_pages
-from audit.report.for_reviews import blocks
-from audit.report.formats import FILES, parse_formats
 from audit.report.index import write_index
 from audit.report.outline import Outline
 from audit.result.change import Change
@@ -46,12 +45,12 @@ class AuditResult(Result):
             raise problem
         return files
 
-    def check(self, fail_on: Literal["fail", "warn", "never"] = "fail") -> None:
+    def check(self, fail_on: Gate = "fail") -> None:
         """Raises `AuditFailed` if any finding that is not waived is at least this severe."""
         __tracebackhide__ = True
-        if fail_on not in ("fail", "warn", "never"):
+        if fail_on not in get_args(Gate):
             raise InputError(f"fail_on is 'fail', 'warn' or 'never', not {fail_on!r}.")
-        if failed := [each for each in self.findings if blocks(each, fail_on)]:
+        if failed := [each for each in self.findings if each.blocks(fail_on)]:
             lines = [f"{each.status.upper()} {each.rule}: {each.message} Next: {each.remedy}" for each in failed]
             raise AuditFailed("\n".join([f"The audit of {self.title} did not pass.", *lines]))
 

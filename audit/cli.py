@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 import audit
 from audit import commands
-from audit.report.formats import parse_formats
+from audit.output.formats import Gate, parse_formats
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
@@ -47,7 +47,7 @@ def run(
     specs: Annotated[list[Path], Argument(metavar="SPEC...")],
     out: Annotated[Path | None, Option(help="Writes here, in place of a new folder in the history.")] = None,
     formats: Formats = DEFAULT_FORMATS,
-    fail_on: Annotated[Literal["fail", "warn", "never"], Option(help="The least finding that exits 1.")] = "fail",
+    fail_on: Annotated[Gate, Option(help="The least finding that exits 1.")] = "fail",
     quiet: Annotated[bool, Option("--quiet", help="Prints only the verdict and errors.")] = False,
     settings: Settings = None,
     history: Annotated[Path | None, Option(help="Keeps and compares runs here. Without --out: reports.")] = None,

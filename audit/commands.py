@@ -3,7 +3,7 @@
 import gc
 import os
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,12 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from audit.errors import InputError, OutputError
-from audit.report.formats import parse_formats
+from audit.output.formats import Gate, parse_formats
 from audit.report.terminal import say, tell_change, tell_result
 
 if TYPE_CHECKING:
+    from audit.publishing import Renderer
     from audit.spec.loading import LoadedSpec
 
+SpecSource = Path | Callable[[], dict[str, Any]]  # the second is made only once the renderer has started
 PASSED, FINDINGS, BAD_INPUT, BROKEN = range(4)
 
 
@@ -46,13 +48,13 @@ def guarded(command: Callable[[], int], about: str = "") -> int:
 class RunOptions:
     out: Path | None
     formats: list[str]
-    fail_on: str = "fail"
+    fail_on: Gate = "fail"
     quiet: bool = False
     history: Path | None = None
     cluster: str | None = None
 
 
-def run(specs: list[Any], assignments: list[str], options: RunOptions) -> int:
+def run(specs: Sequence[SpecSource], assignments: list[str], options: RunOptions) -> int:
     """Goes on past a spec that is broken, and returns the worst status."""
     with ExitStack() as stack:
         render = None
@@ -64,9 +66,10 @@ def run(specs: list[Any], assignments: list[str], options: RunOptions) -> int:
 
         overrides = parse_overrides(assignments)
         options = replace(options, history=options.history or (None if options.out else Path("reports")))
-        names: dict[str, Any] = {}
+        names: dict[str, SpecSource] = {}
+        many = len(specs) > 1
 
-        def one(spec: Any) -> int:
+        def one(spec: SpecSource) -> int:
             loaded = load_spec(spec() if callable(spec) else spec, overrides)
             from audit.history.store import folder_name
 
@@ -76,21 +79,18 @@ def run(specs: list[Any], assignments: list[str], options: RunOptions) -> int:
                     f"'{names[folder.casefold()]}' is named '{loaded.name}' too. Give one of them another name:."
                 )
             return _run_one(
-                loaded,
-                replace(options, out=options.out / folder) if options.out and len(specs) > 1 else options,
-                render,
+                loaded, replace(options, out=options.out / folder) if options.out and many else options, render
             )
 
-        statuses = [guarded(partial(one, spec), f"{spec}: " * (len(specs) > 1)) for spec in dict.fromkeys(specs)]
+        statuses = [guarded(partial(one, spec), f"{spec}: " if many else "") for spec in dict.fromkeys(specs)]
     if options.history and min(statuses) <= FINDINGS:
         statuses.append(guarded(partial(_index, options.history, options.quiet)))
     return max(statuses)
 
 
-def _run_one(loaded: "LoadedSpec", options: RunOptions, render: Any) -> int:
+def _run_one(loaded: "LoadedSpec", options: RunOptions, render: "Renderer | None") -> int:
     from audit.publishing import audit_spec
     from audit.report.files import render_pages
-    from audit.report.for_reviews import blocks
 
     gc.freeze()  # the modules just loaded will never be garbage
     gc.enable()
@@ -105,11 +105,11 @@ def _run_one(loaded: "LoadedSpec", options: RunOptions, render: Any) -> int:
     tell_result(finished.result, files, options.quiet)
     if problem:
         raise problem
-    return FINDINGS if any(blocks(finding, options.fail_on) for finding in finished.result.findings) else PASSED
+    return FINDINGS if any(finding.blocks(options.fail_on) for finding in finished.result.findings) else PASSED
 
 
 def _index(history: Path, quiet: bool) -> int:
-    from audit.history.files import writing_to
+    from audit.output.writing import writing_to
     from audit.report.index import write_index
 
     with writing_to(history):
@@ -120,7 +120,7 @@ def _index(history: Path, quiet: bool) -> int:
 
 
 def demo(out: Path, formats: str) -> int:
-    def spec() -> Any:
+    def spec() -> dict[str, Any]:
         from audit.demo import demo_spec
 
         return demo_spec()
@@ -129,8 +129,8 @@ def demo(out: Path, formats: str) -> int:
 
 
 def init(data: str, predictions: str | None, out: Path | None, target: str | None, read: dict[str, str]) -> int:
-    from audit.drafting import draft
-    from audit.history.files import writing_to
+    from audit.drafting.draft import draft
+    from audit.output.writing import writing_to
 
     with writing_to(out or Path()):
         path, spec = draft(data, predictions, out, target, read)
@@ -147,26 +147,13 @@ def init(data: str, predictions: str | None, out: Path | None, target: str | Non
 
 
 def render(stored: Path, out: Path | None, formats: str, templates: Path | None) -> int:
-    from audit.history.files import replace_reports, writing_to
-    from audit.report.files import render_pages, render_text
-    from audit.report.house import templates_folder
-    from audit.result.record import Result
+    from audit.rerendering import render_again
 
-    result, wanted = Result.read(stored), parse_formats(formats)
-    text = render_text(result, wanted, "fail", None)
-    rendered = render_pages(result, wanted, templates_folder(templates, Path()))
-    folder = out or (stored if stored.is_dir() else stored.parent)
-    beside = folder / "result.json"
-    same = beside.is_file() and (beside.samefile(stored) or folder == stored)
-    files = rendered.files | {name: content for name, content in text.items() if not (same and name == beside.name)}
-    if not same and not out and beside.exists() and Result.read(beside) != result:
-        raise InputError(f"'{folder}' holds the reports of another result. Name a folder with --out.")
-    with writing_to(folder):
-        replace_reports(folder, files, beside.read_bytes() if same else result.to_json().encode())
-    for name in files:
-        say(str(folder / name))
-    if rendered.problem:
-        raise rendered.problem
+    files, problem = render_again(stored, out, parse_formats(formats), templates)
+    for path in files:
+        say(str(path))
+    if problem:
+        raise problem
     return PASSED
 
 

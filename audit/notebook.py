@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from audit.data.classes import PAIRS, find_label
-from audit.data.tables import to_arrow
+from audit.data.in_memory import to_arrow
 from audit.data.texts import label_key
 from audit.errors import InputError, nearest
 from audit.spec.models import About, Dataset, Decision, Model, Report, Spec, Timing

@@ -16,13 +16,16 @@ import scipy
 
 import audit
 from audit.checks.verdict import check_rule_settings, judge
+from audit.data.in_memory import is_dask_frame
+from audit.data.opening import Opener
 from audit.data.sources import members, open_in_memory
-from audit.data.table import Opener, Table, load_table
-from audit.data.tables import is_dask_frame
+from audit.data.table import Table, load_table
 from audit.errors import InputError, require_extra
-from audit.evidence.gather import Listed, gather
+from audit.evidence.gather import gather
+from audit.evidence.judged import Listed
 from audit.history.changes import compare, snapshot
-from audit.measures.assemble import describe_data, measure
+from audit.measures.assemble import measure
+from audit.measures.data import describe_data
 from audit.report.house import house_style
 from audit.result.change import Past
 from audit.result.provenance import Provenance

@@ -6,9 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from audit.errors import OutputError
-from audit.evidence.gather import Listed
-from audit.history.files import RESULT, replace_reports, writing_to
+from audit.evidence.judged import Listed
 from audit.history.store import add_run, claim, read_past
+from audit.output.formats import RESULT, Gate
+from audit.output.writing import replace_reports, writing_to
 from audit.pipeline import Circumstances, run_audit
 from audit.report.files import Rendered, render_pages, render_text
 from audit.report.house import templates_folder
@@ -26,7 +27,7 @@ class Finished:
     history: Path | None = None  # the spec's own folder in the history
 
     def publish(
-        self, out: Path | None, formats: list[str], fail_on: str = "fail", render: Renderer = render_pages
+        self, out: Path | None, formats: list[str], fail_on: Gate = "fail", render: Renderer = render_pages
     ) -> tuple[list[Path], OutputError | None]:
         """Everything is rendered before anything is written. Returns the files, and why any is missing."""
         text = render_text(self.result, formats, fail_on, self.listed)

@@ -1,7 +1,7 @@
 """Work on several columns at once. numpy and Arrow release the interpreter's lock on long arrays."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -15,3 +15,7 @@ def side_by_side(work: Callable[[Item], Outcome], items: Iterable[Item], rows: i
         return list(map(work, items))
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
         return list(pool.map(work, items))
+
+
+def run_all(jobs: Mapping[Item, Callable[[], Outcome]], rows: int) -> dict[Item, Outcome]:
+    return dict(zip(jobs, side_by_side(lambda job: job(), jobs.values(), rows), strict=True))

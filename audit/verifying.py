@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
 from typing import Any
 
+import audit
 from audit.errors import InputError
 from audit.pipeline import Circumstances, run_audit
 from audit.result.record import Result
@@ -17,7 +18,11 @@ def differences(stored: Result, spec: SpecInput, overrides: Mapping[str, Any] | 
     """Recomputes the audit as of its recorded time and history. An empty list means that everything agrees."""
     recorded = stored.provenance
     loaded = load_spec(spec, {**recorded.overrides, **(overrides or {})})
-    found = ["The spec is not the one that was audited: its SHA-256 differs."] * (loaded.sha256 != recorded.spec_sha256)
+    found = (
+        []
+        if loaded.sha256 == recorded.spec_sha256
+        else ["The spec is not the one that was audited: its SHA-256 differs."]
+    )
     # Waivers expire by the real clock, which may have been later than a time fixed by SOURCE_DATE_EPOCH.
     expired = [date.fromisoformat(each.until) + timedelta(1) for each in stored.waivers if each.state == "expired"]
     then = Circumstances(
@@ -45,11 +50,10 @@ def differences(stored: Result, spec: SpecInput, overrides: Mapping[str, Any] | 
     ignored = {"provenance": {"versions", "engine", "overrides", "spec_sha256", "inputs"}}
     written, recomputed = (each.model_dump(mode="json", exclude=ignored) for each in (stored, fresh))
     changed = list(differing(written, recomputed))
-    found += changed[:_SHOWN] + [f"And {len(changed) - _SHOWN:,} more values."] * (len(changed) > _SHOWN)
-    if (
-        found
-        and (version := recorded.versions.get("prediction-audit")) != fresh.provenance.versions["prediction-audit"]
-    ):
+    found += changed[:_SHOWN]
+    if len(changed) > _SHOWN:
+        found.append(f"And {len(changed) - _SHOWN:,} more values.")
+    if found and (version := recorded.versions.get("prediction-audit")) != audit.__version__:
         found.append(f"The result was made by version {version}. Verify it with that one before drawing conclusions.")
     return found
 
@@ -61,10 +65,13 @@ def differing(stored: Any, fresh: Any, place: str = "") -> Iterator[str]:
     elif isinstance(stored, list) and isinstance(fresh, list) and len(stored) == len(fresh):
         for index, (one, other) in enumerate(zip(stored, fresh, strict=True)):
             yield from differing(one, other, f"{place}[{one.get('rule', index) if isinstance(one, dict) else index}]")
-    elif stored != fresh and not (
-        isinstance(stored, float)
-        and isinstance(fresh, float)
-        and math.isclose(stored, fresh, rel_tol=1e-7, abs_tol=1e-12)
-    ):
+    elif not _agree(stored, fresh):
         one, other = (f"{len(each)} items" if isinstance(each, list) else str(each)[:120] for each in (stored, fresh))
         yield f"{place}: the report has {one}, and the inputs give {other}"
+
+
+def _agree(stored: Any, fresh: Any) -> bool:
+    """The order of a sum, and so its last digits, can differ between machines."""
+    if isinstance(stored, float) and isinstance(fresh, float):
+        return math.isclose(stored, fresh, rel_tol=1e-7, abs_tol=1e-12)
+    return bool(stored == fresh)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from typing import Literal
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 
@@ -68,3 +69,13 @@ def sentence(text: str) -> str:
 def printable(text: str) -> str:
     """Control characters could steer a terminal or break XML."""
     return _CONTROL.sub("\ufffd", text)
+
+
+def natural_order(text: str) -> str:
+    """A key by which part-2 comes before part-10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text)
+
+
+def sentences(*parts: str | Literal[False] | None) -> str:
+    """Joins those that apply."""
+    return " ".join(part for part in parts if part)

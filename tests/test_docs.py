@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import audit
-from audit.drafting import draft
+from audit.drafting.draft import draft
 from audit.report.reference import json_schema, rule_reference
 from audit.result.rows import LEFT_OUT
 from audit.spec.models import Spec

@@ -10,8 +10,9 @@ import pytest
 from openpyxl import Workbook
 
 import audit
+from audit.data.clock import to_index
 from audit.data.numbers import parse_numbers
-from audit.data.times import parse_times, to_index
+from audit.data.times import parse_times
 from audit.spec.models import Read
 from tests.helpers import dated, finding, refusal, run, sound, status, statuses, values
 

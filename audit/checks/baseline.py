@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from math import inf
+from typing import Any
 
-from audit.checks.rules import Case, Said, gap, rule, say, shown, unchecked, with_interval
+from audit.checks.rules import Case, Said, rule, say, unchecked
 from audit.result.base import Difference, Status
 from audit.result.performance import Rival
-from audit.stats import ALPHA
+from audit.result.phrases import gap, shown, with_interval
+from audit.stats import ALPHA, CRITICAL_Z
+from audit.stats.intervals import Z
 from audit.stats.metrics import BINARY, METRICS
 from audit.wording import count, exact, listing, quoted, sentence
 
@@ -18,11 +21,6 @@ def _gains(name: str, difference: Difference) -> tuple[float, float, float]:
         return sign * (difference.value or 0), -inf, inf
     low, high = sorted([sign * difference.low, sign * difference.high])
     return sign * (difference.value or 0), low, high
-
-
-def is_material(name: str, lead: float, level: float, limit: float) -> bool:
-    """In the metric's own points where it runs to 1, else as a share of its level."""
-    return lead >= limit * (1 if METRICS[name].bounds[1] == 1 else abs(level))
 
 
 def _better_decisions(case: Case, name: str, min_auc: float) -> str | None:
@@ -37,6 +35,25 @@ def _better_decisions(case: Case, name: str, min_auc: float) -> str | None:
     if result.task == "binary":
         return "The scores rank well, so choose a threshold for this metric, or judge the model by another."
     return "Choose the class of least expected cost, and give that as model.predicted." if name == "cost" else None
+
+
+def _judged_lead(
+    case: Case, name: str, difference: Difference, level: float, worth: float, *, enough: bool
+) -> tuple[Status, str, str | None]:
+    """The status, the sentence that gives its reason, and a remedy where the rule's own does not fit."""
+    lead, low, high = _gains(name, difference)
+    by, entities = gap(name, difference, METRICS[name].better), case.result.data.entities
+    if lead <= 1e-12 * max(abs(level), 1e-300):
+        return "fail", "The model is no better.", None
+    if high < worth and difference.reliable:
+        return "fail", f"Its lead of {by} is too small to be worth having.", None
+    if low > 0 and difference.reliable and enough:
+        return "pass", f"It leads by {by}.", None
+    if entities and not difference.reliable and difference.error:
+        reason = f"It leads by {by}, but {count(entities, 'entity')} are too few to trust that interval."
+        return "warn", reason, "Evaluate on more entities before relying on the model."
+    reason = f"There are too few cases to tell whether its lead of {by} is real."
+    return "warn", reason, "Evaluate on more cases before relying on the model."
 
 
 @rule(
@@ -60,36 +77,17 @@ def trivial(case: Case, *, min_auc: float = 0.55, min_gain: float = 0.02, min_ca
     if own.value is None or best is None or not cases:
         why = "the evaluated rows hold only one class" if not cases else f"its {metric.label} is {shown(name, own)}"
         yield say(
-            "warn", f"The model cannot be judged: {why}.", None, "Evaluate on rows whose outcomes differ.", metric=name
+            "warn", f"The model cannot be judged: {why}.", remedy="Evaluate on rows whose outcomes differ.", metric=name
         )
         return
     level, difference = best.metrics[name].value or 0, best.differences[name]
     cheapest = result.operating.cheapest
     fitted = bool(cheapest and name == "cost" and result.threshold and result.threshold.fitted)
     if cheapest and fitted:  # its own cost flatters a threshold that was picked on these rows
-        own, saved = cheapest.cost, cheapest.over_trivial
-        ends = {"value": saved.value, "low": saved.high, "high": saved.low}
-        difference = saved.model_copy(update={key: None if end is None else -end for key, end in ends.items()})
-    lead, low, high = _gains(name, difference)
+        own, difference = cheapest.cost, -cheapest.over_trivial
     perfect = metric.bounds[1] if metric.better > 0 else metric.bounds[0]
     worth = min_auc - 0.5 if name.startswith("roc_auc") else min_gain * min(abs(perfect - level), abs(level))
-    status: Status
-    by, remedy, entities = gap(name, difference, metric.better), None, result.data.entities
-    if lead <= 1e-12 * max(abs(level), 1e-300):
-        status, ending = "fail", "The model is no better."
-    elif high < worth and difference.reliable:
-        status, ending = "fail", f"Its lead of {by} is too small to be worth having."
-    elif low > 0 and difference.reliable and cases >= min_cases:
-        status, ending = "pass", f"It leads by {by}."
-    elif entities and not difference.reliable and difference.error:
-        status, ending = (
-            "warn",
-            f"It leads by {by}, but {count(entities, 'entity')} are too few to trust that interval.",
-        )
-        remedy = "Evaluate on more entities before relying on the model."
-    else:
-        status, ending = "warn", f"There are too few cases to tell whether its lead of {by} is real."
-        remedy = "Evaluate on more cases before relying on the model."
+    status, ending, remedy = _judged_lead(case, name, difference, level, worth, enough=cases >= min_cases)
     if status == "fail" and not fitted and (remedy := _better_decisions(case, name, min_auc)):
         chosen = (result.model and result.model.decided) or (result.threshold and result.threshold.source == "declared")
         status = "fail" if chosen else "warn"  # a good model does not fail on decisions that its owner never chose
@@ -125,14 +123,14 @@ def reversed_scores(case: Case, *, max_auc: float = 0.45) -> Iterator[Said]:
     own, label = case.result.metrics[name], METRICS[name].label
     if own.value is None:
         yield unchecked(f"{sentence(label)} is {shown(name, own)}.")
-    elif own.value < max_auc and own.high is not None and own.value + (own.high - own.value) * 2.81 / 1.96 < 0.5:
-        message = (
-            f"The predictions run backwards: {label} is {with_interval(name, own)}, where chance gives "
-            f"{METRICS[name].show(0.5)}."
-        )
-        yield say("warn", message, **{name: own.value})
+        return
+    evidence: dict[str, Any] = {name: own.value}
+    if own.value < max_auc and own.high is not None and own.value + (own.high - own.value) * CRITICAL_Z / Z < 0.5:
+        chance = METRICS[name].show(0.5)
+        message = f"The predictions run backwards: {label} is {with_interval(name, own)}, where chance gives {chance}."
+        yield say("warn", message, **evidence)
     else:
-        yield say("pass", f"The predictions do not run backwards ({label} {shown(name, own)}).", **{name: own.value})
+        yield say("pass", f"The predictions do not run backwards ({label} {shown(name, own)}).", **evidence)
 
 
 def _beats(rival: Rival, name: str, tests: int, limit: float) -> bool:
@@ -140,7 +138,11 @@ def _beats(rival: Rival, name: str, tests: int, limit: float) -> bool:
     if difference is None or difference.value is None or not METRICS[name].better:
         return False
     lead = -_gains(name, difference)[0]
-    return difference.p * tests < ALPHA and lead > 0 and is_material(name, lead, rival.metrics[name].value or 0, limit)
+    return (
+        difference.p * tests < ALPHA
+        and lead > 0
+        and METRICS[name].is_material(lead, rival.metrics[name].value or 0, limit)
+    )
 
 
 @rule(
@@ -173,13 +175,10 @@ def simple(case: Case, *, min_lead: float = 0.03) -> Iterator[Said]:
     lead, low, _ = _gains(name, best.differences[name])
     if _beats(best, name, len(scores), min_lead):
         yield say("warn", message, metric=name, lead=lead)
+    elif low > 0:
+        yield say("pass", message, metric=name, lead=lead)
     else:
-        yield say(
-            "pass" if low > 0 else "note",
-            message + " The model is not clearly better." * (low <= 0),
-            metric=name,
-            lead=lead,
-        )
+        yield say("note", f"{message} The model is not clearly better.", metric=name, lead=lead)
 
 
 @rule(
@@ -195,42 +194,33 @@ def challenger(case: Case, *, min_lead: float = 0.01) -> Iterator[Said]:
     if not rivals:
         yield unchecked("List other models under challengers to compare them on the same rows.")
     for rival in rivals:
-        usable = {
-            name: each for name, each in rival.differences.items() if each.value is not None and METRICS[name].better
-        }
-        name = next(
-            (each for each in (case.result.yardstick, "roc_auc", "balanced_accuracy", *usable) if each in usable), None
-        )
-        if name is None:
-            yield say(
-                "unchecked", f"{quoted(rival.name)} and the model share no metric. Give both a threshold.", rival.name
-            )
-            continue
-        clear = [key for key, each in usable.items() if each.p < 0.05 and key != "gini"]
-        wins, losses = (
-            [METRICS[key].label for key in clear if sign * _gains(key, usable[key])[0] > 0] for sign in (1, -1)
-        )
-        message = (
-            f"On {METRICS[name].label} the model scores {shown(name, case.result.metrics[name])} and "
-            f"{quoted(rival.name)} {shown(name, rival.metrics[name])}: a lead for the model of "
-            f"{gap(name, usable[name], METRICS[name].better)}."
-        )
-        if wins and losses:
-            message += (
-                f" The winner changes with the metric: the model wins on {listing(wins, 3)}, and loses on "
-                f"{listing(losses, 3)}."
-            )
-        if rival.unfair:
-            message += f" The challenger may be flattered: {listing(rival.unfair)}."
-        assumed = case.assumed_threshold or (rival.threshold is not None and rival.threshold.source == "default")
-        if assumed and METRICS[name].by_threshold:
-            message += " That rests on an assumed threshold of 0.5."
-        fair = not rival.unfair and not (assumed and METRICS[name].by_threshold)
-        beaten = fair and _beats(rival, name, len(rivals), min_lead)
-        yield say(
-            "warn" if beaten else "note" if losses else "pass",
-            message,
-            rival.name,
-            metric=name,
-            difference=usable[name].model_dump(),
-        )
+        yield _against(case, rival, min_lead)
+
+
+def _against(case: Case, rival: Rival, min_lead: float) -> Said:
+    result = case.result
+    usable = {name: each for name, each in rival.differences.items() if each.value is not None and METRICS[name].better}
+    name = next((each for each in (result.yardstick, "roc_auc", "balanced_accuracy", *usable) if each in usable), None)
+    if name is None:
+        message = f"{quoted(rival.name)} and the model share no metric. Give both a threshold."
+        return say("unchecked", message, subject=rival.name)
+    leads = {
+        METRICS[key].label: _gains(key, each)[0] for key, each in usable.items() if each.p < 0.05 and key != "gini"
+    }
+    wins, losses = ([label for label, lead in leads.items() if sign * lead > 0] for sign in (1, -1))
+    by_default = result.threshold_is_assumed or (rival.threshold is not None and rival.threshold.source == "default")
+    assumed = by_default and METRICS[name].by_threshold
+    message = (
+        f"On {METRICS[name].label} the model scores {shown(name, result.metrics[name])} and {quoted(rival.name)} "
+        f"{shown(name, rival.metrics[name])}: a lead for the model of {gap(name, usable[name], METRICS[name].better)}."
+    )
+    if wins and losses:
+        split = f"the model wins on {listing(wins, 3)}, and loses on {listing(losses, 3)}"
+        message += f" The winner changes with the metric: {split}."
+    if rival.unfair:
+        message += f" The challenger may be flattered: {listing(rival.unfair)}."
+    if assumed:
+        message += " That rests on an assumed threshold of 0.5."
+    beaten = not rival.unfair and not assumed and _beats(rival, name, len(result.challengers), min_lead)
+    status: Status = "warn" if beaten else "note" if losses else "pass"
+    return say(status, message, subject=rival.name, metric=name, difference=usable[name].model_dump())

@@ -1,10 +1,12 @@
 """Whether the scores can be taken at face value."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from audit.checks.rules import Case, Said, rule, say, shown, unchecked
+from audit.checks.rules import Case, Said, rule, say, unchecked
 from audit.result.base import Status
 from audit.result.performance import Calibration
+from audit.result.phrases import shown
 from audit.stats import ALPHA
 from audit.stats.metrics import CLASSIFICATION, REGRESSION
 from audit.wording import exact, number, percent
@@ -58,7 +60,11 @@ def reliability(
         found.odds_factor and found.odds_factor.value is None and found.level.p * 3 < ALPHA
     )
     bent = found.shape > max_gap and found.shape_p * 3 < ALPHA
-    evidence = {"observed_over_expected": found.level.value, "slope": found.slope.value, "shape": found.shape}
+    evidence: dict[str, Any] = {
+        "observed_over_expected": found.level.value,
+        "slope": found.slope.value,
+        "shape": found.shape,
+    }
     if shifted or tilted or bent:
         detail = tilted or ("" if shifted else "Along the range of scores they miss in both directions.")
         yield say("warn", f"{message} {detail}".strip(), **evidence)
@@ -69,8 +75,7 @@ def reliability(
         yield say(
             "note",
             f"{message} There are too few cases to judge calibration.",
-            None,
-            "Evaluate on more cases.",
+            remedy="Evaluate on more cases.",
             **evidence,
         )
     else:
@@ -122,8 +127,7 @@ def shift(case: Case, *, min_odds_factor: float = 1.5) -> Iterator[Said]:
         yield say(
             "note",
             message,
-            None,
-            "If the model was weighted or resampled, declare model.class_weight.",
+            remedy="If the model was weighted or resampled, declare model.class_weight.",
             odds_factor=factor,
         )
     else:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from audit.checks.rules import Case, Said, rule, say, unchecked
 from audit.stats import ALPHA
 from audit.stats.metrics import CLASSIFICATION, MULTICLASS, REGRESSION
-from audit.wording import count, number, percent, quoted
+from audit.wording import count, number, percent, quoted, sentences
 
 
 @rule(
@@ -65,18 +65,15 @@ def few_events(
         yield say(
             "warn",
             f"Only {rows_of(name)}: too few to judge by, where {count(least)} are wanted.",
-            name if many else None,
+            subject=name if many else None,
             rows=sizes[name],
         )
     if data.entities is not None and data.entities < min_entities:
         message = f"The rows come from only {count(data.entities, 'entity')}, too few for the intervals to be trusted."
-        yield say("warn", message, "entities", "Evaluate on more entities.", entities=data.entities)
+        yield say("warn", message, subject="entities", remedy="Evaluate on more entities.", entities=data.entities)
     elif not few:
-        yield say(
-            "pass",
-            f"{rows_of(rarest)}{', the rarest class,' * bool(rarest)} are enough to judge by.",
-            rows=sizes[rarest],
-        )
+        which = f"{rows_of(rarest)}, the rarest class," if rarest else rows_of(rarest)
+        yield say("pass", f"{which} are enough to judge by.", rows=sizes[rarest])
 
 
 @rule(
@@ -123,7 +120,7 @@ def never_predicted(case: Case) -> Iterator[Said]:
         yield say(
             "warn",
             f"{quoted(each.name)} is never predicted, though it has {count(each.rows, 'row')}.",
-            each.name,
+            subject=each.name,
             rows=each.rows,
         )
     if not ignored:
@@ -143,18 +140,13 @@ def skew(case: Case, *, max_skew: float = 2, max_zeros: float = 0.3, max_tail_sh
     `max_tail_share` of the target's variance."""
     target = case.result.data.target
     assert target
-    traits = {
-        f"It is skewed ({number(target.skew or 0)}).": abs(target.skew or 0) > max_skew,
-        f"{percent(target.zeros)} of its values are zero.": target.zeros > max_zeros,
-        f"1% of the rows hold {percent(target.tail_share or 0)} of its variance.": (target.tail_share or 0)
-        > max_tail_share,
-    }
-    found = [text for text, holds in traits.items() if holds]
-    message = f"The target has a mean of {number(target.mean)} and a median of {number(target.median)}."
-    yield say(
-        "note" if found else "pass",
-        " ".join([message, *found]),
-        skew=target.skew,
-        zeros=target.zeros,
-        tail_share=target.tail_share,
+    skewness, tail = target.skew or 0, target.tail_share or 0
+    traits = sentences(
+        abs(skewness) > max_skew and f"It is skewed ({number(skewness)}).",
+        target.zeros > max_zeros and f"{percent(target.zeros)} of its values are zero.",
+        tail > max_tail_share and f"1% of the rows hold {percent(tail)} of its variance.",
     )
+    message = sentences(
+        f"The target has a mean of {number(target.mean)} and a median of {number(target.median)}.", traits
+    )
+    yield say("note" if traits else "pass", message, skew=target.skew, zeros=target.zeros, tail_share=target.tail_share)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from audit import wording
-from audit.result.base import Estimate, Status
+from audit.result.base import Status
 from audit.result.record import Result
 from audit.spec.models import Spec
-from audit.stats.metrics import ALL_TASKS, METRICS
+from audit.stats.metrics import ALL_TASKS
 
 CHECKS = {
     "imbalance": "Class imbalance",
@@ -28,10 +28,8 @@ class Case:
     result: Result
     spec: Spec
 
-    @property
-    def assumed_threshold(self) -> bool:
-        threshold, model = self.result.threshold, self.result.model
-        return bool(threshold and threshold.source == "default" and model and not model.decided)
+    def share(self, rows: int) -> str:
+        return f"{wording.count(rows, 'evaluated row')} ({wording.percent(rows / self.result.rows.evaluated)})"
 
     @property
     def positive(self) -> str:
@@ -47,7 +45,9 @@ class Said:
     evidence: dict[str, Any] = field(default_factory=dict)
 
 
-def say(status: Status, message: str, subject: Any = None, remedy: Any = None, **evidence: Any) -> Said:
+def say(
+    status: Status, message: str, *, subject: str | None = None, remedy: str | None = None, **evidence: Any
+) -> Said:
     return Said(status, message, subject, remedy, evidence)
 
 
@@ -85,21 +85,3 @@ def rule(
         return judge
 
     return register
-
-
-def shown(name: str, estimate: Estimate) -> str:
-    return f"undefined, because {estimate.why}" if estimate.value is None else METRICS[name].show(estimate.value)
-
-
-def with_interval(name: str, estimate: Estimate) -> str:
-    if estimate.low is None or estimate.high is None:
-        return shown(name, estimate)
-    return f"{shown(name, estimate)} ({METRICS[name].show(estimate.low)} to {METRICS[name].show(estimate.high)})"
-
-
-def gap(name: str, estimate: Estimate, sign: int = 1) -> str:
-    """A difference with its interval; in points where the metric is a percentage."""
-    metric = METRICS[name]
-    ends = sorted(sign * end for end in (estimate.low, estimate.high) if end is not None)
-    value, *interval = (metric.show_gap(each) for each in (sign * (estimate.value or 0), *ends))
-    return f"{value}{' points' * metric.percent}" + (f" ({' to '.join(interval)})" if interval else "")

@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator
 
-from audit.checks.baseline import is_material
-from audit.checks.rules import Case, Said, rule, say, shown, unchecked
+from audit.checks.rules import Case, Said, rule, say, unchecked
 from audit.result.performance import Slice, Slicing
+from audit.result.phrases import shown
 from audit.stats import ALPHA
 from audit.stats.intervals import two_sided
 from audit.stats.metrics import METRICS
+from audit.tasks.binary import Binary
+from audit.tasks.multiclass import Multiclass
+from audit.tasks.regression import Regression
 from audit.wording import count, listing, quoted
 
 _NEEDS_SEGMENTS = "List the columns that define groups under dataset.segments."
-_COMPARED = ("recall", "false_positive_rate", "flagged", "accuracy", "mae")
+
+_COMPARED = {task.kind: task.gap_metrics for task in (Binary, Multiclass, Regression)}
 
 
 def against_rest(name: str, part: Slice) -> str:
@@ -46,7 +50,7 @@ def gaps(case: Case, *, max_gap: float = 0.1, max_relative_gap: float = 0.5) -> 
     higher by `max_relative_gap`."""
     segments = case.result.segments
     compared = [(slicing, part) for slicing in segments for part in _distinct(slicing)]
-    names = [name for name in _COMPARED if any(name in part.gaps for _, part in compared)]
+    names = [name for name in _COMPARED[case.result.task] if any(name in part.gaps for _, part in compared)]
     tests = sum(name in part.gaps for _, part in compared for name in names)
     if not tests:
         yield unchecked(
@@ -66,7 +70,7 @@ def gaps(case: Case, *, max_gap: float = 0.1, max_relative_gap: float = 0.5) -> 
             yield say(
                 "warn",
                 message,
-                f"{slicing.name}={part.name}",
+                subject=f"{slicing.name}={part.name}",
                 rows=part.rows,
                 gaps={name: part.gaps[name].value for name in large},
             )
@@ -101,7 +105,7 @@ def trivial(case: Case, *, min_auc: float = 0.55, min_loss: float = 0.02) -> Ite
         assert part.gain and part.gain.value is not None and part.gain_metric and part.trivial is not None
         metric, gain = METRICS[part.gain_metric], part.gain.value
         wanted = {"roc_auc": min_auc - 0.5, "balanced_accuracy": min_loss}.get(metric.name, 0)
-        short = gain < wanted if wanted else gain < 0 and is_material(metric.name, -gain, part.trivial, min_loss)
+        short = gain < wanted if wanted else gain < 0 and metric.is_material(-gain, part.trivial, min_loss)
         sure = two_sided(gain - wanted, part.gain.error or 0) * len(parts) < ALPHA or (wanted and part.gain.error == 0)
         if short and sure and (part.gain.reliable or (part.gain.error == 0 and min(part.classes or [0]) >= 50)):
             flagged = True
@@ -110,7 +114,7 @@ def trivial(case: Case, *, min_auc: float = 0.55, min_loss: float = 0.02) -> Ite
                 f"{metric.show(part.trivial + gain * metric.better)}, and that group’s own trivial rule scores "
                 f"{metric.show(part.trivial)}."
             )
-            yield say("warn", message, f"{slicing.name}={part.name}", rows=part.rows, gain=gain)
+            yield say("warn", message, subject=f"{slicing.name}={part.name}", rows=part.rows, gain=gain)
         elif gain <= 0 and part.rows >= 100:
             unproven.append(f"{slicing.name} {quoted(part.name)}")
     if unproven:
@@ -118,7 +122,7 @@ def trivial(case: Case, *, min_auc: float = 0.55, min_loss: float = 0.02) -> Ite
             f"The model is no better than the group’s own trivial rule in {listing(unproven)}, though not clearly "
             "worse."
         )
-        yield say("note", message, None, "Gather more cases from those groups.")
+        yield say("note", message, remedy="Gather more cases from those groups.")
     elif not flagged:
         yield say(
             "pass",

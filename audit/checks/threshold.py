@@ -1,8 +1,10 @@
 """The operating point: where it came from, how touchy it is, and whether another would do better."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from audit.checks.rules import Case, Said, gap, rule, say, shown, unchecked, with_interval
+from audit.checks.rules import Case, Said, rule, say, unchecked
+from audit.result.phrases import gap, shown, with_interval
 from audit.stats import ALPHA
 from audit.stats.metrics import BINARY, MULTICLASS, REGRESSION
 from audit.wording import count, exact, listing, number, percent
@@ -36,15 +38,9 @@ def default(case: Case) -> Iterator[Said]:
             "capacity": "fills the capacity",
             "costs": "follows from the costs",
         }[threshold.source]
-        message = (
-            f"The threshold of {exact(threshold.value)} {source}. The model flags "
-            f"{shown('flagged', result.metrics['flagged'])} of the rows"
-            + (
-                f" and finds {percent(recall)} of {case.positive}."
-                if (recall := result.metrics["recall"].value) is not None
-                else "."
-            )
-        )
+        flagged, recall = shown("flagged", result.metrics["flagged"]), result.metrics["recall"].value
+        finds = "" if recall is None else f" and finds {percent(recall)} of {case.positive}"
+        message = f"The threshold of {exact(threshold.value)} {source}. The model flags {flagged} of the rows{finds}."
         yield say("note" if threshold.source == "default" else "pass", message, **dict(threshold))
 
 
@@ -86,7 +82,7 @@ def sensitivity(case: Case, *, max_change: float = 0.25, min_rows: float = 30) -
         f"Moving the threshold from {exact(lower.threshold)} to {exact(higher.threshold)} takes {listing(changes)}."
     )
     yield say(
-        "pass" if not touchy else "note" if case.assumed_threshold else "warn",
+        "pass" if not touchy else "note" if case.result.threshold_is_assumed else "warn",
         message,
         lower=lower.metrics,
         higher=higher.metrics,
@@ -111,7 +107,7 @@ def cost(case: Case, *, min_saving: float = 0.05) -> Iterator[Said]:
     saving, present = cheapest.saving, result.metrics["cost"]
     chosen = "on the validation rows" if cheapest.chosen_on == "validation" else "by cross-fitting"
     best, now = exact(cheapest.threshold), shown("cost", present)
-    evidence = {"threshold": cheapest.threshold, "saving": saving.model_dump()}
+    evidence: dict[str, Any] = {"threshold": cheapest.threshold, "saving": saving.model_dump()}
     band = (
         f"It was chosen {chosen}; those from {number(cheapest.band[0])} to {number(cheapest.band[1])} are nearly as "
         "good."
@@ -121,16 +117,13 @@ def cost(case: Case, *, min_saving: float = 0.05) -> Iterator[Said]:
         yield say(
             "warn",
             f"A threshold of {best} would save {gap('cost', saving)} of the present cost of {now} a row. {band}",
-            None,
-            remedy,
+            remedy=remedy,
             **evidence,
         )
     else:
         yield say(
             "pass",
             f"The model costs {now} a row, and the cheapest threshold, {best}, is not clearly cheaper. {band}",
-            None,
-            None,
             **evidence,
         )
 
@@ -197,12 +190,8 @@ def feasible(case: Case) -> Iterator[Said]:
             ranges=[list(each) for each in ranges],
         )
     else:
-        yield say(
-            "warn",
-            "No threshold meets all the requirements"
-            + " within the capacity" * bool(case.spec.decision.capacity)
-            + ".",
-        )
+        within = " within the capacity" if case.spec.decision.capacity else ""
+        yield say("warn", f"No threshold meets all the requirements{within}.")
 
 
 @rule(

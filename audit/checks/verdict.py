@@ -5,36 +5,28 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from audit.checks import (
-    baseline,
-    calibration,
-    data,
-    holdout,
-    imbalance,
-    leakage,
-    metric,
-    segments,
-    stability,
-    threshold,
-)
-from audit.checks.rules import CHECKS, RULES, Case, Rule, unchecked
+from audit.checks import baseline, calibration, imbalance, segments, threshold
+from audit.checks.data import rows, upkeep
+from audit.checks.leakage import declared, holdout, proven, suspected
+from audit.checks.metric import choice, promises
+from audit.checks.rules import RULES, Case, Rule, Said, unchecked
+from audit.checks.stability import between, within
 from audit.errors import InputError, nearest
 from audit.result.base import Finding, WaiverRecord
 from audit.result.provenance import RuleRecord
 from audit.result.record import Result
 from audit.spec.models import Spec
 
-_MODULES = (imbalance, baseline, threshold, metric, leakage, holdout, calibration, segments, stability, data)
+# In the report's order. Importing one registers its rules.
+_MODULES = (imbalance, baseline, threshold, choice, promises, declared, proven, suspected, holdout, calibration,
+            segments, within, between, rows, upkeep)  # fmt: skip
+_AFTER_WAIVING = "data.waivers"
 _WITHOUT_ROWS = ("data.stale", "data.history", "data.waivers")
 
 
 def all_rules() -> list[Rule]:
-    """In the report's order."""
     modules = [module.__name__ for module in _MODULES]
-    return sorted(
-        RULES.values(),
-        key=lambda each: (list(CHECKS).index(each.id.split(".")[0]), modules.index(each.judge.__module__)),
-    )
+    return sorted(RULES.values(), key=lambda each: modules.index(each.judge.__module__))
 
 
 def find_rule(id: str, key: str) -> Rule:
@@ -46,12 +38,12 @@ def find_rule(id: str, key: str) -> Rule:
 def check_rule_settings(spec: Spec) -> None:
     for id, limits in spec.rules.items():
         known = find_rule(id, "rules").limits
-        for name in limits.keys() - known.keys():
-            raise InputError(f"rules: {id} has no limit '{name}'. {nearest(name, known) if known else 'It has none.'}")
-        for name in (
-            name for name, value in limits.items() if value == 0 and name.endswith(("ratio", "factor", "slope"))
-        ):
-            raise InputError(f"rules: {id}.{name} is a ratio, and must be above 0.")
+        for name, value in limits.items():
+            if name not in known:
+                hint = nearest(name, known) if known else "It has none."
+                raise InputError(f"rules: {id} has no limit '{name}'. {hint}")
+            if value == 0 and name.endswith(("ratio", "factor", "slope")):
+                raise InputError(f"rules: {id}.{name} is a ratio, and must be above 0.")
     for waiver in spec.waivers:
         find_rule(waiver.rule, "waivers")
 
@@ -59,10 +51,9 @@ def check_rule_settings(spec: Spec) -> None:
 def judge(result: Result, spec: Spec, today: date) -> None:
     case = Case(result, spec)
     rules = [each for each in all_rules() if result.task in each.tasks]
-    *first, on_waivers = rules
-    result.findings = [finding for each in first for finding in _findings(each, case)]
+    result.findings = [finding for each in rules if each.id != _AFTER_WAIVING for finding in _findings(each, case)]
     _waive(result, spec, today)
-    result.findings += _findings(on_waivers, case)
+    result.findings += _findings(RULES[_AFTER_WAIVING], case)
     counted = {finding.status for finding in result.findings if finding.counts}
     result.verdict = "fail" if "fail" in counted else "warn" if counted else "pass"
     result.rules = []
@@ -81,23 +72,17 @@ def _findings(rule: Rule, case: Case) -> list[Finding]:
         said = [unchecked("Add a model, with its predictions, to the spec.")]
     else:
         said = list(rule.judge(case, **case.spec.rules.get(rule.id, {})))
-    return [
-        Finding(
-            rule=rule.id,
-            subject=each.subject,
-            status=each.status,
-            message=each.message,
-            remedy={"pass": "", "unchecked": each.message}.get(
-                each.status, rule.remedy if each.remedy is None else each.remedy
-            ),
-            evidence=_plain(each.evidence),
-        )
-        for each in said
-    ]
+    return [_finding(rule, each) for each in said]
 
 
-def _plain(evidence: dict[str, Any]) -> Any:
-    return to_jsonable_python(evidence, inf_nan_mode="null", fallback=lambda number: number.item())
+def _finding(rule: Rule, said: Said) -> Finding:
+    remedy = {"pass": "", "unchecked": said.message}.get(
+        said.status, rule.remedy if said.remedy is None else said.remedy
+    )
+    evidence = to_jsonable_python(said.evidence, inf_nan_mode="null", fallback=lambda number: number.item())
+    return Finding(
+        rule=rule.id, subject=said.subject, status=said.status, message=said.message, remedy=remedy, evidence=evidence
+    )
 
 
 def _waive(result: Result, spec: Spec, today: date) -> None:

@@ -1,6 +1,5 @@
 """The account of every row: which are evaluated, which train or validate, and why any is left out."""
 
-from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -8,17 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from audit import limits
 from audit.data.classes import MISSING, OTHER, Classes
+from audit.data.clock import instant, shifted
 from audit.data.columns import frame
 from audit.data.splits import NONE, TEST, TRAIN, recode, split_codes
 from audit.data.texts import label_key
-from audit.data.times import instant, shifted
 from audit.errors import InputError
 from audit.result.rows import LEFT_OUT
 from audit.spec.models import Spec, TestFrom
 from audit.spec.values import Length
-from audit.stats.arrays import Array, scramble, sum_by
+from audit.stats.arrays import Array
 from audit.stats.tally import Span
 
 REASONS = ["", *LEFT_OUT]
@@ -133,43 +131,3 @@ def _refuse_gaps(columns: dict[str, Any], spec: Spec, y: Array, part: Array) -> 
                 f"Challenger {rest[0]} has no prediction for ROW. Models are compared on the same rows, so it needs "
                 "one for every evaluated row.",
             )
-
-
-def take_census(rows: pd.DataFrame, classes: int) -> dict[str, Any]:
-    """What must be known of the whole table before its evidence can be planned."""
-    part, y = rows["part"].to_numpy(), rows["y"].to_numpy()
-    masks = [part == code for code in range(TEST + 1)]
-    evaluated = np.flatnonzero(masks[TEST])
-    strata = np.maximum(y, 0) if classes else np.zeros(len(rows), int)
-    size = max(classes, 1)
-    census: dict[str, Any] = {
-        "reasons": sum_by(rows["reason"].to_numpy(), (len(REASONS),)),
-        "rows": sum_by((part + 1).astype(int) * size + strata, (TEST + 2, size))[1:],
-        "outputs": {name: Span.of(rows[name].to_numpy()[evaluated]) for name in rows if name.startswith("output:")},
-        "values": {
-            name: _values(rows[name].iloc[evaluated], name) for name in rows if name.startswith(("segment:", "fold"))
-        },
-        "absent": int(rows["absent"].to_numpy()[evaluated].sum()) if "absent" in rows else 0,
-    }
-    census["labels_joined"] = int((~rows["absent"].to_numpy()).sum()) if "absent" in rows else 0
-    marks = np.zeros(len(evaluated), np.uint64)
-    for name in sorted(rows.columns):
-        if name in ("y", "time", "weight") or name.startswith(("output:0:", "decision:0")):
-            marks = scramble(marks ^ rows[name].to_numpy()[evaluated].astype(float).view(np.uint64))
-    census["fingerprint"] = int(marks.sum())
-    if "time" in rows:
-        time = rows["time"].to_numpy()
-        census["time"] = {code: Span.of(time[mask]) for code, mask in enumerate(masks)} | {"read": Span.of(time)}
-        census["time"]["ended"] = Span.of(rows["time:last"].to_numpy()[evaluated])
-    return census
-
-
-def _values(column: pd.Series, name: str) -> Counter[str]:
-    counts = column.value_counts(sort=False, dropna=False)
-    counts = counts[counts > 0]
-    if len(counts) > limits.SEGMENT_VALUES:
-        raise InputError(
-            f"The {name.replace(':', ' ')} has {len(counts):,} different values, and the limit is "
-            f"{limits.SEGMENT_VALUES:,}. Group its values first."
-        )
-    return Counter({"" if pd.isna(value) else value: int(count) for value, count in counts.items()})

@@ -9,7 +9,7 @@ from audit import limits
 from audit.data.texts import MISSING_WORDS, label_key
 from audit.errors import InputError, nearest
 from audit.spec.models import Spec, TaskName
-from audit.wording import listing
+from audit.wording import listing, natural_order
 
 MISSING, OTHER = -1, -2
 PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"))
@@ -164,7 +164,7 @@ def _many_classes(spec: Spec, labels: dict[str, str], predicted: dict[int, dict[
                 f"the labels ({_shown(real)}). Use the labels' own values."
             )
         real = strange | real
-    order = list(scored[0]) if scored else sorted(real, key=lambda key: key.zfill(20) if key.isdigit() else key)
+    order = list(scored[0]) if scored else sorted(real, key=natural_order)
     if len(order) < 2:
         raise InputError(
             f"Column '{spec.dataset.target}' holds only {_shown(real)}. An audit needs two classes or more."

@@ -56,18 +56,26 @@ def _client(address: str, stack: ExitStack) -> Client:
         ) from None
 
 
-class _Steps:
-    """Run as one task on each partition, so that nothing in between is stored or sent. Opaque to Dask."""
+class Call:
+    """Like `functools.partial`, but Dask passes it along without looking inside or making the call."""
 
-    def __init__(self, *steps: Callable[[Any], Any]) -> None:
-        self.steps = steps
+    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
+        self.function, self.arguments = function, arguments
+
+    def __call__(self, *more: Any) -> Any:
+        return self.function(*self.arguments, *more)
 
 
-def _run(steps: _Steps, piece: Any) -> Any:
-    piece = piece() if callable(piece) and not isinstance(piece, pd.DataFrame) else piece
-    for step in steps.steps:
+def _in_turn(steps: tuple[Callable[[Any], Any], ...], piece: Any) -> Any:
+    """Reading and all steps are one task, so that nothing in between is stored or sent."""
+    piece = piece() if isinstance(piece, Call) else piece
+    for step in steps:
         piece = step(piece)
     return piece
+
+
+def _apply(call: Call, *arguments: Any) -> Any:
+    return call(*arguments)
 
 
 def _add_all(*tallies: Any) -> Any:
@@ -88,10 +96,6 @@ def _renumbered(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.reset_index(drop=True)
 
 
-def _joined(join: _Steps, ours: Any, theirs: Any) -> Any:
-    return join.steps[0](ours, theirs)  # type: ignore[call-arg]
-
-
 def opaque(value: Any) -> Any:
     return dask.delayed(value, traverse=False)
 
@@ -101,7 +105,7 @@ class Spread:
     """Pieces are read again on every pass, so memory holds only the ones in hand. Shuffled rows spill to disk."""
 
     client: Client
-    pieces: list[Any]  # delayed partitions, or delayed functions that read one
+    pieces: list[Any]  # delayed partitions, or delayed calls that read one
     steps: tuple[Callable[[Any], Any], ...] = ()
     key: str | None = None
     in_memory = False
@@ -110,8 +114,8 @@ class Spread:
         return replace(self, steps=(*self.steps, step))
 
     def _tasks(self) -> list[Any]:
-        steps = opaque(_Steps(*self.steps))
-        return [dask.delayed(_run)(steps, piece) for piece in self.pieces]
+        steps = opaque(Call(_in_turn, self.steps))
+        return [dask.delayed(_apply)(steps, piece) for piece in self.pieces]
 
     def each(self, step: Callable[[Any], Any]) -> list[Any]:
         return list(self.client.compute(self.map(step)._tasks(), sync=True))
@@ -137,6 +141,6 @@ class Spread:
         assert isinstance(other, Spread)
         partitions = max(len(self.pieces), len(other.pieces))
         ours, theirs = (each.by_key(key, partitions=partitions)._tasks() for each in (self, other))
-        shared = opaque(_Steps(join))  # type: ignore[arg-type]
-        joined = [dask.delayed(_joined)(shared, *pair) for pair in zip(ours, theirs, strict=True)]
+        shared = opaque(Call(join))
+        joined = [dask.delayed(_apply)(shared, *pair) for pair in zip(ours, theirs, strict=True)]
         return Spread(self.client, list(self.client.persist(joined)), (), key)

@@ -16,13 +16,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from audit.data.layout import Feature, Kind, cost_columns, outcome_columns
+from audit.data.features import Feature
+from audit.data.kinds import Kind
 from audit.data.numbers import parse_numbers, strict_numbers
+from audit.data.roles import cost_columns, outcome_times
 from audit.data.sources import SPLIT, Raw
 from audit.data.texts import as_text, categories, key_hashes
 from audit.data.times import parse_times
 from audit.errors import InputError
-from audit.spec.models import Spec
+from audit.spec.models import FeatureHistory, Spec
 from audit.stats.arrays import Array, scramble
 from audit.threads import side_by_side
 
@@ -44,16 +46,16 @@ class Typist:
     regression: bool
     zeros_matter: bool  # whether 007 and 7 are different ids
 
-    def numbers(self, raw: Raw, name: str) -> Array:
+    def _numbers(self, raw: Raw, name: str) -> Array:
         numbers = strict_numbers(raw[name], name, self.spec.dataset.read.decimal, self.decimal, raw.start)
         huge = np.abs(numbers) > _LARGEST
         return np.where(huge, np.copysign(np.inf, numbers), numbers) if huge.any() else numbers
 
-    def times(self, raw: Raw, name: str, role: str) -> Columns:
+    def _times(self, raw: Raw, name: str, role: str) -> Columns:
         times = parse_times(raw[name], name, self.spec.dataset.read)
         return {role: times.first, f"{role}:last": times.last}
 
-    def feature(self, raw: Raw, name: str, kind: Kind) -> Any:
+    def _feature(self, raw: Raw, name: str, kind: Kind) -> Any:
         if kind == "category":
             return categories(raw[name])
         if pa.types.is_integer(raw[name].type) and not raw[name].null_count:
@@ -67,62 +69,75 @@ class Typist:
             numbers = np.clip(numbers, -_LARGEST, _LARGEST)
         return numbers if stray is None else np.where(stray, STRAY, numbers)
 
-    def hashes(self, raw: Raw, names: Sequence[str]) -> tuple[Array, Array]:
+    def _hashes(self, raw: Raw, names: Sequence[str]) -> tuple[Array, Array]:
         return key_hashes([(name, raw[name]) for name in names], zeros_matter=self.zeros_matter)
 
-    def identity(self, raw: Raw, offset: int = 0) -> Columns:
+    def _identity(self, raw: Raw, offset: int = 0) -> Columns:
         rows = np.arange(len(raw.table)) + (raw.start + offset)
         ids = self.spec.dataset.id
         if not ids:
             return {"row": rows, "key": scramble(rows)}
-        keys, missing = self.hashes(raw, ids)
+        keys, missing = self._hashes(raw, ids)
         if missing.any():
             raise InputError(
                 f"Row {rows[missing][0] + 1:,} has no id in '{', '.join(ids)}'. Fill it in or remove the row."
             )
         return {"row": rows, "key": keys, **{f"id:{name}": as_text(raw[name]).to_pandas() for name in ids}}
 
-    def split(self, raw: Raw) -> Columns:
+    def _split(self, raw: Raw) -> Columns:
         name = self.spec.dataset.split if isinstance(self.spec.dataset.split, str) else SPLIT
         return {"split": categories(raw[name])} if name in raw.table.column_names else {}
 
-    def outcome(self, raw: Raw, *, label: bool, times: Iterable[str]) -> Columns:
+    def _outcome(self, raw: Raw, *, label: bool, times: Iterable[str]) -> Columns:
         target, columns = self.spec.dataset.target, {}
         if label:
-            columns["label"] = self.numbers(raw, target) if self.regression else categories(raw[target])
+            columns["label"] = self._numbers(raw, target) if self.regression else categories(raw[target])
         for role in times:
-            columns |= self.times(raw, outcome_columns(self.spec)[role][1], role)
+            columns |= self._times(raw, outcome_times(self.spec)[role][1], role)
         return columns
 
-    def predictions(self, raw: Raw, models: Iterable[int]) -> Columns:
+    def _outputs(self, raw: Raw, models: Iterable[int]) -> Columns:
         columns: Columns = {}
         for index in models:
             model = self.spec.models[index]
-            columns |= {f"output:{index}:{at}": self.numbers(raw, name) for at, name in enumerate(model.outputs)}
+            columns |= {f"output:{index}:{at}": self._numbers(raw, name) for at, name in enumerate(model.outputs)}
             if model.predicted:
                 columns[f"predicted:{index}"] = categories(raw[model.predicted])
         return columns
 
     def dataset(self, raw: Raw, features: Sequence[Feature], models: list[int], times: list[str]) -> pd.DataFrame:
         dataset = self.spec.dataset
-        columns = self.identity(raw) | self.split(raw) | self.predictions(raw, models)
-        columns |= self.outcome(raw, label=not dataset.labels, times=times)
+        columns = self._identity(raw) | self._split(raw) | self._outputs(raw, models)
+        columns |= self._outcome(raw, label=not dataset.labels, times=times)
         columns["unit"] = columns["key"]
         if dataset.entity:
-            entities, missing = self.hashes(raw, dataset.entity)
+            entities, missing = self._hashes(raw, dataset.entity)
             columns["unit"] = np.where(missing, scramble(~columns["row"]), entities)
         if dataset.time:
-            columns |= self.times(raw, dataset.time, "time")
+            columns |= self._times(raw, dataset.time, "time")
         if dataset.weight:
-            columns["weight"] = self.numbers(raw, dataset.weight)
+            columns["weight"] = self._numbers(raw, dataset.weight)
         if dataset.fold:
             columns["fold"] = categories(raw[dataset.fold])
         for name in set(self.spec.timing.known_at.values()):
-            columns |= self.times(raw, name, f"known:{name}")
-        columns |= {f"cost:{key}": self.numbers(raw, name) for key, name in cost_columns(self.spec).items()}
-        typed = side_by_side(lambda each: self.feature(raw, each.name, each.kind), features, len(raw.table))
+            columns |= self._times(raw, name, f"known:{name}")
+        columns |= {f"cost:{key}": self._numbers(raw, name) for key, name in cost_columns(self.spec).items()}
+        typed = side_by_side(lambda each: self._feature(raw, each.name, each.kind), features, len(raw.table))
         columns |= {f"feature:{each.name}": values for each, values in zip(features, typed, strict=True)}
         for name in dataset.segments:
             values = columns.get(f"feature:{name}")
             columns[f"segment:{name}"] = values if isinstance(values, pd.Categorical) else categories(raw[name])
         return frame(dict(sorted(columns.items())))
+
+    def labels(self, raw: Raw, times: list[str]) -> pd.DataFrame:
+        return frame(self._identity(raw) | self._split(raw) | self._outcome(raw, label=True, times=times))
+
+    def predictions(self, raw: Raw, models: list[int], offset: int) -> pd.DataFrame:
+        return frame(self._identity(raw, offset) | self._split(raw) | self._outputs(raw, models))
+
+    def history(self, raw: Raw, history: FeatureHistory, kinds: dict[str, Kind]) -> pd.DataFrame:
+        columns = {"row": raw.start + np.arange(len(raw.table)), "unit": self._hashes(raw, self.spec.dataset.entity)[0]}
+        columns |= self._times(raw, history.time, "valid")
+        if history.recorded:
+            columns |= self._times(raw, history.recorded, "recorded")
+        return frame(columns | {f"feature:{name}": self._feature(raw, name, kinds[name]) for name in history.features})

@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from audit import limits
-from audit.data.headers import SEARCHED_ROWS, Request, find_header, is_remark, without_furniture
+from audit.data.headers import SEARCHED_ROWS, Contents, Request, find_header, is_remark, without_furniture
 from audit.errors import InputError
 
 HEAD_BYTES = 2**21
@@ -56,10 +56,7 @@ def find_dialect(text: str, request: Request, name: str) -> Dialect:
     return dialect
 
 
-def read_rows(
-    text: str, dialect: Dialect, name: str, *, has_header: bool = True, has_foot: bool = True
-) -> tuple[pa.Table, int]:
-    """The table, and how many lines were passed over as titles, totals or notes."""
+def read_rows(text: str, dialect: Dialect, name: str, *, has_header: bool = True, has_foot: bool = True) -> Contents:
     titles = list(islice(io.StringIO(text[:HEAD_BYTES], newline=""), dialect.header_lines if has_header else 0))
     body = text[sum(map(len, titles)) :].rstrip("\x1a")
     foot = body[-5000:].splitlines()[-10:] if has_foot else []

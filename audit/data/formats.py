@@ -5,6 +5,7 @@ import io
 import json
 import zipfile
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import chain
 from pathlib import PurePosixPath
@@ -15,45 +16,30 @@ import pyarrow.parquet as pq
 
 from audit import limits
 from audit.data import delimited
-from audit.data.headers import Request
-from audit.data.tables import arrow_column
+from audit.data.headers import Contents, Request
+from audit.data.in_memory import arrow_column
 from audit.data.workbook import read_workbook
 from audit.errors import InputError
 
 PARQUET = (".parquet", ".parq", ".pq")
 DELIMITED = (".csv", ".tsv", ".tab", ".txt", ".psv", ".dat", ".data")
-_WORKING_BYTES_A_CELL = 12
-_WORKING_BYTES_A_ROW = 100
 
 
 def suffix(name: str) -> str:
     return PurePosixPath(name).suffix.lower()
 
 
-def read_file(content: bytes, name: str, request: Request) -> tuple[pa.Table, int]:
-    """The table, and how many lines were passed over as titles, totals or notes."""
+def read_file(content: bytes, name: str, request: Request) -> Contents:
     try:
         content, inner = _unpacked(content, name)
         kind = suffix(inner) or (".parquet" if content.startswith(b"PAR1") else ".csv")
         if kind not in _READERS:
             raise InputError(f"Cannot tell the format of '{name}'. Its name must end in one of: {' '.join(_READERS)}.")
-        return _READERS[kind](content, request, name)  # type: ignore[no-any-return]
+        return _READERS[kind](content, request, name)
     except (pa.ArrowException, OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile, RuntimeError) as error:
         if isinstance(error, MemoryError):
             raise
         raise InputError(f"'{name}' is damaged, or is not what its name says: {str(error)[:200]}") from None
-
-
-def refuse_beyond_memory(needed: float, name: str) -> None:
-    if needed > (available := limits.memory()):
-        raise InputError(
-            f"'{name}' would need about {needed / 2**30:.1f} GB of memory, and there is {available / 2**30:.1f} GB. "
-            "Run with --cluster local, which reads Parquet and plain CSV piece by piece."
-        )
-
-
-def parquet_memory(metadata: Any) -> float:
-    return float(metadata.num_rows * (metadata.num_columns * _WORKING_BYTES_A_CELL + _WORKING_BYTES_A_ROW))
 
 
 def open_parquet(stream: Any) -> pq.ParquetFile:
@@ -86,18 +72,18 @@ def _unpacked(content: bytes, name: str) -> tuple[bytes, str]:
     return content, name
 
 
-def _parquet(content: bytes, request: Request, name: str) -> tuple[pa.Table, int]:
+def _parquet(content: bytes, request: Request, name: str) -> Contents:
     return open_parquet(pa.BufferReader(content)).read(), 0
 
 
-def _arrow(content: bytes, request: Request, name: str) -> tuple[pa.Table, int]:
+def _arrow(content: bytes, request: Request, name: str) -> Contents:
     opener = pa.ipc.open_file if content.startswith(b"ARROW1") else pa.ipc.open_stream
     table = opener(content).read_all()
     table.validate(full=True)  # the format is mapped, not parsed, so damage would otherwise go unseen
     return table, 0
 
 
-def _json_lines(content: bytes, request: Request, name: str) -> tuple[pa.Table, int]:
+def _json_lines(content: bytes, request: Request, name: str) -> Contents:
     """Arrow's own reader is quicker, but refuses the NaN that Python writes, and forgets that a time had a zone."""
     records = []
     for number, line in enumerate(delimited.decode(content, request.options.encoding, name).split("\n"), 1):
@@ -110,13 +96,13 @@ def _json_lines(content: bytes, request: Request, name: str) -> tuple[pa.Table, 
     return pa.table([arrow_column([record.get(key) for record in records]) for key in names], names=names), 0
 
 
-def _delimited(content: bytes, request: Request, name: str) -> tuple[pa.Table, int]:
+def _delimited(content: bytes, request: Request, name: str) -> Contents:
     text = delimited.decode(content, request.options.encoding, name)
     return delimited.read_rows(text, delimited.find_dialect(text, request, name), name)
 
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_READERS: dict[str, Any] = {
+_READERS: dict[str, Callable[[bytes, Request, str], Contents]] = {
     **dict.fromkeys(DELIMITED, _delimited),
     **dict.fromkeys(PARQUET, _parquet),
     **dict.fromkeys((".arrow", ".arrows", ".feather", ".ipc"), _arrow),

@@ -14,6 +14,7 @@ from audit import limits
 from audit.errors import InputError
 from audit.spec.models import Read
 
+Contents = tuple[pa.Table, int]  # and how many lines were passed over as titles, totals or notes
 SEARCHED_ROWS = 100
 TOTAL = re.compile(r"\W*((grand |sub-?)?totals?|sum|summe|gesamt|totale?s?|totaal)\b", re.IGNORECASE)
 _PROSE = re.compile(r"\s*#|.*[^\W\d].*[ :]")
@@ -74,7 +75,7 @@ def respell(table: pa.Table, spellings: Sequence[str], source: str) -> pa.Table:
     )
 
 
-def without_furniture(table: pa.Table, has_foot: bool = True) -> tuple[pa.Table, int]:
+def without_furniture(table: pa.Table, has_foot: bool = True) -> Contents:
     """Drops blank rows, repeated headers, and totals or notes at the foot. Also counts those that were not blank."""
     if table.num_columns < 2:
         return table, 0

@@ -1,9 +1,19 @@
 """Joining predictions and labels to the dataset, by id or by position."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from audit.data.columns import frame
+from audit.data.columns import Typist, frame
+from audit.data.features import Feature
+from audit.data.opening import Sources
+from audit.data.parts import Parts
+from audit.data.roles import outcome_times
+from audit.data.sources import Source
 from audit.data.splits import TEST, split_codes
 from audit.errors import InputError
 from audit.stats.arrays import Array, scramble
@@ -11,6 +21,48 @@ from audit.stats.arrays import Array, scramble
 
 class RepeatedIds(InputError):
     """Raised apart, since ids that differ only in leading zeros look repeated at first."""
+
+
+def joined(
+    typist: Typist, sources: Sources, features: list[Feature], own_models: list[int]
+) -> tuple[Parts, list[Parts]]:
+    """The typed dataset with its labels and predictions, and each typed history."""
+    spec = typist.spec
+
+    def typed(source: Source, step: Callable[..., pd.DataFrame], **details: Any) -> Parts:
+        return source.parts.map(partial(step, replace(typist, decimal=source.decimal), **details))
+
+    holders = {role: sources.holder_of(name) for role, (_, name) in outcome_times(spec).items()}
+    own_times = [role for role, source in holders.items() if source is sources.dataset]
+    with_labels = [role for role in holders if role not in own_times]
+    parts = typed(sources.dataset, Typist.dataset, features=features, models=own_models, times=own_times)
+    if spec.dataset.id:
+        parts.map(_identities).by_key("key").sum(_refuse_repeated_ids)
+    if sources.labels:
+        labels = typed(sources.labels, Typist.labels, times=with_labels)
+        parts = parts.beside(labels, "key", partial(_join, what="label", source=sources.labels.name))
+    for source, models in sources.predictions:
+        offset = 0 if spec.dataset.id else _position(source, sources.dataset)
+        predictions = typed(source, Typist.predictions, models=models, offset=offset)
+        parts = parts.beside(predictions, "key", partial(_join, what="prediction", source=source.name))
+    kinds = {feature.name: feature.kind for feature in features}
+    pairs = zip(sources.histories, spec.timing.history, strict=True)
+    return parts, [typed(source, Typist.history, history=history, kinds=kinds) for source, history in pairs]
+
+
+def _identities(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[[name for name in rows.columns if name in ("key", "split") or name.startswith("id:")]]
+
+
+def _position(predictions: Source, dataset: Source) -> int:
+    """The dataset's row to which the first prediction belongs."""
+    whole = predictions.rows == dataset.rows and predictions.split_rows in (dataset.split_rows, {None: dataset.rows})
+    if whole or list(predictions.split_rows.values()) == [dataset.split_rows.get("test")]:
+        return dataset.rows - predictions.rows
+    raise InputError(
+        f"'{predictions.name}' has {predictions.rows:,} rows and the dataset has {dataset.rows:,}, so they cannot be "
+        "joined by position. Set dataset.id to a column that both hold."
+    )
 
 
 def _example(rows: pd.DataFrame, marked: Array) -> str:
@@ -23,18 +75,19 @@ def _keys(rows: pd.DataFrame, by_split: bool) -> pd.Index:
     return pd.Index(keys ^ scramble(split_codes(rows["split"])) if by_split else keys)
 
 
-def refuse_repeated_ids(rows: pd.DataFrame) -> int:
+def _refuse_repeated_ids(rows: pd.DataFrame) -> int:
     by_split = "split" in rows
     if (repeated := _keys(rows, by_split).duplicated()).any():
+        where = "one split of the dataset" if by_split else "the dataset"
         raise RepeatedIds(
-            f"The id '{_example(rows, repeated)}' stands more than once in {'one split of ' * by_split}the dataset. "
+            f"The id '{_example(rows, repeated)}' stands more than once in {where}. "
             "Remove the repeats, or list under dataset.id all the columns that tell rows apart. "
             "For several rows of one customer, use dataset.entity."
         )
     return 0
 
 
-def join(rows: pd.DataFrame, other: pd.DataFrame, what: str, source: str) -> pd.DataFrame:
+def _join(rows: pd.DataFrame, other: pd.DataFrame, what: str, source: str) -> pd.DataFrame:
     """Adds the other table's columns. `what` is 'prediction' or 'label'."""
     by_split = "split" in other and "split" in rows
     theirs, ours = _keys(other, by_split), _keys(rows, by_split)

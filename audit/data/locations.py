@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 from audit.errors import InputError, nearest, require_extra
 from audit.spec.values import public_name
+from audit.wording import natural_order
 
 _SCHEMES = ("http", "https", "s3")
 
@@ -76,6 +77,7 @@ def _explained(name: str) -> Iterator[None]:
 
 
 def find_files(source: str, folder: Path) -> list[File]:
+    """In their natural order, which matters to predictions that are joined by position."""
     files = _remote_files(source) if "://" in source else _local_files(source, folder)
     if not files:
         raise InputError(f"No data file matches '{public_name(source)}'. Paths are relative to the spec.")
@@ -90,11 +92,6 @@ def _is_data(relative: str) -> bool:
 def _partition(relative: str) -> dict[str, str]:
     pairs = (step.split("=", 1) for step in PurePosixPath(relative).parent.parts if "=" in step)
     return {unquote(key): unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "") for key, value in pairs}
-
-
-def _in_order(paths: Any) -> list[str]:
-    """part-2 comes before part-10, which matters to predictions that are joined by position."""
-    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path))
 
 
 def _local_files(source: str, folder: Path) -> list[File]:
@@ -113,7 +110,7 @@ def _local_files(source: str, folder: Path) -> list[File]:
             hint = nearest(path.name, beside) if beside else ""
             raise InputError(f"There is no file '{source}'. Paths are relative to the spec. {hint}".strip())
         matches = [each for match in root.glob(pattern) for each in (match.rglob("*") if match.is_dir() else [match])]
-        found = _in_order({each.relative_to(root).as_posix() for each in matches if each.is_file()})
+        found = sorted({each.relative_to(root).as_posix() for each in matches if each.is_file()}, key=natural_order)
         return [
             File(str(root / each), Path(each).name, (root / each).stat().st_size, _partition(each))
             for each in found
@@ -143,6 +140,6 @@ def _remote_files(url: str) -> list[File]:
         found = store.glob(path, detail=True) if root != path else store.find(path, detail=True)
         return [
             File(each, public_name(each), found[each]["size"], _partition(each[len(root) :]), store)
-            for each in _in_order(found)
+            for each in sorted(found, key=natural_order)
             if found[each]["type"] == "file" and _is_data(each[len(root) :])
         ]

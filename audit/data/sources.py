@@ -9,16 +9,18 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from audit.data import formats, tables
+from audit.data import formats
+from audit.data.database import run_query
 from audit.data.headers import Request, is_saved_index, respell
-from audit.data.locations import File, find_files
+from audit.data.in_memory import content_hash, stacked, to_arrow, without_views
+from audit.data.locations import find_files
+from audit.data.memory import refuse_beyond_memory
 from audit.data.numbers import decimal_mark
 from audit.data.parts import Parts, Whole
 from audit.errors import InputError, nearest
 from audit.result.provenance import Input
-from audit.spec.values import BySplit, public_name
+from audit.spec.values import BySplit, Query, public_name
 
 SPLIT = "(split)"  # the column that tells which of a spec's tables a row came from
 
@@ -75,12 +77,17 @@ def tidy(table: pa.Table, name: str, request: Request, constants: dict[str, str]
     """`constants` are columns that the file's place gives: its split, or its partition's folders."""
     for at, field in enumerate(table.schema):
         if getattr(field.type, "value_type", field.type) == pa.string_view():  # polars's text, which few kernels take
-            table = table.set_column(at, field.name, tables.without_views(table.column(at)))
+            table = table.set_column(at, field.name, without_views(table.column(at)))
     for key, value in constants.items():
         if key not in table.column_names:
             codes = np.zeros(table.num_rows, np.int8)
             table = table.append_column(key, pa.DictionaryArray.from_arrays(codes, [value]))
     return respell(table, request.spellings, name)
+
+
+def read_whole(source: Any) -> pa.Table:
+    """A source that is not a file."""
+    return run_query(source) if isinstance(source, Query) else to_arrow(source)
 
 
 def open_in_memory(source: Any, role: str, request: Request, folder: Path) -> Source:
@@ -94,7 +101,7 @@ def open_in_memory(source: Any, role: str, request: Request, folder: Path) -> So
             request = replace(request, spellings=[*request.spellings, *pieces[-1].column_names])
             split_rows[split] = split_rows.get(split, 0) + table.num_rows
             inputs.append(described)
-    table = tables.stacked(pieces)
+    table = stacked(pieces)
     pa.default_memory_pool().release_unused()  # the readers' buffers
     return non_empty(Source(source_name(source), Whole(Raw(table)), table, split_rows, inputs))
 
@@ -107,29 +114,16 @@ def non_empty(source: Source) -> Source:
 
 def _read(member: Any, role: str, request: Request, folder: Path) -> Iterable[tuple[pa.Table, Input, dict[str, str]]]:
     if not isinstance(member, str):
-        table = tables.read_whole(member)
-        yield table, Input(role=role, name=public_name(member), sha256=tables.content_hash(table), rows=len(table)), {}
+        table = read_whole(member)
+        yield table, Input(role=role, name=public_name(member), sha256=content_hash(table), rows=len(table)), {}
         return
     files = find_files(member, folder)
-    formats.refuse_beyond_memory(sum(map(_memory_needed, files)), public_name(member))
+    refuse_beyond_memory(files, public_name(member))
     with ThreadPoolExecutor(1) as hasher:
         for file in files:
             content = file.read()
             digest = hasher.submit(hashlib.sha256, content)
             table, skipped = formats.read_file(content, file.name, request)
             sha256 = digest.result().hexdigest()
-            yield (
-                table,
-                Input(role=role, name=file.name, sha256=sha256, rows=len(table), skipped=skipped),
-                file.partition,
-            )
-
-
-def _memory_needed(file: File) -> float:
-    if formats.suffix(file.name) not in formats.PARQUET or file.filesystem:
-        return 5.0 * file.size
-    with file.open() as stream:
-        try:
-            return file.size + formats.parquet_memory(pq.read_metadata(stream))
-        except (pa.ArrowException, OSError):  # reading it will say what is wrong
-            return 0.0
+            described = Input(role=role, name=file.name, sha256=sha256, rows=len(table), skipped=skipped)
+            yield table, described, file.partition

@@ -1,7 +1,6 @@
 """Cells as times. A time is its first and last microsecond in UTC, which differ where only a date is known."""
 
 from dataclasses import dataclass
-from datetime import date, datetime
 from typing import Any
 
 import numpy as np
@@ -9,15 +8,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from audit.data.clock import DAY, SECOND, from_wall_clock, microseconds, shifted
 from audit.data.texts import MISSING_WORDS, distinct
 from audit.errors import InputError
 from audit.spec.models import Read
-from audit.spec.values import Length, as_datetime
+from audit.spec.values import Length
 from audit.stats.arrays import Array
 
-SECOND = 1_000_000
-DAY = 86_400 * SECOND
 _EXCEL_DAYS_BEFORE_1970 = 25_569
+_PLAIN_ISO = r"^\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d(\.\d+)?)?$"
 _PIECES = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>.*?)"
     r"(?:(?:,? +|T| at )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?\s*(?P<half>[ap]\.?m\.?)?"
@@ -33,59 +32,6 @@ class Times:
     first: Array
     last: Array
     zoned: bool | None  # None where the column is empty
-
-
-def microseconds(times: Any) -> Array:
-    index = pd.DatetimeIndex(times).as_unit("us")
-    return np.where(index.isna(), np.nan, index.asi8)
-
-
-def to_index(micros: Array, zone: str | None) -> pd.DatetimeIndex:
-    """On the clock of the given zone."""
-    stamps = np.where(np.isnan(micros), np.iinfo(np.int64).min, micros).astype(np.int64).view("datetime64[us]")
-    index = pd.DatetimeIndex(stamps)
-    return index.tz_localize("UTC").tz_convert(zone).tz_localize(None) if zone else index
-
-
-def _from_wall_clock(first: Array, last: Array, zone: str | None) -> tuple[Array, Array]:
-    """The hour that repeats when the clocks go back could be either of two, so it spans both."""
-    if not zone:
-        return first, last
-    readings = [
-        [
-            microseconds(to_index(wall, None).tz_localize(zone, np.full(len(wall), summer), "shift_forward"))
-            for summer in (True, False)
-        ]
-        for wall in (first, last)
-    ]
-    return np.minimum(*readings[0]), np.maximum(*readings[1])
-
-
-def instant(moment: date, zone: str | None) -> tuple[float, float]:
-    """A date or time from the spec."""
-    exact = as_datetime(moment)
-    start = microseconds([exact])
-    end = start + (0 if isinstance(moment, datetime) else DAY - 1)
-    first, last = _from_wall_clock(start, end, None if exact.tzinfo else zone)
-    return float(first[0]), float(last[0])
-
-
-def shifted(micros: Array, length: Length, zone: str | None, sign: int = 1) -> Array:
-    if length.unit == "hours":
-        return micros + sign * length.amount * 3600 * SECOND
-    wall = microseconds(to_index(micros, zone) + pd.DateOffset(**{length.unit: sign * length.amount}))
-    return _from_wall_clock(wall, wall, zone)[0]
-
-
-def show_time(micros: float, zone: str | None) -> str:
-    return str(to_index(np.array([micros]), zone)[0].date())
-
-
-def day_starts(low: float, high: float, frequency: str, zone: str | None) -> tuple[pd.PeriodIndex, Array]:
-    """The calendar periods that cover a stretch of time, and the instant at which each starts."""
-    periods = pd.period_range(*to_index(np.array([low, high]), zone), freq=frequency)
-    starts = microseconds(periods.start_time)
-    return periods, _from_wall_clock(starts, starts, zone)[0]
 
 
 def parse_times(column: Any, name: str, options: Read, *, strict: bool = True) -> Times:
@@ -112,14 +58,14 @@ def parse_times(column: Any, name: str, options: Read, *, strict: bool = True) -
         if zoned and not given.all():
             if not options.timezone:
                 raise mixed_zones(name, name)
-            local = _from_wall_clock(starts, starts + extents, options.timezone)
+            local = from_wall_clock(starts, starts + extents, options.timezone)
             extents, starts = np.where(has_zone, 0, local[1] - local[0]), np.where(has_zone, starts, local[0])
         first, extent = starts[codes], extents[codes]
     known = first[~np.isnan(first)]
     if not zoned and not (known[:100] % DAY).any() and not (known % DAY).any():
         extent = np.maximum(extent, DAY - 1)  # nothing but midnights: these are dates
     last = first + extent if np.any(extent) else first
-    return Times(*_from_wall_clock(first, last, None if zoned else options.timezone), zoned if len(known) else None)
+    return Times(*from_wall_clock(first, last, None if zoned else options.timezone), zoned if len(known) else None)
 
 
 def mixed_zones(zoned: str, naive: str) -> InputError:
@@ -148,10 +94,7 @@ def _with_format(values: Any, pattern: str) -> Array:
 
 def _by_pieces(values: pa.Array, name: str, declared: str | None) -> tuple[Array, Array, Array]:
     """Days repeat, so each is read once. Clock and zone are arithmetic."""
-    if (
-        pc.all(pc.match_substring_regex(values, r"^\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d(\.\d+)?)?$")).as_py()
-        and not declared
-    ):
+    if not declared and pc.all(pc.match_substring_regex(values, _PLAIN_ISO)).as_py():
         return _with_format(values.to_pandas(), "ISO8601"), np.zeros(len(values)), np.zeros(len(values), bool)
     pieces = pc.extract_regex(values, _PIECES)
 
@@ -186,9 +129,8 @@ def _by_pieces(values: pa.Array, name: str, declared: str | None) -> tuple[Array
 
 def _days(texts: pd.Series, name: str, declared: str | None) -> tuple[Array, Array]:
     """Day and month are never guessed: the spec says which comes first, or only one order fits every value."""
-    words = texts.str.replace(r"(?i)(\d)(st|nd|rd|th)\b", r"\1", regex=True).str.replace(
-        r"(?i)\bsept\b", "Sep", regex=True
-    )
+    words = texts.str.replace(r"(?i)(\d)(st|nd|rd|th)\b", r"\1", regex=True)
+    words = words.str.replace(r"(?i)\bsept\b", "Sep", regex=True)
     words = words.str.replace(r"^([12]\d{3})(\d\d)(\d\d)$", r"\1 \2 \3", regex=True)
     words = words.str.replace(r"[-/., ]+", " ", regex=True).str.strip()
     starts, extents = np.full(len(texts), np.nan), np.full(len(texts), DAY - 1.0)

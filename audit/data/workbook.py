@@ -6,11 +6,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from audit.data.headers import SEARCHED_ROWS, Request, find_header, plain, without_furniture
+from audit.data.headers import SEARCHED_ROWS, Contents, Request, find_header, plain, without_furniture
 from audit.errors import InputError, nearest, require_extra
 
 
-def read_workbook(content: bytes, request: Request, name: str) -> tuple[pa.Table, int]:
+def read_workbook(content: bytes, request: Request, name: str) -> Contents:
     require_extra("python_calamine", "excel", "Reading a workbook")
     from python_calamine import CalamineError, CalamineWorkbook
 

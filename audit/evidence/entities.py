@@ -1,6 +1,6 @@
 """Steps that need all rows of an entity in one partition: feature history, last outcomes, and shared entities."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from audit.data.columns import frame
 from audit.data.splits import NONE, TEST
 from audit.evidence.contents import value_hashes
-from audit.evidence.timing import BACKFILLED, FINE, LATE, UNDECIDED, UNKNOWN
+from audit.evidence.timing import BACKFILLED, FINE, LATE, UNDECIDED, first_that_holds
 from audit.stats.arrays import Array, scramble
 
 
@@ -51,9 +51,7 @@ def look_up_history(rows: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
         empty = rows[column].isna().to_numpy()
         conditions = [in_time | empty, on_the_day, backfilled, following >= 0, earlier]
         name = column.replace("feature:", "history:", 1)
-        added[f"flag:{name}"] = np.select(conditions, [FINE, UNDECIDED, BACKFILLED, LATE, FINE], UNKNOWN).astype(
-            np.int8
-        )
+        added[f"flag:{name}"] = first_that_holds(conditions, [FINE, UNDECIDED, BACKFILLED, LATE, FINE])
         added[f"delay:{name}"] = np.r_[earliest, np.nan][following] - first
     return rows.assign(**added)
 
@@ -72,10 +70,23 @@ def add_last_outcome(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(last_outcome=np.r_[y, np.nan][found])
 
 
-def count_entities(rows: pd.DataFrame) -> dict[str, float]:
+class EntityCounts(TypedDict):
+    evaluated: int
+    rows: float  # this and the next: of the usable rows of each entity
+    squares: float
+    with_last_outcome: int  # evaluated rows
+
+
+def count_entities(rows: pd.DataFrame) -> EntityCounts:
     units, part = rows["unit"].to_numpy(), rows["part"].to_numpy()
     sizes = np.unique(units[part != NONE], return_counts=True)[1].astype(float)
-    counts = {"evaluated": len(pd.unique(units[part == TEST])), "rows": sizes.sum(), "squares": sizes @ sizes}
-    if "last_outcome" in rows:
-        counts["with_last_outcome"] = rows["last_outcome"].notna().to_numpy()[part == TEST].sum()
-    return counts
+    evaluated = part == TEST
+    repeated = rows["last_outcome"].notna().to_numpy()[evaluated].sum() if "last_outcome" in rows else 0
+    return EntityCounts(
+        evaluated=len(pd.unique(units[evaluated])), rows=sizes.sum(), squares=sizes @ sizes, with_last_outcome=repeated
+    )
+
+
+def design_effect(counts: EntityCounts | None) -> float:
+    """How many rows count as one independent case at worst, in tests on plain counts."""
+    return counts["squares"] / counts["rows"] if counts else 1.0

@@ -2,27 +2,28 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from audit.data.features import Feature
 from audit.data.parts import Parts
 from audit.data.splits import TEST
 from audit.data.table import Frames, Table
-from audit.evidence import entities, overlap
-from audit.evidence.binning import draw_sample, plan_probes, sample_rates
-from audit.evidence.judged import Judge, Judged, columns_of, days_with_rows, identify
+from audit.evidence.entities import EntityCounts, add_last_outcome, count_entities, design_effect, look_up_history
+from audit.evidence.helpers import Helpers, fit_helpers
+from audit.evidence.judged import Exact, Judge, Listed, ModelSums
 from audit.evidence.order import TrainingEnd, training_end
-from audit.evidence.predictors import calendar_days, declared_predictors, fit_helpers, make_task, with_grid
-from audit.evidence.prepared import Plan, Prepared, make_plan, prepare, survey
+from audit.evidence.overlap import Shared, find_overlap
+from audit.evidence.plan import Plan, make_plan
+from audit.evidence.predictors import declared_predictors, make_task, with_grid
+from audit.evidence.prepared import Prepared, prepare
+from audit.evidence.sample import draw_sample, sample_rates
+from audit.evidence.survey import Survey, survey
 from audit.evidence.suspects import Screening, screen_features
-from audit.evidence.timing import BACKFILLED, LATE, OUTCOME_FIRST, offends
+from audit.evidence.timing import BACKFILLED, LATE, OUTCOME_FIRST
 from audit.stats.arrays import Array
-from audit.tasks.base import MAIN, Predictor, Tallies, Task
-from audit.tasks.binary import Binary
-
-Listed = dict[str, list[pd.DataFrame]]  # offending rows, by flag
+from audit.tasks.base import Predictor, Tallies, Task
 
 
 @dataclass(frozen=True)
@@ -30,18 +31,16 @@ class Evidence:
     plan: Plan
     task: Task
     predictors: dict[str, Predictor]
-    entities: dict[str, float] | None
-    survey: dict[str, Any]
+    entities: EntityCounts | None
+    survey: Survey
     screening: Screening
-    leaks: list[str]
+    leaks: list[str]  # the features that are shown or suspected to come from the future
     fitted_on: int
-    tallies: dict[str, Tallies]
+    tallies: dict[str, Tallies]  # this and the next: by predictor
     validation: dict[str, Tallies]
-    sums: dict[str, Any]
-    days: Array | None  # evaluated rows on each day, where the capacity is per day
+    sums: ModelSums
     training_end: TrainingEnd | None
-    overlap: dict[str, dict[str, Any]]
-    listed: Listed
+    overlap: dict[str, Shared]
 
     @property
     def table(self) -> Table:
@@ -49,148 +48,85 @@ class Evidence:
 
     @property
     def design_effect(self) -> float:
-        """How many rows count as one independent case at worst, in tests on plain counts."""
-        return _design_effect(self.entities)
+        return design_effect(self.entities)
 
-
-def _design_effect(counts: dict[str, float] | None) -> float:
-    return counts["squares"] / counts["rows"] if counts else 1.0
+    @property
+    def listed(self) -> Listed:
+        return self.sums["listed"] | {f"overlap:{kind}": each.get("listed", []) for kind, each in self.overlap.items()}
 
 
 def gather(table: Table, frames: Frames, list_rows: bool) -> Evidence:
-    typed, entity_counts = _by_entity(table, frames)
+    typed, entities = _by_entity(table, frames)
     drawn = pd.concat(typed.sum(partial(draw_sample, rates=sample_rates(table)))).sort_values("row")
-    plan = make_plan(table, drawn, plan_probes(table, drawn), list_rows)
-    sample = prepare(drawn, plan)
-    prepared = typed.map(partial(prepare, plan=plan))
+    plan = make_plan(table, drawn, list_rows)
+    sample, prepared = prepare(drawn, plan), typed.map(partial(prepare, plan=plan))
     del typed, drawn
 
-    surveyed = prepared.sum(partial(survey, plan=plan))
-    screening = screen_features(plan, surveyed["probes"], sample.bins, _design_effect(entity_counts))
+    surveyed: Survey = prepared.sum(partial(survey, plan=plan))
+    screening = screen_features(plan, surveyed["probes"], sample.bins, design_effect(entities))
     proofs = [name for name, flag in surveyed["flags"].items() if flag["counts"][[LATE, BACKFILLED]].any()]
     leaks = _leaks(table, proofs, screening)
-    starts = calendar_days(table)
-    days = None if starts is None else prepared.sum(partial(days_with_rows, days=starts))
-    task = make_task(table, sample.rows, 1 if days is None else int(np.count_nonzero(days)))
-    helpers = fit_helpers(plan, sample, set(leaks), bool(entity_counts and entity_counts.get("with_last_outcome")))
-    predictors = [*declared_predictors(table, surveyed["probability_gap"]), *helpers.predictors]
-    judge = Judge(plan, task, predictors, helpers, _deployment(table, surveyed))
-    if not prepared.in_memory:
-        scored = judge.select(sample).rows
-        judge = replace(judge, predictors=[with_grid(each, task, scored, table) for each in predictors])
+    helpers = fit_helpers(plan, sample, set(leaks), bool(entities and entities["with_last_outcome"]))
+    judge = _judge(plan, surveyed, helpers, sample, prepared.in_memory)
 
     judged = prepared.map(judge.select)
-    exact = judged.sum(judge.tallies)
-    judge = _settled(judge, exact)
+    exact: Exact = judged.sum(judge.tallies)
+    judge, tallies = judge.settled(exact)
     end = training_end(table, surveyed["extent"])
-    paired = {key: tallies for key, tallies in exact["evaluated"].items() if key.isdigit() and table.spec.challengers}
-    sums = judged.sum(partial(_last_pass, judge=judge, proofs=proofs, exact=paired, days=starts, end=end))
-    shared = _overlaps(prepared, judge, sample) if plan.has_sides else {}
-    listed = sums.pop("listed") | {f"overlap:{kind}": found.pop("listed", []) for kind, found in shared.items()}
+    paired = {each.key: tallies[each.key] for each in judge.predictors if each.is_declared and table.spec.challengers}
     return Evidence(
-        plan, judge.task, {each.key: each for each in judge.predictors}, entity_counts, surveyed, screening, leaks,
-        helpers.fitted_on, exact["evaluated"], exact["validation"], sums, days, end, shared, listed,
-    )  # fmt: skip
+        plan=plan,
+        task=judge.task,
+        predictors={each.key: each for each in judge.predictors},
+        entities=entities,
+        survey=surveyed,
+        screening=screening,
+        leaks=leaks,
+        fitted_on=helpers.fitted_on,
+        tallies=tallies,
+        validation=exact["validation"],
+        sums=judged.sum(partial(judge.sums, proofs=proofs, exact=paired, end=end)),
+        training_end=end,
+        overlap=find_overlap(prepared, judge, sample) if plan.has_sides else {},
+    )
 
 
-def _by_entity(table: Table, frames: Frames) -> tuple[Parts, dict[str, float] | None]:
+def _judge(plan: Plan, surveyed: Survey, helpers: Helpers, sample: Prepared, in_memory: bool) -> Judge:
+    table = plan.table
+    task = make_task(table, sample.rows, surveyed["days"])
+    predictors = [*declared_predictors(table, surveyed["probability_gaps"]), *helpers.predictors]
+    judge = Judge(plan, task, predictors, helpers, _deployment(table, surveyed))
+    if in_memory:
+        return judge
+    scored = judge.select(sample).rows
+    return replace(judge, predictors=[with_grid(each, task, scored, table) for each in predictors])
+
+
+def _by_entity(table: Table, frames: Frames) -> tuple[Parts, EntityCounts | None]:
     typed, frames.dataset = frames.dataset, None
     assert typed is not None
     if not table.spec.dataset.entity:
         return typed, None
     typed = typed.by_key("unit", reused=True)
     for history in frames.histories:
-        typed = typed.beside(history, "unit", entities.look_up_history)
+        typed = typed.beside(history, "unit", look_up_history)
     if table.spec.dataset.time:
-        typed = typed.map(entities.add_last_outcome)
-    return typed, typed.sum(entities.count_entities)
+        typed = typed.map(add_last_outcome)
+    return typed, typed.sum(count_entities)
 
 
 def _leaks(table: Table, proofs: list[str], screening: Screening) -> list[str]:
-    """The features that are shown or suspected to come from the future."""
     late = {name.split(":", 1)[1] for name in proofs if name != OUTCOME_FIRST}
-    return [
-        feature.name
-        for feature in table.features
-        if feature.known == "after"
-        or feature.name in late
-        or (
-            (suspicion := screening.suspicions.get(feature.name))
-            and (feature.basis in ("glob", "unknown") or suspicion.decisive)
-        )
-    ]
+
+    def is_suspect(feature: Feature) -> bool:
+        suspicion = screening.suspicions.get(feature.name)
+        return suspicion is not None and (suspicion.decisive or feature.basis in ("glob", "unknown"))
+
+    return [each.name for each in table.features if each.known == "after" or each.name in late or is_suspect(each)]
 
 
-def _deployment(table: Table, surveyed: dict[str, Any]) -> Array | None:
-    prevalence, weights = table.spec.decision.prevalence, surveyed["splits"]["weight"][TEST].sum(0)
+def _deployment(table: Table, surveyed: Survey) -> Array | None:
+    prevalence, weights = table.spec.decision.prevalence, surveyed["outcomes"]["splits"]["weight"][TEST].sum(0)
     if prevalence is None or not weights.all():
         return None
     return np.asarray(np.array([1 - prevalence, prevalence]) * weights.sum() / weights)
-
-
-def _settled(judge: Judge, exact: dict[str, Any]) -> Judge:
-    task, tallies = judge.task, exact["evaluated"]
-    models = dict(zip((each.key for each in judge.predictors), judge.plan.table.spec.models, strict=False))
-    predictors = [
-        task.settle(each, models.get(each.key), tallies[each.key], exact["validation"].get(each.key, {}))
-        for each in judge.predictors
-    ]
-    model = predictors[0]
-    for extra, its_tallies in task.extra_predictors(tallies[MAIN], model):
-        predictors.append(extra)
-        tallies[extra.key] = its_tallies
-    if isinstance(task, Binary):
-        at = model.threshold.value if model.threshold and model.probability else 0
-        task = replace(task, odds=at / (1 - at) if 0 < at < 1 else task.cost_odds)
-    return replace(judge, task=task, predictors=predictors)
-
-
-def _last_pass(
-    judged: Judged,
-    judge: Judge,
-    proofs: list[str],
-    exact: dict[str, Tallies],
-    days: Array | None,
-    end: TrainingEnd | None,
-) -> dict[str, Any]:
-    rows, sums = judged.rows, judge.sums(judged, proofs, exact, days)
-    offending = {name: offends(rows[f"flag:{name}"]) for name in proofs}
-    if end:
-        before_rows, before_labels = end.earlier(rows)
-        sums["order"] = np.array([before_rows.sum(), before_labels.sum(), (~(rows["time"] >= end.clear)).sum()])
-        offending["split-order"] = before_rows | before_labels
-    return sums | {"listed": {name: [identify(rows, at)] for name, at in offending.items() if judge.plan.keep_ids}}
-
-
-def _rows_of(prepared: Prepared) -> Any:
-    return prepared.rows
-
-
-def _overlaps(prepared: Parts, judge: Judge, sample: Prepared) -> dict[str, dict[str, Any]]:
-    """Counts first, on keys alone. Predictions travel only where there is overlap to judge."""
-    table, rows = judge.plan.table, prepared.map(_rows_of)
-    dataset = table.spec.dataset
-    found: dict[str, dict[str, Any]] = {}
-    kinds = {"ids": dataset.id, "copies": dataset.id, "rows": len(table.features) > 1, "entities": dataset.entity}
-    for kind in (kind for kind, possible in kinds.items() if possible):
-        if kind == "copies" and not found["ids"]["rows"]:
-            continue
-        found[kind] = overlap.count_overlap(rows, kind, sample.rows["back"])
-        if found[kind]["rows"] > found[kind]["decoys"] and kind != "ids":
-            ids = [name for name in sample.rows if name == "row" or name.startswith("id:")]
-            matched = rows.map(partial(overlap.keyed, kind=kind, carried=(*columns_of(sample.rows, MAIN), *ids)))
-            found[kind] |= matched.by_key("match").sum(partial(judge.seen_and_unseen, listed=judge.plan.keep_ids))
-    if "copies" in found:
-        found["copies"]["chance"] = _chance_of_same_contents(sample, table)
-    return found
-
-
-def _chance_of_same_contents(sample: Prepared, table: Table) -> float:
-    """That two unrelated rows agree, as rows with one id are where each file numbers its rows from 1."""
-    rows = sample.rows
-    rates = sample_rates(table)
-    weight = 1 / rates[(rows["part"] == TEST).astype(int), rows["y"] if rates.shape[1] > 1 else 0]
-    contents = overlap.match_keys(rows | {"key": np.zeros_like(rows["key"])}, "copies")
-    by_contents = np.bincount(np.unique(contents, return_inverse=True)[1], weight)
-    pairs = weight.sum() ** 2 - weight @ weight
-    return float(max(by_contents @ by_contents - weight @ weight, 0) / pairs) if pairs else 1.0

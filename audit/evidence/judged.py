@@ -1,22 +1,24 @@
 """Sums over the rows that a model is judged on: overall, in pairs of models, and in slices."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, Self, TypedDict
 
 import numpy as np
 import pandas as pd
 
 from audit.data.splits import TEST, TRAIN, VALIDATION
-from audit.evidence.overlap import seen
-from audit.evidence.predictors import Helpers
-from audit.evidence.prepared import BUCKETS, SLICE_BUCKETS, Plan, Prepared, unlabelled
+from audit.evidence.helpers import Helpers
+from audit.evidence.order import TrainingEnd
+from audit.evidence.plan import Plan
+from audit.evidence.prepared import BUCKETS, SLICE_BUCKETS, Prepared, unlabelled
 from audit.evidence.timing import offends
-from audit.stats import ranking
-from audit.stats.arrays import Array, bin_of, sum_by
-from audit.tasks.base import MAIN, Groups, Predictor, Rows, Tallies, Task
-from audit.tasks.binary import AT_CAPACITY, Binary
-from audit.threads import side_by_side
+from audit.stats.arrays import Array, Sums
+from audit.tasks.base import MAIN, Groups, Pairs, Predictor, Rows, Tallies, Task
+from audit.threads import run_all
 
+Listed = dict[str, list[pd.DataFrame]]  # offending rows, by flag
 _MANY_SLICES = 300
 
 
@@ -42,6 +44,29 @@ def predicted(rows: Rows, key: str) -> Array:
     return has
 
 
+class Exact(TypedDict):
+    """Tallies by predictor."""
+
+    evaluated: dict[str, Tallies]
+    validation: dict[str, Tallies]
+
+
+class Sliced(TypedDict):
+    """The model's."""
+
+    sums: Sums  # by slice, then bucket
+    tallies: dict[int, Tallies]  # for the slices that have rows
+
+
+class ModelSums(TypedDict):
+    overall: dict[str, Sums]  # by predictor, then bucket
+    slices: dict[str, Sliced]
+    pairs: Pairs
+    tables: Sums
+    order: Array  # rows before a training row; before only a training label; and not surely after
+    listed: Listed
+
+
 @dataclass(frozen=True)
 class Judged:
     rows: Rows  # the evaluated ones, by rising score
@@ -64,7 +89,7 @@ class Judge:
     def model(self) -> Predictor:
         return self.predictors[0]
 
-    def _completed(self, rows: Rows, predictors: list[Predictor]) -> Rows:
+    def completed(self, rows: Rows, predictors: list[Predictor]) -> Rows:
         if self.deployment is not None:
             rows["weight"] = rows.get("weight", 1.0) * self.deployment[rows["y"]]
         for predictor in predictors:
@@ -72,10 +97,8 @@ class Judge:
         return rows
 
     def _in_order(self, rows: Rows, at: Array) -> Array:
-        """Sorted by score once, so that every slice's tally is sorted too."""
-        if isinstance(self.task, Binary) and self.model.scored:
-            return np.asarray(at[np.argsort(rows[f"output:{MAIN}:0"][at])])
-        return at
+        key = self.task.sort_key(rows, self.model)
+        return at if key is None else np.asarray(at[np.argsort(key[at])])
 
     def select(self, prepared: Prepared) -> Judged:
         rows = prepared.rows
@@ -87,29 +110,41 @@ class Judge:
 
         def others(chosen: Array, predictor: Predictor) -> Rows:
             found = self._in_order(rows, np.flatnonzero(chosen & predicted(rows, predictor.key)))
-            return self._completed(take(columns_of(rows, predictor.key), found), [predictor])
+            return self.completed(take(columns_of(rows, predictor.key), found), [predictor])
 
-        models = [each for each in self.predictors if each.key.isdigit() and self.task.decision.costs]
+        models = [each for each in self.predictors if each.is_declared and self.task.decision.costs]
         return Judged(
-            self._completed(evaluated, self.predictors),
+            self.completed(evaluated, self.predictors),
             others(rows["part"] == TRAIN, self.model),
             {each.key: others(rows["part"] == VALIDATION, each) for each in models},
             take(columns_of(rows, MAIN), np.flatnonzero(unlabelled(rows) & predicted(rows, MAIN))),
         )
 
-    def tallies(self, judged: Judged) -> dict[str, Any]:
-        exact = side_by_side(lambda each: self.task.tallies(judged.rows, each), self.predictors, len(judged.rows["y"]))
-        return {
-            "evaluated": {each.key: tallies for each, tallies in zip(self.predictors, exact, strict=True)},
-            "validation": {
-                each.key: self.task.tallies(rows, each, brief=True)
-                for each in self.predictors
-                if (rows := judged.validation.get(each.key)) and len(rows["y"])
-            },
+    def tallies(self, judged: Judged) -> Exact:
+        jobs = {each.key: partial(self.task.tallies, judged.rows, each) for each in self.predictors}
+        validation = {
+            each.key: self.task.tallies(rows, each, brief=True)
+            for each in self.predictors
+            if (rows := judged.validation.get(each.key)) and len(rows["y"])
         }
+        return Exact(evaluated=run_all(jobs, len(judged.rows["y"])), validation=validation)
 
-    def sliced(self, rows: Rows, codes: Array, count: int) -> dict[str, Any]:
-        """The model's sums by slice and bucket, and each slice's exact tallies. A negative code is in no slice."""
+    def settled(self, exact: Exact) -> tuple[Self, dict[str, Tallies]]:
+        """Fixes each operating point, and adds the predictors that can be stated only now, with their tallies."""
+        task, tallies = self.task, exact["evaluated"]
+        models = {str(index): model for index, model in enumerate(self.plan.table.spec.models)}
+        predictors = [
+            task.settle(each, models.get(each.key), tallies[each.key], exact["validation"].get(each.key, {}))
+            for each in self.predictors
+        ]
+        extras = task.extra_predictors(tallies[MAIN], predictors[0])
+        judge = replace(
+            self, task=task.operated_as(predictors[0]), predictors=predictors + [each for each, _ in extras]
+        )
+        return judge, tallies | {each.key: its_tallies for each, its_tallies in extras}
+
+    def sliced(self, rows: Rows, codes: Array, count: int) -> Sliced:
+        """A negative code is in no slice."""
         rows, model = columns_of(rows, MAIN), self.model
         if (codes < 0).any():
             rows, codes = take(rows, codes >= 0), codes[codes >= 0]
@@ -129,99 +164,47 @@ class Judge:
             for code, (start, end) in enumerate(zip(np.r_[0, ends[:-1]], ends, strict=True))
             if end > start
         }
-        return {"sums": sums, "tallies": tallies}
+        return Sliced(sums=sums, tallies=tallies)
 
-    def sums(self, judged: Judged, proofs: list[str], exact: dict[str, Tallies], days: Array | None) -> dict[str, Any]:
-        rows, plan = judged.rows, self.plan
+    def sums(self, judged: Judged, proofs: list[str], exact: dict[str, Tallies], end: TrainingEnd | None) -> ModelSums:
+        rows, task, size = judged.rows, self.task, len(judged.rows["y"])
+        offending = {name: offends(rows[f"flag:{name}"]) for name in proofs}
         bucket = rows["bucket"].astype(np.intp)
-        slicings = {column: (rows, rows[column], len(codes) + 1) for column, codes in plan.groups.items()}
-        slicings |= {f"proof:{name}": (rows, offends(rows[f"flag:{name}"]).view(np.int8), 2) for name in proofs}
-        if plan.periods:
-            slicings["periods"] = rows, plan.periods.codes(rows["time"]), len(plan.periods.names)
+        overall = {
+            each.key: partial(task.sums, rows, each, Groups(bucket, BUCKETS, each.brief)) for each in self.predictors
+        }
+        slices = self._slicings(judged, offending)
+        done: dict[Any, Any] = run_all(
+            {**slices, **overall}, size
+        )  # in one pool, since one slicing can be most of the work
+        order = np.zeros(3, int)
+        if end:
+            before_rows, before_labels = end.earlier(rows)
+            order = np.array([before_rows.sum(), before_labels.sum(), (~(rows["time"] >= end.clear)).sum()])
+            offending["split-order"] = before_rows | before_labels
+        challengers = [each for each in self.predictors[1:] if each.is_declared]
+        return ModelSums(
+            overall={key: done[key] for key in overall},
+            slices={key: done[key] for key in slices},
+            pairs=task.paired(rows, self.model, challengers, exact),
+            tables=task.tables(rows, self.model, judged.unlabelled),
+            order=order,
+            listed={name: [identify(rows, at)] for name, at in offending.items() if self.plan.keep_ids},
+        )
+
+    def _slicings(self, judged: Judged, offending: Rows) -> dict[str, Callable[[], Sliced]]:
+        rows, plan = judged.rows, self.plan
+        slicings = {}
         if plan.has_training_rows:
             slicings["training"] = judged.training, np.zeros(len(judged.training["y"]), np.int8), 1
-
-        helpers = {each.key for each in self.helpers.predictors}
-
-        def overall(predictor: Predictor) -> Any:
-            brief = predictor.key == AT_CAPACITY or (predictor.key in helpers and not isinstance(self.task, Binary))
-            return self.task.sums(rows, predictor, Groups(bucket, BUCKETS, brief))
-
-        jobs: dict[tuple[str, str], Any] = {
-            ("slices", name): (self.sliced, each) for name, each in reversed(slicings.items())
-        }
-        jobs |= {("overall", each.key): (overall, (each,)) for each in self.predictors}
-        sums: dict[str, Any] = {"overall": {}, "slices": {}}
-        for (kind, name), done in zip(
-            jobs, side_by_side(lambda job: job[0](*job[1]), jobs.values(), len(bucket)), strict=True
-        ):
-            sums[kind][name] = done
-        return sums | self._pairs(rows, exact) | self._tables(judged, days)
-
-    def _right(self, rows: Rows, predictor: Predictor) -> Array:
-        decision = (
-            self.task.flags(rows, predictor) if isinstance(self.task, Binary) else rows[f"decision:{predictor.key}"]
-        )
-        return np.asarray(decision == rows["y"])
-
-    def _pairs(self, rows: Rows, exact: dict[str, Tallies]) -> dict[str, Any]:
-        """For McNemar's test, the rows that only one of two models gets right; for DeLong's, their squared gaps."""
-
-        def placements(predictor: Predictor) -> Any:
-            tally = exact[predictor.key]["score"]
-            at = bin_of(tally.keys, rows[f"output:{predictor.key}:0"]) - 1
-            return np.where(
-                rows["y"] == 1, ranking.placements(tally["negative"])[at], 1 - ranking.placements(tally["positive"])[at]
-            )
-
-        challengers = [each for each in self.predictors[1:] if each.key.isdigit() and self.task.classes]
-        ranked = [each for each in challengers if each.scored and self.model.scored and isinstance(self.task, Binary)]
-        own = placements(self.model) if ranked else np.empty(0)
-        return {
-            "discordant": {
-                each.key: sum_by(self._right(rows, self.model) * 2 + self._right(rows, each), (4,))[1:3]
-                for each in challengers
-            },
-            "placement_gaps": {each.key: sum_by(rows["y"], (2,), (own - placements(each)) ** 2) for each in ranked},
-        }
-
-    def _tables(self, judged: Judged, days: Array | None) -> dict[str, Any]:
-        rows, model, task = judged.rows, self.model, self.task
-        tables: dict[str, Any] = {}
-        if isinstance(task, Binary):
-            flags = task.flags(rows, model)
-            absent = rows.get("absent", np.zeros(len(flags), bool))
-            labels = sum_by((flags > 0) * 2 + absent, (2, 2))
-            labels[:, 1] += sum_by(task.flags(judged.unlabelled, model) > 0, (2,))
-            tables["labels_by_side"] = labels
-            if days is not None:
-                timed = ~np.isnan(rows["time"])
-                tables["flagged_by_day"] = sum_by(bin_of(days, rows["time"][timed]) - 1, (len(days),), flags[timed])
-        elif f"decision:{MAIN}" in rows:
-            size = len(task.classes)
-            tables["matrix"] = sum_by(rows["y"].astype(np.intp) * size + rows[f"decision:{MAIN}"], (size, size))
-        elif model.scored:
-            inner = model.edges["target"][1:-1]
-            size = len(inner) + 1
-            tables["matrix"] = sum_by(
-                bin_of(inner, rows["y"]) * size + bin_of(inner, rows[f"output:{MAIN}:0"]), (size, size)
-            )
-        return tables
-
-    def seen_and_unseen(self, matched: pd.DataFrame, listed: bool) -> dict[str, Any]:
-        judged = matched["judged"].to_numpy()
-        found = seen(matched)[judged]
-        rows = {name: matched[name].to_numpy()[judged] for name in matched.columns}
-        sums = self.sliced(self._completed(columns_of(rows, MAIN), [self.model]), found.view(np.int8), 2)
-        return sums | {"listed": [identify(rows, found)] if listed else []}
+        if plan.periods:
+            slicings["periods"] = rows, plan.periods.codes(rows["time"]), len(plan.periods.names)
+        slicings |= {f"proof:{name}": (rows, at.view(np.int8), 2) for name, at in offending.items()}
+        slicings |= {column: (rows, rows[column], len(codes) + 1) for column, codes in plan.groups.items()}
+        return {name: partial(self.sliced, *each) for name, each in slicings.items()}
 
 
 def identify(rows: Rows, chosen: Array) -> pd.DataFrame:
     """Row numbers from 1, and ids where there are any."""
     ids = {name: values[chosen] for name, values in rows.items() if name.startswith("id:")}
     return pd.DataFrame({"row": rows["row"][chosen] + 1, **ids})
-
-
-def days_with_rows(prepared: Prepared, days: Array) -> Array:
-    time = prepared.rows["time"][(prepared.rows["part"] == TEST) & ~np.isnan(prepared.rows["time"])]
-    return sum_by(bin_of(days, time) - 1, (len(days),))

@@ -2,15 +2,43 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Literal, TypedDict
 
 import numpy as np
+import pandas as pd
 
+from audit.data.clock import instant, shifted
+from audit.data.splits import NONE, TEST
 from audit.data.table import Table
-from audit.data.times import instant, shifted
 from audit.spec.values import Length
 from audit.stats.arrays import Array
+from audit.stats.tally import Span
 from audit.tasks.base import Rows
+
+
+class Extent(TypedDict, total=False):
+    """When the rows that the model learnt from were decided, and when their labels became known."""
+
+    time: Span
+    ended: Span  # the same times, with a date standing for its end
+    settled: Span
+    folds: dict[int, Span]
+
+
+def training_extent(rows: Rows) -> Extent:
+    if "time" not in rows:
+        return {}
+    evaluated = rows["part"] == TEST
+    learnt, settled = ~evaluated & (rows["part"] != NONE), rows.get("settles", rows.get("outcome_at"))
+    extent = Extent(
+        time=Span.of(rows["time"][learnt]),
+        ended=Span.of(rows["time:last"][learnt]),
+        settled=Span() if settled is None else Span.of(settled[learnt]),
+    )
+    if "fold" in rows:
+        spans = pd.Series(rows["time"][evaluated]).groupby(rows["fold"][evaluated]).agg(["min", "max"]).dropna()
+        extent["folds"] = {int(fold): Span(low, high) for fold, low, high in spans.itertuples()}
+    return extent
 
 
 @dataclass(frozen=True)
@@ -27,12 +55,10 @@ class TrainingEnd:
         return before_rows, (rows["time:last"] < self.settled) & ~before_rows
 
 
-def training_end(table: Table, extent: dict[str, Any]) -> TrainingEnd | None:
+def training_end(table: Table, extent: Extent) -> TrainingEnd | None:
     spec, zone = table.spec, table.spec.dataset.read.timezone
-    if extent.get("time"):
-        return TrainingEnd(
-            "rows", extent["time"].high, extent["settled"].high, extent["time"].high, extent["ended"].high
-        )
+    if learnt := extent.get("time"):
+        return TrainingEnd("rows", learnt.high, extent["settled"].high, learnt.high, extent["ended"].high)
     if spec.model and spec.model.trained_until:
         first, last = instant(spec.model.trained_until, zone)
         horizon = spec.timing.horizon

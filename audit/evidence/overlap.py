@@ -1,7 +1,8 @@
 """Evaluated rows that the model may have seen: in the training rows, or in another fold."""
 
 from functools import partial
-from typing import Any
+from operator import attrgetter
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,43 @@ import pandas as pd
 from audit.data.columns import frame
 from audit.data.parts import Parts
 from audit.data.splits import NONE, TEST
+from audit.data.table import Table
+from audit.evidence.judged import Judge, Sliced, columns_of, identify
+from audit.evidence.prepared import Prepared
+from audit.evidence.sample import sample_rates
 from audit.stats.arrays import Array, scramble
-from audit.tasks.base import Rows
+from audit.tasks.base import MAIN, Rows
 
 
-def match_keys(rows: Rows, kind: str) -> Array:
+class Shared(TypedDict):
+    rows: int
+    decoys: int
+    chance: NotRequired[float]  # that two unrelated rows have the same contents
+    sliced: NotRequired[Sliced]  # unseen, then seen
+    listed: NotRequired[list[pd.DataFrame]]
+
+
+def find_overlap(prepared: Parts, judge: Judge, sample: Prepared) -> dict[str, Shared]:
+    """Counts first, on keys alone. Predictions travel only where there is overlap to judge."""
+    table, rows = judge.plan.table, prepared.map(attrgetter("rows"))
+    dataset = table.spec.dataset
+    carried = (*columns_of(sample.rows, MAIN), "row", *(name for name in sample.rows if name.startswith("id:")))
+    possible = {"ids": dataset.id, "copies": dataset.id, "rows": len(table.features) > 1, "entities": dataset.entity}
+    found: dict[str, Shared] = {}
+    for kind in possible:
+        if not possible[kind] or (kind == "copies" and not found["ids"]["rows"]):
+            continue
+        arrange = partial(_with_decoys, backs=sample.rows["back"]) if kind == "rows" else partial(_keyed, kind=kind)
+        found[kind] = shared = rows.map(arrange).by_key("match").sum(_count)
+        if shared["rows"] > shared["decoys"] and kind != "ids":
+            matched = rows.map(partial(_keyed, kind=kind, carried=carried)).by_key("match")
+            shared |= matched.sum(partial(_seen_and_unseen, judge=judge))
+    if "copies" in found:
+        found["copies"]["chance"] = _chance_of_same_contents(sample, table)
+    return found
+
+
+def _match_keys(rows: Rows, kind: str) -> Array:
     if kind in ("ids", "entities"):
         return rows["key" if kind == "ids" else "unit"]
     contents = rows["front"] ^ scramble(rows["back"])
@@ -29,18 +62,18 @@ def _side(rows: Rows) -> Array:
     return rows["fold"] if "fold" in rows else (rows["part"] == TEST).view(np.int8)
 
 
-def keyed(rows: Rows, kind: str, carried: tuple[str, ...] = ()) -> pd.DataFrame:
+def _keyed(rows: Rows, kind: str, carried: tuple[str, ...] = ()) -> pd.DataFrame:
     usable = np.flatnonzero(rows["part"] != NONE) if (rows["part"] == NONE).any() else slice(None)
-    columns = {"match": match_keys(rows, kind), "side": _side(rows), "judged": rows["part"] == TEST}
+    columns = {"match": _match_keys(rows, kind), "side": _side(rows), "judged": rows["part"] == TEST}
     return frame({name: values[usable] for name, values in (columns | {name: rows[name] for name in carried}).items()})
 
 
-def with_decoys(rows: Rows, backs: Array) -> pd.DataFrame:
+def _with_decoys(rows: Rows, backs: Array) -> pd.DataFrame:
     """Beside each evaluated row, one with the same first half and the second half of a row drawn at random.
 
     How often those decoys match shows how many identical rows chance alone would give.
     """
-    real = keyed(rows, "rows").assign(decoy=False)
+    real = _keyed(rows, "rows").assign(decoy=False)
     judged = rows["part"] == TEST
     back = backs[(scramble(~rows["key"][judged]) % np.uint64(len(backs))).astype(np.intp)]
     decoys = {
@@ -52,7 +85,7 @@ def with_decoys(rows: Rows, backs: Array) -> pd.DataFrame:
     return pd.concat([real, frame(decoys)], ignore_index=True)
 
 
-def seen(rows: pd.DataFrame) -> Array:
+def _seen(rows: pd.DataFrame) -> Array:
     """Whether a real row on another side has the same key."""
     match, side = rows["match"].to_numpy(), rows["side"].to_numpy()
     ordered = np.sort(match)
@@ -69,12 +102,26 @@ def seen(rows: pd.DataFrame) -> Array:
     return np.asarray(found & rows["judged"].to_numpy())
 
 
-def _count(rows: pd.DataFrame) -> dict[str, int]:
-    found = seen(rows)
+def _count(rows: pd.DataFrame) -> Shared:
+    found = _seen(rows)
     decoys = int(found[rows["decoy"].to_numpy()].sum()) if "decoy" in rows else 0
-    return {"rows": int(found.sum()) - decoys, "decoys": decoys}
+    return Shared(rows=int(found.sum()) - decoys, decoys=decoys)
 
 
-def count_overlap(rows: Parts, kind: str, backs: Array) -> dict[str, Any]:
-    arrange = partial(with_decoys, backs=backs) if kind == "rows" else partial(keyed, kind=kind)
-    return dict(rows.map(arrange).by_key("match").sum(_count))
+def _seen_and_unseen(matched: pd.DataFrame, judge: Judge) -> dict[str, Any]:
+    judged = matched["judged"].to_numpy()
+    found = _seen(matched)[judged]
+    rows = {name: matched[name].to_numpy()[judged] for name in matched.columns}
+    sliced = judge.sliced(judge.completed(columns_of(rows, MAIN), [judge.model]), found.view(np.int8), 2)
+    return {"sliced": sliced, "listed": [identify(rows, found)] if judge.plan.keep_ids else []}
+
+
+def _chance_of_same_contents(sample: Prepared, table: Table) -> float:
+    """That two unrelated rows agree, as rows with one id are where each file numbers its rows from 1."""
+    rows = sample.rows
+    rates = sample_rates(table)
+    weight = 1 / rates[(rows["part"] == TEST).astype(int), rows["y"] if rates.shape[1] > 1 else 0]
+    contents = _match_keys(rows | {"key": np.zeros_like(rows["key"])}, "copies")
+    by_contents = np.bincount(np.unique(contents, return_inverse=True)[1], weight)
+    pairs = weight.sum() ** 2 - weight @ weight
+    return float(max(by_contents @ by_contents - weight @ weight, 0) / pairs) if pairs else 1.0

@@ -3,9 +3,9 @@
 import numpy as np
 
 from audit import limits, wording
-from audit.data.times import show_time
-from audit.evidence.binning import Probe
-from audit.evidence.prepared import Plan
+from audit.data.clock import show_time
+from audit.evidence.plan import Plan
+from audit.evidence.probes import Probe
 from audit.stats.arrays import Array
 
 _BARS = 8

@@ -44,9 +44,8 @@ def fit_scorecard(
     mean = target.mean(1, keepdims=True)
     codes = {feature: bins[feature].astype(np.intp) for feature in features} if len(features) <= 100 else bins
     centred = target - mean
-    chosen = sorted(features, key=lambda each: -_relevance(codes[each], sizes[each], centred))[
-        : min(most, _MOST_FEATURES)
-    ]
+    ranked = sorted(features, key=lambda each: -_relevance(codes[each], sizes[each], centred))
+    chosen = ranked[: min(most, _MOST_FEATURES)]
     intercept = special.logit(np.clip(mean, 1e-6, 1 - 1e-6)) if logistic else mean
     scores = np.tile(intercept, (1, target.shape[1]))
     points = {feature: np.zeros((sizes[feature], len(target))) for feature in chosen}

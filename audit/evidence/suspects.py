@@ -11,32 +11,20 @@ from scipy import special
 
 from audit import wording
 from audit.data.splits import TEST
-from audit.evidence.binning import Probe
 from audit.evidence.pictures import bin_label, picture
-from audit.evidence.prepared import Plan
+from audit.evidence.plan import Plan
+from audit.evidence.probes import Probe
 from audit.result.leakage import Suspicion
-from audit.stats import ALPHA, screen
+from audit.stats import ALPHA, CRITICAL_Z, screen
 from audit.stats.arrays import Array, ratio
 
 _DECISIVE = {False: 0.99, True: 0.95}  # by whether the target is a quantity, whose concordance runs lower
 _STRONG = 0.78
+_VERY_STRONG = 0.85
 _LEAD = 1.7  # times the next feature's separation
 _LEAD_BESIDE_A_LEAK = 1.5
 _NEAR_COPY = 0.95
-_TIME_WORDS = {
-    "time",
-    "days",
-    "day",
-    "months",
-    "weeks",
-    "years",
-    "end",
-    "stop",
-    "followup",
-    "futime",
-    "survival",
-    "duration",
-}
+_TIME_WORD = re.compile("time|days?|weeks|months|years|end|stop|followup|futime|survival|duration")
 
 
 @dataclass(frozen=True)
@@ -55,12 +43,12 @@ class _Clue:
 
 
 def screen_features(plan: Plan, tallies: dict[int, Array], sample_bins: Array, design_effect: float) -> Screening:
-    screen_ = _Screen(plan, tallies, sample_bins, design_effect)
-    clues, names = screen_.clues(), [feature.name for feature in plan.table.features]
+    screened = _Screen(plan, tallies, sample_bins, design_effect)
+    clues, names = screened.clues(), [feature.name for feature in plan.table.features]
     suspicions = {}
     for index, clue in clues.items():
         shown = index if clue.shown is None else clue.shown
-        labels, rows, outcome = picture(plan, plan.probes[shown], screen_.counts[shown])
+        labels, rows, outcome = picture(plan, plan.probes[shown], screened.counts[shown])
         suspicions[names[index]] = Suspicion(
             shape=clue.shape,
             description=clue.description,
@@ -69,11 +57,11 @@ def screen_features(plan: Plan, tallies: dict[int, Array], sample_bins: Array, d
             rows=rows,
             outcome=outcome,
         )
-    positions = [at for at, probe in enumerate(plan.probes) if probe.kind == "position" and screen_.is_real(at)]
+    positions = [at for at, probe in enumerate(plan.probes) if probe.kind == "position" and screened.is_real(at)]
     return Screening(
-        dict(zip(names, screen_.strengths, strict=False)),
+        dict(zip(names, screened.strengths, strict=False)),
         suspicions,
-        {plan.probes[at].name: screen_.strengths[at] for at in positions},
+        {plan.probes[at].name: screened.strengths[at] for at in positions},
     )
 
 
@@ -152,7 +140,7 @@ class _Screen:
 
     def _follow_up(self, at: int) -> _Clue | None:
         probe, known = self.probes[at], self.counts[at][:-1]
-        if probe.kind != "number" or known.shape[1] != 2 or not _TIME_WORDS & set(_words(probe.name)):
+        if probe.kind != "number" or known.shape[1] != 2 or not any(map(_TIME_WORD.fullmatch, _words(probe.name))):
             return None
         if self.strengths[at] < _STRONG or not self.is_real(at):
             return None
@@ -194,11 +182,8 @@ class _Screen:
                 continue
             earlier, later = (index[probe.minus], index[probe.column])[:: 1 if positive >= 0.5 else -1]
             alone = max(screen.separation(self.strengths[each]) for each in (earlier, later))
-            if (
-                self.strengths[at] >= 0.85
-                and self.is_real(at)
-                and screen.separation(self.strengths[at]) >= _LEAD * alone
-            ):
+            ahead = screen.separation(self.strengths[at]) >= _LEAD * alone
+            if ahead and self.strengths[at] >= _VERY_STRONG and self.is_real(at):
                 other = wording.quoted(self.probes[earlier].name)
                 text = f"its distance from {other} gives the outcome away ({self.measure} {self.strengths[at]:.2f})"
                 yield later, _Clue("date-gap", text, self.strengths[at] >= _DECISIVE[self.quantity], at)
@@ -224,18 +209,15 @@ class _Screen:
         left.sort(key=lambda at: -self.strengths[at])
         for size in range(1, min(len(left) - 1, 8)):
             last, runner_up = left[size - 1], left[size]
-            together = (as_group and self.strengths[last] >= 0.85 and size <= len(left) / 4) or self._near_copies(
-                left[0], last
-            )
-            if self.strengths[last] < _STRONG or not self.is_real(last) or (size > 1 and not together):
+            in_family = as_group and self.strengths[last] >= _VERY_STRONG
+            together = size == 1 or (in_family and size <= len(left) / 4) or self._near_copies(left[0], last)
+            if self.strengths[last] < _STRONG or not self.is_real(last) or not together:
                 break
-            lead = _LEAD_BESIDE_A_LEAK if as_group and self.strengths[last] >= 0.85 else _LEAD
-            ahead = screen.separation(self.strengths[last]) >= lead * screen.separation(self.strengths[runner_up])
-            if ahead and self.strengths[last] - self.strengths[runner_up] >= 2.8 * self.error:
-                text = (
-                    f"against {self.strengths[runner_up]:.2f} for the next, "
-                    f"{wording.quoted(self.probes[runner_up].name)}"
-                )
+            own, next_best = self.strengths[last], self.strengths[runner_up]
+            lead = _LEAD_BESIDE_A_LEAK if in_family else _LEAD
+            ahead = screen.separation(own) >= lead * screen.separation(next_best)
+            if ahead and own - next_best >= CRITICAL_Z * self.error:
+                text = f"against {next_best:.2f} for the next, {wording.quoted(self.probes[runner_up].name)}"
                 return {
                     at: _Clue("far-ahead", f"it is far ahead of the other features ({self._strength_text(at)}, {text})")
                     for at in left[:size]

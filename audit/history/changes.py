@@ -10,6 +10,7 @@ from audit.result.base import Difference, Estimate
 from audit.result.change import Change, MetricChange, OpenFinding, Snapshot, TrendPoint
 from audit.result.record import Result
 from audit.stats.intervals import Z, psi, two_sided
+from audit.stats.metrics import METRICS
 
 TRENDED = {
     "binary": ("roc_auc", "precision", "recall", "balanced_accuracy"),
@@ -74,6 +75,12 @@ def metric_change(before: Estimate | None, after: Estimate | None) -> MetricChan
         value=value, low=value - Z * error, high=value + Z * error, error=error, p=two_sided(value, error)
     )
     return MetricChange(before=before, after=after, change=change)
+
+
+def has_dropped(name: str, moved: MetricChange, points: float, share: float) -> bool:
+    """By enough to matter; whether beyond chance is another question."""
+    metric = METRICS[name]
+    return metric.is_material(-metric.better * (moved.change.value or 0), moved.before.value or 0, points, share)
 
 
 def is_comparable(before: Snapshot, result: Result) -> bool:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from audit.errors import InputError
 from audit.history.changes import snapshot, trend_point
-from audit.history.files import locked, replace_file, staged
+from audit.output.formats import RESULT
+from audit.output.writing import locked, replace_file, staged
 from audit.result.change import Past
 from audit.result.record import Result
 from audit.spec.loading import LoadedSpec, load_spec
@@ -25,7 +26,7 @@ def folder_name(name: str) -> str:
 
 def runs(folder: Path) -> list[Path]:
     """Latest first."""
-    found = [match for name in (os.listdir(folder) if folder.is_dir() else ()) if (match := _RUN.fullmatch(name))]  # noqa: PTH208
+    found = [match for run in folder.glob("*T*Z*") if (match := _RUN.fullmatch(run.name))]
     return [
         folder / match[0] for match in sorted(found, key=lambda match: (match[1], int(match[2] or 0)), reverse=True)
     ]
@@ -35,7 +36,7 @@ def read_runs(folder: Path) -> Iterator[tuple[Path, Result | None]]:
     """Latest first, and only as far as the caller reads. A damaged result is None."""
     for run in runs(folder):
         try:
-            yield run, Result.read(run / "result.json")
+            yield run, Result.read(run / RESULT)
         except InputError:
             yield run, None
 

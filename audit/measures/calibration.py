@@ -11,7 +11,6 @@ from audit.stats.arrays import Array, bin_of, ratio
 from audit.stats.intervals import two_sided
 from audit.stats.metrics import spread_of_target
 from audit.stats.tally import Tally
-from audit.tasks.classification import row_ranks
 
 _POOLED_KEYS = 5_000
 _GROUPS = 10
@@ -27,7 +26,7 @@ def of_probabilities(scored: Scored) -> Calibration | None:
     if not scored.predictor.probability or not ranks.sum(1).all() or not 0 < expected < 1:
         return None
     starts = fit.isotonic_blocks(ranks[1], weight)
-    mean_predicted, mean_observed = (float(each / weight.sum()) for each in (tally.keys @ weight, ranks[1].sum()))
+    mean_predicted, mean_observed = float(expected), float(ranks[1].sum() / weight.sum())
     sums, draws = scored.sums, scored.draws
     level = scored.reading(
         mean_observed / mean_predicted, ratio(draws["ranks"][:, 1].sum(1), draws["expected"].sum((1, 2))), (0, math.inf)
@@ -64,13 +63,7 @@ def of_probabilities(scored: Scored) -> Calibration | None:
         odds_factor=scored.design.estimate(
             scored.reading(math.exp(-shift), np.exp(-np.clip(shifts, -50, 50)), (0, math.inf))
         ),
-        brier_parts=dict(
-            zip(
-                ("miscalibration", "discrimination", "uncertainty"),
-                fit.brier_parts(tally.keys, ranks, starts),
-                strict=True,
-            )
-        ),
+        brier_parts=fit.brier_parts(tally.keys, ranks, starts),
     )
 
 
@@ -90,7 +83,7 @@ def _curve(tally: Tally, starts: Array) -> tuple[list[float], list[float]]:
     """The isotonic fit, with its blocks merged until none is small enough to show a row."""
     weight = tally.weight
     before = np.r_[0, np.cumsum(weight)][starts] / weight.sum()
-    rows = row_ranks(tally).sum()
+    rows = tally.row_ranks.sum()
     events = np.r_[0, np.cumsum(tally["positive"])][starts] / tally["positive"].sum()
     slot = np.floor((before + events) / 2 * np.clip(rows // 50, 3, _CURVE_POINTS))
     starts = starts[np.r_[True, slot[1:] != slot[:-1]]]

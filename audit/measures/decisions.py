@@ -13,8 +13,9 @@ from audit.spec.models import Column
 from audit.stats.arrays import Array, from_top, ratio
 from audit.stats.intervals import Reading
 from audit.stats.metrics import METRICS
+from audit.stats.sweep import at_prevalence, stored_cut
 from audit.tasks.base import MAIN
-from audit.tasks.binary import AT_CAPACITY, Binary, at_prevalence, stored_cut
+from audit.tasks.binary import AT_CAPACITY, Binary
 
 _FOLDS = 5
 _NEARLY_AS_GOOD = 0.05  # of what the best threshold saves over the best trivial rule
@@ -28,20 +29,20 @@ def cheapest(evidence: Evidence, scored: Scored, task: Binary) -> Cheapest | Non
     tally, sign, by_bucket = scored.tallies["score"], scored.predictor.sign, scored.by_bucket
     extra, weight = by_bucket["extra_cost"], by_bucket["ranks"]
     validation = evidence.validation.get(MAIN, {}).get("score")
-    threshold = task.cheapest(validation or tally, sign)
+    threshold = task.policy.cheapest(validation or tally, sign)
     fold = np.arange(len(extra)) % _FOLDS
     if validation:
         chosen = np.full(len(extra), np.searchsorted(scored.predictor.edges["score"], stored_cut(threshold, sign)) + 1)
     else:
         costs = [
-            task.cost_by_position(extra[fold != each].sum((0, 1)), weight[fold != each].sum((0, 1)))
+            task.policy.cost_by_position(extra[fold != each].sum((0, 1)), weight[fold != each].sum((0, 1)))
             for each in range(_FOLDS)
         ]
         chosen = np.argmin(costs, 1)[fold]
     flagged = np.arange(extra.shape[-1]) >= chosen[:, None]
     cost = _mean_cost(scored, by_bucket["passed"].sum(-1) + (extra * flagged[:, None]).sum(-1))
-    exact = task.cost_by_position(tally["extra_cost"], tally.weight)
-    no_model = min(0.0, float(from_top(tally["extra_cost"])[0]) * (task.capacity or 1))
+    exact = task.policy.cost_by_position(tally["extra_cost"], tally.weight)
+    no_model = min(0.0, float(from_top(tally["extra_cost"])[0]) * (task.policy.capacity or 1))
     band = ranges_of(tally, exact <= exact.min() + _NEARLY_AS_GOOD * max(no_model - exact.min(), 0), sign)
     design, own = scored.design, scored.view.has(METRICS["cost"])
     return Cheapest(
@@ -84,9 +85,9 @@ def cost_ratios(scored: Scored) -> tuple[float | None, float | None] | None:
 
 
 def capacity_use(evidence: Evidence, scored: dict[str, Scored], task: Binary) -> CapacityUse | None:
-    if task.capacity is None:
+    if task.policy.capacity is None:
         return None
-    use = CapacityUse(share=task.capacity)
+    use = CapacityUse(share=task.policy.capacity)
     if full := scored.get(AT_CAPACITY):
         recall, flagged = full.read(METRICS["recall"]), full.read(METRICS["flagged"])
         lift = replace(
@@ -96,9 +97,12 @@ def capacity_use(evidence: Evidence, scored: dict[str, Scored], task: Binary) ->
         use.threshold = full.predictor.threshold.value if full.predictor.threshold else None
         use.metrics = {name: full.estimate(METRICS[name]) for name in ("precision", "recall")}
         use.metrics["lift"] = full.design.estimate(lift, "no row is positive or flagged")
-    if evidence.days is not None:
-        by_day, use.per_day = evidence.sums["flagged_by_day"], task.decision.capacity.count
-        use.days, use.days_over = int(np.count_nonzero(evidence.days)), int((by_day > use.per_day + 1e-9).sum())
+    if evidence.plan.days is not None:
+        by_day, use.per_day = evidence.sums["tables"]["flagged_by_day"], task.decision.capacity.count
+        use.days, use.days_over = (
+            int(np.count_nonzero(evidence.survey["days"])),
+            int((by_day > use.per_day + 1e-9).sum()),
+        )
         use.busiest_day = float(by_day.max())
         use.unhandled = float((by_day - use.per_day).clip(min=0).sum() / (by_day.sum() or 1))
     return use

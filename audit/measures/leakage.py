@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from audit.data.clock import SECOND, show_time
 from audit.data.splits import TEST, TRAIN
-from audit.data.times import SECOND, show_time
 from audit.evidence.timing import BACKFILLED, LATE, OUTCOME_FIRST, UNDECIDED, UNKNOWN
 from audit.measures.slices import Slicer
 from audit.result.leakage import Drift, FeatureRecord, Leakage, Overlap, Proof, SplitOrder
@@ -17,11 +17,8 @@ def drift(counts: Array, ordered: bool, design_effect: float) -> Drift:
     """`counts` has two rows of bins, of which the last holds missing values. Thin bins are merged first."""
     pooled = counts.sum(0)[:-1]
     if ordered:
-        merged = (
-            ((np.cumsum(pooled) - pooled / 2) / max(pooled.sum(), 1) * _DRIFT_BINS)
-            .astype(int)
-            .clip(max=_DRIFT_BINS - 1)
-        )
+        middles = (np.cumsum(pooled) - pooled / 2) / max(pooled.sum(), 1)
+        merged = (middles * _DRIFT_BINS).astype(int).clip(max=_DRIFT_BINS - 1)
     else:
         merged = np.minimum(np.argsort(np.argsort(-pooled, kind="stable")), 2 * _DRIFT_BINS)
     codes = np.r_[merged, merged.max() + 1]
@@ -54,6 +51,7 @@ def features(slicer: Slicer) -> list[FeatureRecord]:
     for index, feature in enumerate(evidence.table.features):
         by_side = evidence.survey["probes"][index].sum((1, 3))
         compared = evidence.plan.has_training_rows and by_side[TRAIN].any() and feature.kind != "date"
+        moved = drift(by_side[[TRAIN, TEST]], feature.kind == "number", evidence.design_effect) if compared else None
         records.append(
             FeatureRecord(
                 name=feature.name,
@@ -66,9 +64,7 @@ def features(slicer: Slicer) -> list[FeatureRecord]:
                 timestamps=_proof(slicer, f"timestamp:{feature.name}"),
                 history=_proof(slicer, f"history:{feature.name}"),
                 suspicion=evidence.screening.suspicions.get(feature.name),
-                drift=drift(by_side[[TRAIN, TEST]], feature.kind == "number", evidence.design_effect)
-                if compared
-                else None,
+                drift=moved,
             )
         )
     return records
@@ -95,10 +91,8 @@ def leakage(slicer: Slicer) -> Leakage:
             overlap.p = at_least(shared["rows"], shared["rows"] + shared["decoys"], 0.5)
         elif kind == "copies":
             candidates = evidence.overlap["ids"]["rows"]
-            overlap.by_chance, overlap.p = (
-                candidates * shared["chance"],
-                at_least(shared["rows"], candidates, shared["chance"]),
-            )
-        if "sums" in shared:
-            overlap.slices = slicer.performance(["unseen", "seen"], shared, compare=False)
+            overlap.by_chance = candidates * shared["chance"]
+            overlap.p = at_least(shared["rows"], candidates, shared["chance"])
+        if "sliced" in shared:
+            overlap.slices = slicer.performance(["unseen", "seen"], shared["sliced"], compare=False)
     return found

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from audit.data.clock import instant
 from audit.data.splits import TEST
-from audit.data.times import instant
 from audit.evidence.gather import Evidence
-from audit.evidence.predictors import LAST_OUTCOME, SCORECARD, SINGLE, WITH_LEAKS
+from audit.evidence.helpers import LAST_OUTCOME, SCORECARD, SINGLE, WITH_LEAKS
 from audit.measures.scoring import Scored, View
 from audit.result.base import Difference, Estimate
 from audit.result.leakage import Worth
@@ -101,34 +101,28 @@ def _paired(evidence: Evidence, model: Scored, other: Scored, metric: Metric) ->
     gap = model.read(metric) - other.read(metric)
     if design.independent and metric.name in ("roc_auc", "gini") and model.class_rows.min() > 1:
         scale = 2 if metric.name == "gini" else 1
-        centred = evidence.sums["placement_gaps"][key] - model.class_rows * (gap.value / scale) ** 2
+        centred = evidence.sums["pairs"][key]["placement_gaps"] - model.class_rows * (gap.value / scale) ** 2
         gap = replace(gap, variance=ranking.variance_of_placements(centred, model.class_rows) * scale**2)
     difference = design.difference(gap)
     partial = any(each.predictor.threshold and each.predictor.threshold.tie_share < 1 for each in (model, other))
     if design.independent and metric.name == "accuracy" and not partial:
-        discordant = evidence.sums["discordant"][key]
+        discordant = evidence.sums["pairs"][key]["discordant"]
         difference.p = min(2 * at_least(discordant.max(), discordant.sum(), 0.5), 1.0)
     return difference
 
 
 def _overrun(rival: Scored) -> list[str]:
-    capacity = rival.task.capacity if isinstance(rival.task, Binary) else None
-    overruns = (
-        capacity and rival.view.has(METRICS["flagged"]) and rival.read(METRICS["flagged"]).value > capacity + 1e-9
-    )
-    return ["it flags more than the capacity"] if overruns else []
+    capacity = rival.task.policy.capacity if isinstance(rival.task, Binary) else None
+    flagged = rival.read(METRICS["flagged"]).value if capacity and rival.view.has(METRICS["flagged"]) else 0
+    return ["it flags more than the capacity"] if capacity and flagged > capacity + 1e-9 else []
 
 
 def _unfair(evidence: Evidence, index: int) -> list[str]:
     table, reasons = evidence.table, []
-    if leaks := [
-        each.name for each in table.features if index in each.users and each.name in evidence.leaks and not each.used
-    ]:
-        assumed = table.spec.models[index].features is None and table.spec.models[index].excludes is None
-        reasons.append(
-            f"it {'is assumed to use' if assumed else 'uses'} {listing(map(quoted, leaks))}, which the model does "
-            "without"
-        )
+    unshared = [each.name for each in table.features if index in each.users and not each.used]
+    if leaks := [name for name in unshared if name in evidence.leaks]:
+        uses = "uses" if table.spec.models[index].names_features else "is assumed to use"
+        reasons.append(f"it {uses} {listing(map(quoted, leaks))}, which the model does without")
     until = table.spec.models[index].trained_until
     if until and instant(until, table.spec.dataset.read.timezone)[1] >= table.census["time"][TEST].low:
         reasons.append("it was trained into the evaluated period")

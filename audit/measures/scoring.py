@@ -11,8 +11,8 @@ from audit.stats import ranking
 from audit.stats.arrays import Array, Sums
 from audit.stats.intervals import Reading, Z, resample, student
 from audit.stats.metrics import METRICS, Metric
+from audit.stats.sweep import at_prevalence
 from audit.tasks.base import Predictor, Tallies, Task
-from audit.tasks.binary import at_prevalence
 
 ENOUGH_UNITS = 50
 _FEW_CASES = 5

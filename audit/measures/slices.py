@@ -1,21 +1,23 @@
-"""Outcomes and metrics by split, segment, period and fold, and the gaps between them."""
+"""The model's metrics by segment, period and fold, and the gaps between them."""
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from audit.evidence.gather import Evidence
-from audit.measures.scoring import Design, Scored, as_proportion
+from audit.evidence.judged import Sliced
+from audit.measures.outcomes import OutcomeSlicer
+from audit.measures.scoring import Design, Scored
 from audit.result.base import Confusion, Difference, Estimate
-from audit.result.performance import Shift, Slice, Slicing
-from audit.stats import ALPHA
-from audit.stats.arrays import Array, Sums, from_top, ratio
-from audit.stats.intervals import Reading, homogeneity, resample, two_sided
+from audit.result.performance import Slice, Slicing
+from audit.stats.arrays import from_top, ratio
+from audit.stats.intervals import Reading, homogeneity, two_sided
 from audit.stats.metrics import METRICS
+from audit.stats.sweep import cut_at
 from audit.tasks.base import MAIN
-from audit.tasks.binary import Binary, cuts_at
+from audit.tasks.binary import Binary
+from audit.tasks.policy import Policy
 
 _TESTABLE_CASES = 20  # below this, a bootstrap says little about its own tails
 
@@ -33,68 +35,7 @@ class Slicer:
     design: Design
     yardstick: str | None = None
 
-    def outcome(self, sums: Sums) -> Estimate:
-        """From one slice's sums by bucket and outcome."""
-        occupied = sums["rows"].sum(1) > 0
-        if not occupied.any():
-            return Estimate(why="there are no rows")
-        whole = sums["weight"].sum(1)
-        part = sums["value"].sum(1) if "value" in sums else sums["weight"][:, self.evidence.plan.focus]
-        draws = ratio(*resample(np.stack([part, whole], 1)[occupied]).T)
-        reading = Reading(float(part.sum() / whole.sum()), draws, int(occupied.sum()))
-        if "value" not in sums:
-            wholes = None if self.design.independent else whole
-            reading = as_proportion(replace(reading, bounds=(0, 1)), sums["rows"].sum(), wholes, self.design)
-        return self.design.estimate(reading)
-
-    def _effective(self, sums: Sums) -> Array:
-        """Rows by slice and outcome, scaled to the number of independent cases that they are worth."""
-        weight = sums["weight"]
-        shares = np.nan_to_num(ratio(weight.sum(1), weight.sum((1, 2))[:, None]))
-        cases = sums["rows"].sum((1, 2))
-        if not self.design.independent:
-            residuals = weight - weight.sum(2, keepdims=True) * shares[:, None]
-            variance = ratio((residuals**2).sum((1, 2)), weight.sum((1, 2)) ** 2)
-            estimated = ratio((shares * (1 - shares)).sum(1), variance)
-            cases = np.fmin(cases, np.where(estimated > 0, estimated, cases / self.evidence.design_effect))
-        return np.asarray(shares * cases[:, None])
-
-    def shift(self, names: list[str], sums: Sums) -> Shift | None:
-        counts = self._effective(sums)
-        present = np.flatnonzero(counts.sum(1))
-        outcomes = [1] if self.evidence.task.kind == "binary" else np.flatnonzero(counts.sum(0))
-        tests = len(outcomes) * (len(present) if len(present) > 2 else 1)
-        found = []
-        for at in present[::-1] if len(present) > 1 else ():
-            both = np.stack([counts[at], counts.sum(0) - counts[at]]).clip(min=0)
-            for outcome in outcomes:
-                table = np.stack([both[:, outcome], (both.sum(1) - both[:, outcome]).clip(min=0)], 1)
-                odds = (table[:, 0] + 0.5) / (table[:, 1] + 0.5)
-                share, rest = table[:, 0] / table.sum(1)
-                found.append(
-                    Shift(
-                        slice=names[at], outcome=self.evidence.plan.outcomes.names[outcome], share=share, rest=rest,
-                        odds_ratio=round(odds.max() / odds.min(), 9), p=min(homogeneity(table) * tests, 1.0),
-                    )
-                )  # fmt: skip
-        return max(
-            found, key=lambda each: (each.p < ALPHA, each.odds_ratio if each.p < ALPHA else -each.p), default=None
-        )
-
-    def outcomes(self, title: str, names: list[str], sums: Sums) -> Slicing:
-        slices = [
-            Slice(
-                name=name,
-                rows=int(sums["rows"][at].sum()),
-                classes=sums["rows"][at].sum(0).astype(int).tolist() if self.evidence.task.classes else [],
-                outcome=self.outcome({key: values[at] for key, values in sums.items()}),
-            )
-            for at, name in enumerate(names)
-            if sums["rows"][at].any()
-        ]
-        return Slicing(name=title, slices=slices, shift=self.shift(names, sums))
-
-    def performance(self, names: list[str], sliced: dict[str, Any], compare: bool = True) -> list[Slice]:
+    def performance(self, names: list[str], sliced: Sliced, compare: bool = True) -> list[Slice]:
         task, model = self.evidence.task, self.evidence.predictors[MAIN]
         shared = task.class_rows(sliced["sums"]).sum((0, 2)) > 0
         scored = {
@@ -110,10 +51,9 @@ class Slicer:
             slices[at], weights[at] = self._slice(names[at], each, readings, at), self._weights(each)
             slices[at].best_threshold = _best_threshold(each) if compare else None
         for name in dict.fromkeys([*task.gap_metrics, *task.skill_metrics]) if compare else ():
-            for at, gap in _gaps(
-                readings.get(name, {}), {at: each.get(name, each[""]) for at, each in weights.items()}
-            ).items():
-                slices[at].gaps[name] = self._tested(*gap)
+            counted = {at: each.get(name, each[""]) for at, each in weights.items()}
+            for at, (own, rest) in _gaps(readings.get(name, {}), counted).items():
+                slices[at].gaps[name] = self._tested(own, rest)
         return list(slices.values())
 
     def _weights(self, scored: Scored) -> dict[str, float]:
@@ -156,7 +96,7 @@ class Slicer:
         return gap
 
     def slicing(self, title: str, names: list[str], key: str) -> Slicing:
-        slicing = self.outcomes(title, names, self.evidence.survey[key])
+        slicing = OutcomeSlicer(self.evidence, self.design).slicing(title, names, key)
         outcomes = {each.name: each.outcome for each in slicing.slices}
         slicing.slices = self.performance(names, self.evidence.sums["slices"][key])
         for each in slicing.slices:
@@ -172,20 +112,13 @@ def _gaps(readings: dict[int, Reading], weights: dict[int, float]) -> dict[int, 
     values = np.array([each.value for each in readings.values()])
     draws = np.array([np.where(np.isfinite(each.draws), each.draws, each.value) for each in readings.values()])
     cases, pooled = sum(each.cases for each in readings.values()), weight @ draws
-    return {
-        at: (
-            own,
-            replace(
-                own,
-                value=float((weight @ values - weight[i] * values[i]) / others),
-                draws=(pooled - weight[i] * draws[i]) / others,
-                cases=cases - own.cases,
-                variance=None,
-            ),
-        )
-        for i, (at, own) in enumerate(readings.items())
-        if (others := weight.sum() - weight[i]) > 0 and cases > own.cases
-    }
+    pairs = {}
+    for index, (at, own) in enumerate(readings.items()):
+        if (others := weight.sum() - weight[index]) > 0 and cases > own.cases:
+            value = float((weight @ values - weight[index] * own.value) / others)
+            drawn = (pooled - weight[index] * draws[index]) / others
+            pairs[at] = own, replace(own, value=value, draws=drawn, cases=cases - own.cases, variance=None)
+    return pairs
 
 
 def _best_threshold(scored: Scored) -> float | None:
@@ -194,6 +127,6 @@ def _best_threshold(scored: Scored) -> float | None:
     if not isinstance(task, Binary) or tally is None or scored.class_rows.min() < _TESTABLE_CASES:
         return None
     if task.decision.costs:
-        return replace(task, capacity=None).cheapest(tally, sign)
+        return Policy(task.decision.costs).cheapest(tally, sign)
     false_positive_rate, recall = ratio(from_top(tally.ranks), tally.ranks.sum(1, keepdims=True))
-    return float(cuts_at(tally, np.array([np.argmax(recall - false_positive_rate)]), sign)[0])
+    return cut_at(tally, int(np.argmax(recall - false_positive_rate)), sign)

@@ -8,9 +8,10 @@ from audit.result.performance import Curve, Move
 from audit.spec.models import Decision
 from audit.stats.arrays import Array, Sums, from_top, ratio
 from audit.stats.metrics import METRICS
+from audit.stats.sweep import cuts_at, stored_cut, sweep
 from audit.stats.tally import Tally
-from audit.tasks.binary import Binary, cuts_at, stored_cut, sweep
-from audit.tasks.classification import class_edges, row_ranks
+from audit.tasks.binary import Binary
+from audit.tasks.classification import class_edges
 
 CELLS = ("tp", "fp", "fn", "tn")
 _RATES = ("precision", "recall", "f1", "flagged", "false_positive_rate")
@@ -48,7 +49,7 @@ def curve(scored: Scored, also: list[float]) -> Curve:
             np.where(np.r_[0, tally["moved"]][at] > 0, cuts_at(tally, at, predictor.sign), thresholds)
         )
     at = _positions(tally, thresholds, predictor.sign)
-    view, rows = _view_at(scored, at), sweep(row_ranks(tally), at)
+    view, rows = _view_at(scored, at), sweep(tally.row_ranks, at)
     columns = {name: rows[name].round().astype(int) for name in CELLS}
     columns |= {name: METRICS[name].compute(view) for name in (*_RATES, "cost") if METRICS[name].needs in view}
     if predictor.probability:
@@ -76,7 +77,7 @@ def moves(scored: Scored) -> list[Move]:
     step = float(f"{step:.1g}")
     thresholds = np.array([float(f"{value - step:.12g}"), value, float(f"{value + step:.12g}")])
     at = _positions(tally, thresholds, predictor.sign)
-    view, rows = _view_at(scored, at), sweep(row_ranks(tally), at)
+    view, rows = _view_at(scored, at), sweep(tally.row_ranks, at)
     return [
         Move(
             threshold=threshold,
@@ -102,7 +103,7 @@ def feasible(scored: Scored, decision: Decision) -> list[tuple[float, float]] | 
     if not movable:
         return None
     view = _view_at(scored, slice(None)) | ({} if task.odds is None else {"odds": np.asarray(task.odds)})
-    meets = METRICS["flagged"].compute(view) <= (task.capacity or 1) + 1e-12
+    meets = METRICS["flagged"].compute(view) <= (task.policy.capacity or 1) + 1e-12
     for name, requirement in movable.items():
         values = METRICS[name].compute(view) if METRICS[name].needs in view else np.nan
         meets &= values >= (-np.inf if requirement.min is None else requirement.min - 1e-12)
@@ -111,10 +112,9 @@ def feasible(scored: Scored, decision: Decision) -> list[tuple[float, float]] | 
 
 
 def disagreements(scored: Scored) -> int:
-    """Rows whose hard decision is not what the threshold gives; with none declared, what the nearest threshold
-    gives."""
+    """Rows whose hard decision is not what the threshold gives; with none declared, the one that fits best."""
     tally = scored.tallies["score"]
-    rows = row_ranks(tally).sum(0)
+    rows = tally.row_ranks.sum(0)
     wrong = tally["decided"].sum() + from_top(rows - 2 * tally["decided"])
     cut = scored.predictor.cut
     return int(wrong.min() if cut is None else wrong[np.searchsorted(tally.keys, cut)])

@@ -68,14 +68,14 @@ def renderer(formats: list[str]) -> Assistant:
 
 
 def _prepare_painter() -> Callable[..., Any]:
-    from audit.report.drawing import draw_all
+    from audit.report.drawing.svg import draw_all
 
     return draw_all
 
 
 def _prepare_renderer(formats: list[str]) -> Callable[..., Any]:
     from audit.errors import OutputError
-    from audit.report.drawing import draw_all
+    from audit.report.drawing.svg import draw_all
     from audit.report.shapes import Chart, Lines, Series
 
     draw_all({"": Lines("", [Series("fonts", [0, 1], [0, 1])], "x", "y")})

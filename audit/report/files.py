@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from audit.errors import InputError, OutputError
-from audit.report.for_reviews import junit_xml, rows_csv, summary_markdown
-from audit.report.formats import FILES
+from audit.output.formats import FILES, Gate
+from audit.report.junit import junit_xml
+from audit.report.markdown import summary_markdown
 from audit.report.pdf import report_pdf
+from audit.report.rows import rows_csv
 from audit.report.shapes import DrawAll
 from audit.result.record import Result
 
@@ -23,9 +25,10 @@ def render_pages(result: Result, formats: list[str], house: Path | None, draw_al
     """The slow formats, which the command makes in a process of its own."""
     rendered = Rendered()
     if {"html", "pdf"} & set(formats):
-        from audit.report import drawing, pages
+        from audit.report import pages
+        from audit.report.drawing import svg
 
-        html = pages.report_html(result, house, draw_all or drawing.draw_all)
+        html = pages.report_html(result, house, draw_all or svg.draw_all)
         rendered.files = {FILES["html"]: html.encode()} if "html" in formats else {}
         try:
             rendered.files |= {FILES["pdf"]: report_pdf(result, html)} if "pdf" in formats else {}
@@ -34,7 +37,7 @@ def render_pages(result: Result, formats: list[str], house: Path | None, draw_al
     return rendered
 
 
-def render_text(result: Result, formats: list[str], fail_on: str, listed: dict[str, Any] | None) -> dict[str, bytes]:
+def render_text(result: Result, formats: list[str], fail_on: Gate, listed: dict[str, Any] | None) -> dict[str, bytes]:
     if "rows" in formats and listed is None:
         raise InputError("A result holds no rows, so rows.csv needs a run: audit run --format rows SPEC.")
     makers: dict[str, Callable[[], bytes]] = {

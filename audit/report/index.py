@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from audit.history.changes import trend_point
-from audit.history.files import locked, replace_file
 from audit.history.store import read_runs
+from audit.output.formats import FILES
+from audit.output.writing import locked, replace_file
 from audit.report.outline import Outline
 from audit.report.pages import environment
-from audit.result.base import SEVERITY, Estimate
+from audit.result.base import SEVERITY
 from audit.wording import printable
 
 _MARK = b'content="prediction-audit'
@@ -22,20 +23,14 @@ def _entry(folder: Path) -> dict[str, Any] | None:
             damaged += 1
             continue
         points = [*(result.past.trend if result.past else []), trend_point(result)]
+        values = [each.metrics[result.yardstick].value for each in points if result.yardstick in each.metrics]
+        written = [FILES[name] for name in ("html", "pdf", "json") if (run / FILES[name]).exists()]
         return {
             "result": result,
             "summary": Outline(result).summary,
-            "links": {
-                name: f"{folder.name}/{run.name}/{name}"
-                for name in ("report.html", "report.pdf", "result.json")
-                if (run / name).exists()
-            },
+            "links": {name: f"{folder.name}/{run.name}/{name}" for name in written},
             "verdicts": [each.verdict for each in points],
-            "values": [
-                value
-                for each in points
-                if (value := each.metrics.get(result.yardstick or "", Estimate()).value) is not None
-            ],
+            "values": values,
             "damaged": damaged,
         }
     return None

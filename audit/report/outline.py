@@ -7,7 +7,7 @@ from audit.checks.rules import CHECKS
 from audit.result.base import SEVERITY, Finding
 from audit.result.provenance import RuleRecord
 from audit.result.record import Result
-from audit.wording import count, listing
+from audit.wording import count, listing, sentences
 
 MAIN_CHECKS = ("imbalance", "baseline", "threshold", "metric", "leakage")
 # Where a check has no problem, these tell its story best.
@@ -21,6 +21,7 @@ _LEADS = (
     "calibration.reliability",
     "data.left-out",
 )
+_GLANCE_CHARACTERS = 190
 # Among equals, what invalidates the other figures comes first.
 _URGENCY = ("data", "leakage", "baseline", "metric", "threshold", "imbalance", "stability", "segments", "calibration")
 
@@ -50,7 +51,7 @@ class Group:
         return f"Likewise: {listing(subjects, 4 * shown)}." if subjects else ""
 
 
-def first_sentence(message: str) -> str:
+def _first_sentence(message: str) -> str:
     return re.split(r"(?<=\.) (?=[A-Z])(?![^“]*”)", message, maxsplit=1)[0]
 
 
@@ -94,9 +95,8 @@ class Outline:
     def glance(self, check: str) -> tuple[str, str]:
         """The status and words that sum a check up."""
         lead = self.lead(check)
-        return "waived" if lead.waiver else lead.status, first_sentence(lead.message) if len(
-            lead.message
-        ) > 190 else lead.message
+        words = _first_sentence(lead.message) if len(lead.message) > _GLANCE_CHARACTERS else lead.message
+        return "waived" if lead.waiver else lead.status, words
 
     def lead(self, check: str) -> Finding:
         return (self.of(check) or [group for group in self.groups if group.check == check])[0].findings[0]
@@ -114,9 +114,10 @@ class Outline:
         parts = [
             f"{count(number, 'rule')} {what}" for number, what in ((failed, "failed"), (warned, "warned")) if number
         ]
-        text = (
-            f"{listing(parts)}." if parts else "No rule failed or warned" + " outside the waivers" * bool(waived) + "."
+        clean = "No rule failed or warned outside the waivers." if waived else "No rule failed or warned."
+        return sentences(
+            f"{listing(parts)}." if parts else clean,
+            waived > 0 and f"{count(waived, 'rule')} waived.",
+            unchecked > 0 and f"{unchecked} of {len(self.result.rules)} could not be checked.",
+            "model" not in self.result.spec and "Only the dataset was audited: the spec has no model.",
         )
-        text += f" {count(waived, 'rule')} waived." * bool(waived)
-        text += f" {unchecked} of {len(self.result.rules)} could not be checked." * bool(unchecked)
-        return text + " Only the dataset was audited: the spec has no model." * ("model" not in self.result.spec)

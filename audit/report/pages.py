@@ -12,13 +12,14 @@ from markupsafe import Markup
 from pydantic import BaseModel
 
 from audit import wording
-from audit.checks import rules
 from audit.errors import InputError
 from audit.report import frameworks
-from audit.report.charts import MOST_PICTURES, charts_of
-from audit.report.curves import NUMBERED_CLASSES
+from audit.report.charts.leakage import MOST_PICTURES
+from audit.report.charts.performance import NUMBERED_CLASSES
+from audit.report.charts.sections import charts_of
 from audit.report.outline import MAIN_CHECKS, Outline
 from audit.report.shapes import DrawAll, Matrix
+from audit.result.phrases import gap
 from audit.result.record import Result
 from audit.result.rows import LEFT_OUT
 from audit.stats import ALPHA
@@ -56,7 +57,7 @@ def environment(house: Path | None) -> ImmutableSandboxedEnvironment:
         each.__name__: each for each in (wording.quoted, wording.listing, wording.shortened, wording.sentence)
     }
     jinja.filters["counted"] = wording.count
-    jinja.globals |= {"METRICS": METRICS, "LEFT_OUT": LEFT_OUT, "MAIN_CHECKS": MAIN_CHECKS, "gap": rules.gap}
+    jinja.globals |= {"METRICS": METRICS, "LEFT_OUT": LEFT_OUT, "MAIN_CHECKS": MAIN_CHECKS, "gap": gap}
     jinja.globals |= {"FRAMEWORKS": frameworks.FRAMEWORKS, "SECTIONS": frameworks.SECTIONS}
     jinja.globals |= {"MOST_PICTURES": MOST_PICTURES, "NUMBERED_CLASSES": NUMBERED_CLASSES, "ALPHA": ALPHA}
     return jinja

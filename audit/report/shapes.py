@@ -2,8 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Self
+
+if TYPE_CHECKING:
+    from audit.result.base import Estimate
 
 Values = Sequence[float | None]
+UNIT = (0.0, 1.0)
+MOST_BARS = 12
 
 
 @dataclass(frozen=True)
@@ -16,6 +22,20 @@ class Series:
     high: Values = ()
     sizes: Values = ()  # dots of these areas, in place of a line
     texts: Sequence[str] = ()  # beside each bar
+
+    @classmethod
+    def of(cls, estimates: Sequence["Estimate"], texts: Sequence[str] = (), x: Values = ()) -> Self:
+        """With their intervals."""
+        y, low, high = ([getattr(each, name) for each in estimates] for name in ("value", "low", "high"))
+        return cls("", y, x or range(len(estimates)), low=low, high=high, texts=texts)
+
+    @classmethod
+    def flat(cls, label: str, level: float | None, x: Values) -> Self:
+        return cls(label, [level, level], [x[0], x[-1]], "trivial")
+
+    @classmethod
+    def diagonal(cls, label: str, low: float = 0, high: float = 1) -> Self:
+        return cls(label, [low, high], [low, high], "trivial")
 
 
 @dataclass(frozen=True)
@@ -31,6 +51,11 @@ class Lines:
     point: tuple[float | None, float | None] | None = None  # where the model operates
     x_names: Sequence[str] = ()
     markers: bool = False
+
+
+def square(title: str, series: list[Series], x_label: str, y_label: str, **details: Any) -> Lines:
+    """One share against another."""
+    return Lines(title, series, x_label, y_label, "xy", UNIT, UNIT, **details)
 
 
 @dataclass(frozen=True)

@@ -57,15 +57,13 @@ def tell_result(result: "Result", files: Iterable[Path], quiet: bool = False) ->
 
 
 def tell_change(change: "Change", verdict: str) -> None:
-    from audit.checks.rules import shown
+    from audit.result.phrases import shown
     from audit.stats import ALPHA
     from audit.stats.metrics import METRICS
     from audit.wording import number
 
-    say(
-        f"Verdict: {change.verdict_before} on {change.since:%Y-%m-%d}, then {verdict}"
-        + ", on the same data" * change.same_data
-    )
+    same = ", on the same data" if change.same_data else ""
+    say(f"Verdict: {change.verdict_before} on {change.since:%Y-%m-%d}, then {verdict}{same}")
     kinds = {
         "New": change.new,
         "Resolved": change.resolved,
@@ -79,7 +77,7 @@ def tell_change(change: "Change", verdict: str) -> None:
             say(f"{found.rule}{subject}, since {found.since:%Y-%m-%d}", found.status)
     say("\nMetrics")
     for name, each in change.metrics.items():
-        beyond = "  beyond chance" * (each.change.p < ALPHA)
+        beyond = "  beyond chance" if each.change.p < ALPHA else ""
         say(
             f"  {METRICS[name].label:<26}{shown(name, each.before):>9} -> {shown(name, each.after):<9}{beyond}".rstrip()
         )

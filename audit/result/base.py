@@ -1,9 +1,11 @@
 """Estimates and findings: the pieces of which the rest of a result is made."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
+
+from audit.output.formats import Gate
 
 Status = Literal["pass", "note", "warn", "fail", "unchecked"]
 Verdict = Literal["pass", "warn", "fail"]
@@ -36,6 +38,10 @@ class Difference(Estimate):
     """One estimate less another on the same rows."""
 
     p: float = 1.0
+
+    def __neg__(self) -> Self:
+        swapped = {"value": self.value, "low": self.high, "high": self.low}
+        return self.model_copy(update={key: None if end is None else -end for key, end in swapped.items()})
 
 
 class Confusion(Part):
@@ -75,3 +81,6 @@ class Finding(Part):
     def counts(self) -> bool:
         """Whether it bears on the verdict."""
         return self.is_problem and not self.waiver
+
+    def blocks(self, fail_on: Gate) -> bool:
+        return fail_on != "never" and self.counts and SEVERITY[self.status] >= SEVERITY[fail_on]

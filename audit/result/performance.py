@@ -1,5 +1,6 @@
 """How a model performs: overall, against its rivals, in slices, and as a decision."""
 
+from itertools import pairwise
 from typing import Literal
 
 from audit.result.base import Confusion, Count, Difference, Estimate, Part, Real
@@ -74,6 +75,14 @@ class Curve(Part):
     cost: list[Real] | None = None
     net_benefit: list[Real] | None = None
     net_benefit_all: list[Real] | None = None
+
+    @property
+    def steady_precision(self) -> list[float | None]:
+        """Over a handful of flagged rows, precision jumps about and says nothing."""
+        least = min(20, (self.tp[0] + self.fp[0] + self.fn[0] + self.tn[0]) // 20)
+        return [
+            each if tp + fp >= least else None for each, tp, fp in zip(self.precision, self.tp, self.fp, strict=True)
+        ]
 
 
 class Move(Part):
@@ -157,6 +166,10 @@ class TargetShape(Part):
     tail_share: Real  # of the squared spread, held by the 1% of rows furthest from the mean
     edges: list[float]
     shares: list[float]
+
+    @property
+    def middles(self) -> list[float]:
+        return [(low + high) / 2 for low, high in pairwise(self.edges)]
 
 
 class Errors(Part):

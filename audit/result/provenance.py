@@ -10,7 +10,7 @@ class Input(Part):
     role: str
     name: str
     sha256: str
-    rows: int | None = None
+    rows: int
     skipped: int = 0  # lines passed over as titles, totals or notes
 
 

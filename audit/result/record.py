@@ -111,6 +111,11 @@ class Result(Part):
     style: Style = Field(default_factory=Style)
     provenance: Provenance
 
+    @property
+    def threshold_is_assumed(self) -> bool:
+        """Whether the decisions rest on 0.5 only because the spec says nothing. Nothing may fail on that."""
+        return bool(self.threshold and self.threshold.source == "default" and self.model and not self.model.decided)
+
     def best_trivial(self, metric: str) -> Rival | None:
         values = [
             (each.metrics.get(metric, Estimate()).value, each) for each in self.baselines if each.kind == "trivial"

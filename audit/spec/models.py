@@ -194,6 +194,11 @@ class Model(Section):
     claims: dict[MetricName, Number] = {}
 
     @property
+    def names_features(self) -> bool:
+        """If not, it is assumed to use them all."""
+        return self.features is not None or self.excludes is not None
+
+    @property
     def outputs(self) -> list[str]:
         """The numeric columns that hold its predictions."""
         return [*filter(None, [self.score, self.value]), *self.class_scores.values()]

@@ -1,3 +1,4 @@
 """Pure numerics: tallies, metrics, intervals, calibration and the leakage screen."""
 
 ALPHA = 0.005  # for every statistical warning, after its own scan's correction
+CRITICAL_Z = 2.807  # the standard errors that ALPHA stands for, on two sides

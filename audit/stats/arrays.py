@@ -61,3 +61,7 @@ def roundest(above: Array, upto: Array) -> Array:
         chosen = np.where((rounded > above) & (rounded <= upto), rounded, chosen)
     chosen += 0.0  # no negative zero
     return chosen
+
+
+def weigh(values: Array, weight: Array | None) -> Array:
+    return values if weight is None else values * weight

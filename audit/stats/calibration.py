@@ -23,14 +23,18 @@ def isotonic_blocks(positive: Array, weight: Array) -> Array:
         starts, positive, weight = starts[keep], np.add.reduceat(positive, keep), np.add.reduceat(weight, keep)
 
 
-def brier_parts(probability: Array, ranks: Array, starts: Array) -> tuple[float, float, float]:
-    """Miscalibration, discrimination and uncertainty: the Brier score is the first less the second plus the third."""
+def brier_parts(probability: Array, ranks: Array, starts: Array) -> dict[str, float]:
+    """The Brier score is the first less the second plus the third."""
     negative, positive = ranks / ranks.sum()
     brier = negative @ probability**2 + positive @ (1 - probability) ** 2
     others, events = np.add.reduceat(negative, starts), np.add.reduceat(positive, starts)
     recalibrated = (events * others / (events + others)).sum()
     uncertainty = positive.sum() * negative.sum()
-    return float(brier - recalibrated), float(uncertainty - recalibrated), float(uncertainty)
+    return {
+        "miscalibration": float(brier - recalibrated),
+        "discrimination": float(uncertainty - recalibrated),
+        "uncertainty": float(uncertainty),
+    }
 
 
 def log_odds(probability: Array) -> Array:

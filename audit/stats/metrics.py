@@ -39,6 +39,7 @@ class Metric:
     maxed_by: str = ""  # the trivial rule that gets a perfect score
     percent: bool = False
     listed: bool = True  # false for figures that describe a model without judging it
+    aliases: str = ""  # with spaces between
 
     @property
     def by_threshold(self) -> bool:
@@ -50,6 +51,10 @@ class Metric:
             return wording.percent(value)
         return f"{value:.3f}" if self.bounds[1] == 1 and abs(value) >= 0.001 else wording.number(value)
 
+    def is_material(self, lead: float, level: float, points: float, share: float | None = None) -> bool:
+        """In the metric's own `points` where it runs to 1, else as a `share` of its level; by default as large."""
+        return lead >= (points if self.bounds[1] == 1 else (points if share is None else share) * abs(level))
+
     def show_gap(self, value: float) -> str:
         """A difference; in points where the metric is a percentage."""
         if self.percent and abs(value) >= 0.001:
@@ -58,7 +63,7 @@ class Metric:
 
 
 def _proportion(
-    name: str, label: str, part: str, whole: str, undefined: str, maxed_by: str = "", better: int = 1
+    name: str, label: str, part: str, whole: str, undefined: str, maxed_by: str = "", better: int = 1, aliases: str = ""
 ) -> Metric:
     """A ratio of confusion cells, each side written as in "TP + FN"."""
 
@@ -69,7 +74,7 @@ def _proportion(
     formula = " / ".join(f"({side})" if "+" in side else side for side in (part, whole))
     return Metric(
         name, label, formula, BINARY, "tp", lambda sums: ratio(*share(sums)), undefined, better,
-        share=share, maxed_by=maxed_by, percent=True, listed=better != 0,
+        share=share, maxed_by=maxed_by, percent=True, listed=better != 0, aliases=aliases,
     )  # fmt: skip
 
 
@@ -77,8 +82,10 @@ def _mean_of(key: str) -> Callable[[Sums], Array]:
     return lambda sums: ratio(sums[key], sums["total"])
 
 
-def _loss(name: str, label: str, formula: str, tasks: tuple[str, ...], key: str, least: float = 0) -> Metric:
-    return Metric(name, label, formula, tasks, key, _mean_of(key), better=-1, bounds=(least, inf))
+def _loss(
+    name: str, label: str, formula: str, tasks: tuple[str, ...], key: str, least: float = 0, aliases: str = ""
+) -> Metric:
+    return Metric(name, label, formula, tasks, key, _mean_of(key), better=-1, bounds=(least, inf), aliases=aliases)
 
 
 def _correct(sums: Sums) -> tuple[Array, Array]:
@@ -122,7 +129,16 @@ def _averages(name: str, label: str) -> list[Metric]:
         "micro": (f"{label} of all classes pooled, which equals accuracy", lambda sums: ratio(*_correct(sums))),
     }
     return [
-        Metric(f"{name}_{form}", f"{form} {label}", formula, MULTICLASS, "hits", compute, percent=name != "f1")
+        Metric(
+            f"{name}_{form}",
+            f"{form} {label}",
+            formula,
+            MULTICLASS,
+            "hits",
+            compute,
+            percent=name != "f1",
+            aliases=f"{form}_{name}",
+        )
         for form, (formula, compute) in forms.items()
     ]
 
@@ -139,50 +155,59 @@ def spread_of_target(sums: Sums) -> Array:
 # fmt: off
 _DECLARED = [
     Metric("accuracy", "accuracy", "correct predictions / all predictions", CLASSIFICATION, "hits",
-           lambda s: ratio(*_correct(s)), share=_correct, percent=True),
+           lambda s: ratio(*_correct(s)), share=_correct, percent=True,
+           aliases="acc binary_accuracy categorical_accuracy sparse_categorical_accuracy"),
     Metric("balanced_accuracy", "balanced accuracy", "mean over classes of each class's recall", CLASSIFICATION,
            "hits", _balanced_accuracy, ONE_CLASS, percent=True),
     _proportion("precision", "precision", "TP", "TP + FP", "the model predicts no positives",
-                "flagging only the single surest case"),
-    _proportion("recall", "recall", "TP", "TP + FN", NO_POSITIVES, "flagging everyone"),
-    _proportion("specificity", "specificity", "TN", "TN + FP", NO_NEGATIVES, "flagging nobody"),
-    _proportion("false_positive_rate", "false-positive rate", "FP", "TN + FP", NO_NEGATIVES, "flagging nobody", -1),
+                "flagging only the single surest case", aliases="ppv positive_predictive_value"),
+    _proportion("recall", "recall", "TP", "TP + FN", NO_POSITIVES, "flagging everyone",
+                aliases="sensitivity tpr true_positive_rate"),
+    _proportion("specificity", "specificity", "TN", "TN + FP", NO_NEGATIVES, "flagging nobody",
+                aliases="tnr true_negative_rate"),
+    _proportion("false_positive_rate", "false-positive rate", "FP", "TN + FP", NO_NEGATIVES, "flagging nobody", -1,
+                aliases="fpr"),
     _proportion("npv", "negative predictive value", "TN", "TN + FN", "the model predicts no negatives",
-                "clearing only the single safest case"),
-    _proportion("flagged", "share flagged", "TP + FP", "TP + FP + FN + TN", "there are no rows", better=0),
+                "clearing only the single safest case", aliases="negative_predictive_value"),
+    _proportion("flagged", "share flagged", "TP + FP", "TP + FP + FN + TN", "there are no rows", better=0,
+                aliases="selection_rate share_flagged"),
     Metric("f1", "F1", "2 TP / (2 TP + FP + FN)", BINARY, "tp",
-           lambda s: ratio(2 * s["tp"], 2 * s["tp"] + s["fp"] + s["fn"]), "no case is positive or predicted so"),
+           lambda s: ratio(2 * s["tp"], 2 * s["tp"] + s["fp"] + s["fn"]), "no case is positive or predicted so",
+           aliases="f1_score f_score"),
     *_averages("precision", "precision"),
     *_averages("recall", "recall"),
     *_averages("f1", "F1"),
     Metric("mcc", "MCC", "Matthews correlation between the predicted and the actual class", CLASSIFICATION, "hits",
-           _mcc, "the predictions or the outcomes hold only one class", bounds=(-1, 1)),
+           _mcc, "the predictions or the outcomes hold only one class", bounds=(-1, 1), aliases="matthews_corrcoef"),
     Metric("roc_auc", "ROC-AUC", "chance that a positive outranks a negative, ties counting half", BINARY, "ranks",
-           lambda s: ranking.roc_auc(s["ranks"]), ONE_CLASS),
+           lambda s: ranking.roc_auc(s["ranks"]), ONE_CLASS, aliases="auc auroc auc_roc c_statistic"),
     Metric("gini", "Gini", "2 × ROC-AUC − 1", BINARY, "ranks",
            lambda s: 2 * ranking.roc_auc(s["ranks"]) - 1, ONE_CLASS, bounds=(-1, 1)),
     Metric("ks", "KS", "largest gap between recall and the false-positive rate over all thresholds", BINARY, "ranks",
            lambda s: ranking.ks(s["ranks"]), ONE_CLASS),
     Metric("average_precision", "average precision", "mean of the precision at each positive's score", BINARY,
-           "ranks", lambda s: ranking.average_precision(s["ranks"]), NO_POSITIVES),
+           "ranks", lambda s: ranking.average_precision(s["ranks"]), NO_POSITIVES, aliases="ap pr_auc auprc aucpr"),
     Metric("roc_auc_macro", "macro ROC-AUC", "mean over classes of the ROC-AUC of each against the rest", MULTICLASS,
-           "class_auc", lambda s: _mean_defined(s["class_auc"]), ONE_CLASS),
+           "class_auc", lambda s: _mean_defined(s["class_auc"]), ONE_CLASS, aliases="roc_auc_ovr"),
     Metric("average_precision_macro", "macro average precision", "mean over classes of each one's average precision",
            MULTICLASS, "class_precision", lambda s: _mean_defined(s["class_precision"]), ONE_CLASS),
-    _loss("log_loss", "log loss", "mean of −ln(probability given to the actual class)", CLASSIFICATION, "log_loss"),
+    _loss("log_loss", "log loss", "mean of −ln(probability given to the actual class)", CLASSIFICATION, "log_loss",
+          aliases="logloss cross_entropy binary_crossentropy categorical_crossentropy binary_logloss mlogloss"),
     _loss("brier", "Brier score", "mean squared error of the probability (summed over classes, past two)",
-          CLASSIFICATION, "brier"),
-    _loss("mae", "MAE", "mean of |predicted − actual|", REGRESSION, "absolute"),
+          CLASSIFICATION, "brier", aliases="brier_score"),
+    _loss("mae", "MAE", "mean of |predicted − actual|", REGRESSION, "absolute", aliases="mean_absolute_error"),
     Metric("rmse", "RMSE", "square root of the mean of (predicted − actual)²", REGRESSION, "squared",
-           lambda s: np.sqrt(ratio(s["squared"], s["total"])), better=-1, bounds=(0, inf)),
+           lambda s: np.sqrt(ratio(s["squared"], s["total"])), better=-1, bounds=(0, inf),
+           aliases="root_mean_squared_error"),
     Metric("r2", "R²", "1 − squared error / squared error of the mean", REGRESSION, "squared", _r2,
-           "every actual value is the same", bounds=(-inf, 1)),
+           "every actual value is the same", bounds=(-inf, 1), aliases="r_squared r2_score"),
     Metric("median_absolute_error", "median absolute error", "median of |predicted − actual|", REGRESSION,
            "error_weights", lambda s: ranking.weighted_median(s["error_sizes"], s["error_weights"]),
            better=-1, bounds=(0, inf)),
     Metric("mape", "MAPE", "mean of |predicted − actual| / |actual|", REGRESSION, "relative",
            lambda s: np.where(s["zeros"] > 0, np.nan, ratio(s["relative"], s["total"])),
-           "some actual values are zero", better=-1, bounds=(0, inf), percent=True),
+           "some actual values are zero", better=-1, bounds=(0, inf), percent=True,
+           aliases="mean_absolute_percentage_error"),
     Metric("bias", "bias", "mean of predicted − actual", REGRESSION, "signed", _mean_of("signed"),
            better=0, bounds=(-inf, inf)),
     _loss("cost", "cost per row", "mean of the declared cost of each row's outcome", ALL_TASKS, "cost", -inf),
@@ -191,29 +216,7 @@ _DECLARED = [
 ]
 # fmt: on
 METRICS = {metric.name: metric for metric in _DECLARED}
-
-_ALIASES = {
-    "accuracy": "acc binary_accuracy categorical_accuracy sparse_categorical_accuracy",
-    "recall": "sensitivity tpr true_positive_rate",
-    "precision": "ppv positive_predictive_value",
-    "specificity": "tnr true_negative_rate",
-    "false_positive_rate": "fpr",
-    "npv": "negative_predictive_value",
-    "flagged": "selection_rate share_flagged",
-    "f1": "f1_score f_score",
-    "f1_macro": "macro_f1",
-    "mcc": "matthews_corrcoef",
-    "roc_auc": "auc auroc auc_roc c_statistic",
-    "roc_auc_macro": "roc_auc_ovr",
-    "average_precision": "ap pr_auc auprc aucpr",
-    "log_loss": "logloss cross_entropy binary_crossentropy categorical_crossentropy binary_logloss mlogloss",
-    "brier": "brier_score",
-    "mae": "mean_absolute_error",
-    "rmse": "root_mean_squared_error",
-    "r2": "r_squared r2_score",
-    "mape": "mean_absolute_percentage_error",
-}
-_BY_ALIAS = {alias: name for name, aliases in _ALIASES.items() for alias in aliases.split()}
+_BY_ALIAS = {alias: metric.name for metric in _DECLARED for alias in metric.aliases.split()}
 
 
 def canonical(name: str) -> str:

@@ -61,6 +61,13 @@ class Tally:
         return np.stack([self["negative"], self["positive"]])
 
     @property
+    def row_ranks(self) -> Array:
+        """As `ranks`, but rows in place of weights."""
+        return (
+            np.stack([self["negative_rows"], self["positive_rows"]]) if "negative_rows" in self.columns else self.ranks
+        )
+
+    @property
     def weight(self) -> Array:
         return self["weight"] if "weight" in self.columns else self["negative"] + self["positive"]
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from audit.stats.tally import Tally
 
 Rows = dict[str, Array]
 Tallies = dict[str, Tally]
+Pairs = dict[str, Sums]  # by challenger
 MAIN = "0"
 
 
@@ -30,8 +31,14 @@ class Predictor:
     threshold: Threshold | None = None
     cut: float | None = None  # the threshold on the stored outputs: flagged from here up
     constant: float | None = None
+    brief: bool = False  # whether its sums may be; see `Groups`
     edges: dict[str, Array] = field(default_factory=dict)  # bins for the bootstrap, by tally
     grid: Array | None = None  # on a cluster, where a tally grows too long
+
+    @property
+    def is_declared(self) -> bool:
+        """The spec's models are keyed by their place in it."""
+        return self.key.isdigit()
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,18 @@ class Task(ABC):
         """Columns that several sums share."""
         return {}
 
+    def sort_key(self, rows: Rows, model: Predictor) -> Array | None:
+        """What to sort the rows by once, so that every slice's tally is sorted too."""
+        return None
+
+    def operated_as(self, model: Predictor) -> Self:
+        """The task, once the model's operating point is settled."""
+        return self
+
+    def paired(self, rows: Rows, model: Predictor, others: list[Predictor], exact: dict[str, Tallies]) -> Pairs:
+        """Sums for the textbook tests of two models on the same rows."""
+        return {}
+
     def extra_predictors(self, tallies: Tallies, model: Predictor) -> list[tuple[Predictor, Tallies]]:
         """Those that can be stated only once the model's tallies are known."""
         return []
@@ -81,6 +100,10 @@ class Task(ABC):
     @abstractmethod
     def sums(self, rows: Rows, predictor: Predictor, groups: Groups) -> Sums:
         """Additive sums with a leading axis of groups. `rows` counts without weights."""
+
+    @abstractmethod
+    def tables(self, rows: Rows, model: Predictor, unlabelled: Rows) -> Sums:
+        """Counts that are shown as they are, with no interval."""
 
     @abstractmethod
     def view(self, sums: Sums, predictor: Predictor, tallies: Tallies | None = None) -> Sums:

@@ -17,11 +17,6 @@ def outcome_columns(positive: Array, weight: Array | None) -> Sums:
     return weights | {"negative_rows": ~positive, "positive_rows": positive}
 
 
-def row_ranks(tally: Tally) -> Array:
-    weighted = "negative_rows" in tally.columns
-    return np.stack([tally["negative_rows"], tally["positive_rows"]]) if weighted else tally.ranks
-
-
 def class_edges(tally: Tally, bins: int) -> Array:
     """Each class's own quantiles. Pooled ones would put a rare class into a few bins."""
     if len(tally.keys) <= 2 * bins:
@@ -40,5 +35,6 @@ def binned(score: Array, positive: Array, edges: Array, groups: Groups, weights:
     return {name: sum_by(codes, shape, values) for name, values in weights.items()}
 
 
-def weigh(values: Array, weight: Array | None) -> Array:
-    return values if weight is None else values * weight
+def discordant(y: Array, first: Array, second: Array) -> Sums:
+    """For McNemar's test: the rows that only the second, and only the first, of two models gets right."""
+    return {"discordant": sum_by((first == y) * 2 + (second == y), (4,))[1:3]}

@@ -6,11 +6,11 @@ import numpy as np
 
 from audit.spec.models import Model
 from audit.stats import ranking
-from audit.stats.arrays import Array, Sums, ratio, sum_by, total
+from audit.stats.arrays import Array, Sums, ratio, sum_by, total, weigh
 from audit.stats.calibration import EPSILON
 from audit.stats.tally import Tally
-from audit.tasks.base import Groups, Predictor, Rows, Tallies, Task, shares_of
-from audit.tasks.classification import FINE_BINS, binned, class_edges, outcome_columns, weigh
+from audit.tasks.base import Groups, Pairs, Predictor, Rows, Tallies, Task, shares_of
+from audit.tasks.classification import FINE_BINS, binned, class_edges, discordant, outcome_columns
 from audit.threads import side_by_side
 
 _CLASS_BINS = 3_000  # shared among the classes
@@ -101,6 +101,16 @@ class Multiclass(Task):
         sums["class_ranks"] = np.stack(side_by_side(against_rest, range(size), len(y)), 1)
         return sums | binned(rows[f"confidence:{key}"], right, predictor.edges["score"], groups, bins)
 
+    def tables(self, rows: Rows, model: Predictor, unlabelled: Rows) -> Sums:
+        if f"decision:{model.key}" not in rows:
+            return {}
+        size = len(self.classes)
+        return {"matrix": sum_by(rows["y"].astype(np.intp) * size + rows[f"decision:{model.key}"], (size, size))}
+
+    def paired(self, rows: Rows, model: Predictor, others: list[Predictor], exact: dict[str, Tallies]) -> Pairs:
+        y = rows["y"]
+        return {each.key: discordant(y, rows[f"decision:{model.key}"], rows[f"decision:{each.key}"]) for each in others}
+
     def view(self, sums: Sums, predictor: Predictor, tallies: Tallies | None = None) -> Sums:
         actual, chosen, hits = np.moveaxis(sums["confusion"], -2, 0)
         view = {"actual": actual, "total": total(actual)}
@@ -146,8 +156,7 @@ class Multiclass(Task):
 
 
 def _compact(tally: Tally) -> Tally:
-    """Pools each run of negatives, which changes neither ROC-AUC nor average precision. It can no longer be added
-    to."""
+    """Pools each run of negatives. That changes neither ROC-AUC nor average precision, but it no longer adds up."""
     positive = tally["positive"] > 0
     starts = np.flatnonzero(positive | np.r_[True, positive[:-1]])
     return Tally(tally.keys[starts], {side: np.add.reduceat(tally[side], starts) for side in ("negative", "positive")})

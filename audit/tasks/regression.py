@@ -91,6 +91,13 @@ class Regression(Task):
                 sums["by_prediction"] = np.stack([by_bin("predicted", y + error, part) for part in parts], 1)
         return sums | {name: sum_by(groups.codes, (groups.count,), weight * each) for name, each in values.items()}
 
+    def tables(self, rows: Rows, model: Predictor, unlabelled: Rows) -> Sums:
+        if not model.scored:
+            return {}
+        inner = model.edges["target"][1:-1]
+        actual, predicted, size = bin_of(inner, rows["y"]), bin_of(inner, self._predicted(rows, model)), len(inner) + 1
+        return {"matrix": sum_by(actual * size + predicted, (size, size))}
+
     def view(self, sums: Sums, predictor: Predictor, tallies: Tallies | None = None) -> Sums:
         if "error_weights" not in sums:
             return sums

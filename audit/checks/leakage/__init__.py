@@ -1,0 +1,1 @@
+"""Temporal leakage: what is declared, proven or suspected, and what the split lets through."""

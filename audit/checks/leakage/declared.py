@@ -1,0 +1,89 @@
+"""What the owner says of each feature's timing."""
+
+from collections.abc import Iterator
+
+from audit.checks.leakage.remarks import assumption, worth_of
+from audit.checks.rules import Case, Said, rule, say, unchecked
+from audit.wording import count, listing, quoted
+
+
+@rule(
+    "leakage.known-after",
+    "No feature is known only afterwards",
+    why="The model will not have such a feature when it is used, so its measured performance cannot be reached.",
+    remedy="Retrain without the feature and list it under model.excludes. Until then, disregard these figures.",
+    needs_model=False,
+)
+def known_after(case: Case) -> Iterator[Said]:
+    """Fails for each feature under timing.known_after that the model uses."""
+    features, decision = case.result.features, case.spec.timing.decision
+    moment = f"after the decision ({decision})" if decision else "after the decision"
+    late = [each for each in features if each.known == "after"]
+    for each in late:
+        if not case.spec.model:
+            yield say(
+                "note",
+                f"{quoted(each.name)} is known only {moment}.{worth_of(case, each)}",
+                subject=each.name,
+                remedy="Leave it out of any model.",
+            )
+        elif each.used:
+            message = (
+                f"The model uses {quoted(each.name)}, which is known only "
+                f"{moment}.{worth_of(case, each)}{assumption(case)}"
+            )
+            yield say("fail", message, subject=each.name, rows=case.result.rows.evaluated, strength=each.strength)
+        else:
+            yield say(
+                "pass", f"{quoted(each.name)} is known only {moment}, and the model does not use it.", subject=each.name
+            )
+    if late:
+        return
+    if _vouched(case) or any(each.basis != "unknown" for each in features):
+        yield say("pass", "No feature is declared to be known only after the decision.")
+    else:
+        yield unchecked("Sort the features into timing.known_before and timing.known_after.")
+
+
+def _vouched(case: Case) -> bool:
+    return "*" in case.spec.timing.known_before
+
+
+@rule(
+    "leakage.undeclared",
+    "Every feature's timing is declared",
+    why=(
+        "Only timing can show that a feature is legitimate. A check of the data alone can raise suspicion, never "
+        "clear it."
+    ),
+    remedy="Ask when each becomes known, and list it under timing.known_before or timing.known_after.",
+    needs_model=False,
+)
+def undeclared(case: Case) -> Iterator[Said]:
+    """Warns while any used feature has no declared timing, or when no features are given and nobody vouches for
+    them."""
+    result = case.result
+    used = [each for each in result.features if each.used]
+    unknown = sorted((each for each in used if each.basis == "unknown"), key=lambda each: -(each.strength or 0))
+    if unknown:
+        named = [
+            quoted(each.name) + (f" ({result.leakage.strength_name} {each.strength:.2f})" if each.strength else "")
+            for each in unknown
+        ]
+        message = (
+            f"Nobody has said when {count(len(unknown))} of the {count(len(used), 'feature')} become known. "
+            f"Strongest first: {listing(named)}."
+        )
+        yield say("warn", message, features=[{"name": each.name, "strength": each.strength} for each in unknown])
+    elif used:
+        yield say("pass", f"The timing of every feature is declared ({count(len(used))} in use).")
+    elif _vouched(case):
+        yield say(
+            "pass",
+            "The model’s features are not in the data, and the owner vouches that all are known before the decision.",
+        )
+    else:
+        remedy = 'Add the features to the dataset, or vouch for them with timing.known_before: ["*"].'
+        yield say(
+            "warn", "No features are given and nobody vouches for them, so leakage cannot be ruled out.", remedy=remedy
+        )

@@ -1,0 +1,1 @@
+"""Metric choice, and the figures that the owner claims or requires."""

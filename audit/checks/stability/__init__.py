@@ -1,0 +1,1 @@
+"""Stability: within the audited rows, and from one audit to the next."""

@@ -1,0 +1,1 @@
+"""`audit init`: a commented spec that runs as it is."""

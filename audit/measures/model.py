@@ -1,0 +1,56 @@
+"""What a result records of the model itself, and of its scores."""
+
+import numpy as np
+
+from audit.evidence.gather import Evidence
+from audit.measures import calibration, leakage
+from audit.measures.scoring import Scored
+from audit.result.leakage import Drift
+from audit.result.record import ModelRecord
+from audit.stats.arrays import bin_of, sum_by
+from audit.stats.tally import Tally
+from audit.tasks.base import Tallies, shares_of
+
+_QUANTILES = 100
+
+
+def describe_model(evidence: Evidence, model: Scored) -> ModelRecord:
+    table, predictor = evidence.table, model.predictor
+    declared = table.spec.models[0]
+    record = ModelRecord(
+        name=declared.name,
+        version=declared.version,
+        scored=predictor.scored,
+        probability=predictor.probability,
+        decided=predictor.decided,
+    )
+    if declared.class_weight and table.classes:
+        weights = np.ones(len(table.classes.names))
+        for name, weight in declared.class_weight.items():
+            weights[table.classes.code(name, "model.class_weight")] = weight
+        record.class_weighting = calibration.class_weighting(model, weights)
+    if scores := _scores(model.tallies):
+        steps = int(np.clip(table.rows.evaluated // 10, 2, _QUANTILES))
+        record.score_quantiles = [float(f"{value:.6g}") for value in scores.quantiles(shares_of(steps))]
+        record.score_drift = _score_drift(evidence, scores)
+        if "moved" in scores.columns and table.task == "binary":
+            negative, positive = scores.ranks / scores.ranks.sum(1, keepdims=True).clip(min=1e-300)
+            record.auc_error_bound = float(negative * positive @ (scores["moved"] > 0) / 2)
+    return record
+
+
+def _scores(tallies: Tallies) -> Tally | None:
+    return tallies.get("predicted", tallies.get("score"))
+
+
+def _score_drift(evidence: Evidence, scores: Tally) -> Drift | None:
+    training = evidence.sums["slices"].get("training")
+    if not training or not (trained := _scores(training["tallies"].get(0, {}))):
+        return None
+    edges = np.unique(trained.quantiles(shares_of(10)))
+    sides = (trained, evidence.task.class_rows(training["sums"]).sum()), (scores, evidence.table.rows.evaluated)
+    counts = [
+        sum_by(bin_of(edges, tally.keys), (len(edges) + 2,), tally.weight / tally.weight.sum()) * rows
+        for tally, rows in sides
+    ]
+    return leakage.drift(np.stack(counts), False, evidence.design_effect)

@@ -1,0 +1,1 @@
+"""The files that a run writes: their names, and writing them whole or not at all."""

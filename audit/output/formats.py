@@ -1,0 +1,26 @@
+"""The formats that a run can write."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from audit.errors import InputError, nearest
+
+Gate = Literal["fail", "warn", "never"]  # the least finding that fails a run
+FILES = {
+    "html": "report.html",
+    "pdf": "report.pdf",
+    "json": "result.json",
+    "md": "summary.md",
+    "junit": "junit.xml",
+    "rows": "rows.csv",
+}
+RESULT = FILES["json"]
+REPORTS = [name for name in FILES.values() if name != RESULT]
+
+
+def parse_formats(given: str | Iterable[str]) -> list[str]:
+    formats = [name.strip().lower() for name in (given.split(",") if isinstance(given, str) else given)]
+    for name in formats or [""]:
+        if name not in FILES:
+            raise InputError(f"'{name}' is not a format. {nearest(name, FILES)}")
+    return formats
