@@ -21,7 +21,7 @@ from audit.report.outline import Outline
 from audit.result.change import Change
 from audit.result.record import Result
 from audit.spec.loading import SpecInput, load_spec
-from audit.verifying import differences
+from audit.verifying.inputs import differences
 
 __all__ = ["AuditFailed", "AuditResult", "InputError", "compare", "evaluate", "load", "run", "verify"]
 Location = str | PathLike[str]
@@ -99,19 +99,15 @@ def evaluate(
     *,
     features: Any = None,
     classes: Sequence[Any] | None = None,
-    predicted: Any = None,
-    weight: Any = None,
-    entity: Any = None,
-    time: Any = None,
     **keys: Any,
 ) -> AuditResult:
     """Audits arrays, matched by position.
 
     `scores` is one column of scores, decisions or predicted values, or one column for each of `classes`. Other keywords
-    are keys of the spec, with or without their section: `threshold=0.3`, `positive="yes"`, `timing={...}`.
+    are keys of the spec, with or without their section: `threshold=0.3`, `positive="yes"`, `timing={...}`. Of those,
+    `predicted`, `weight`, `entity`, `time`, `fold`, `split` and `id` take an array too.
     """
-    columns = {"predicted": predicted, "weight": weight, "entity": entity, "time": time}
-    return run(spec_from_arrays(y_true, scores, features, classes, columns, keys))
+    return run(spec_from_arrays(y_true, scores, features, classes, keys))
 
 
 def load(path: Location) -> AuditResult:
@@ -129,10 +125,13 @@ def compare(before: Result | Location, after: Result | Location) -> Change:
 
 def verify(
     report: Result | Location,
-    spec: SpecInput,
+    spec: SpecInput | Result,
     *,
     overrides: Mapping[str, Any] | None = None,
     cluster: str | None = None,
 ) -> list[str]:
-    """What differs between a stored result and its inputs; nothing, if it is sound."""
-    return differences(_opened(report), spec, overrides, cluster)
+    """What differs between a report and its inputs; nothing, if it is sound.
+
+    A report from `evaluate` has no spec file, so give the result of the same call in its place.
+    """
+    return differences(report if isinstance(report, Result) else Path(report), spec, overrides, cluster)

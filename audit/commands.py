@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from audit.errors import InputError, OutputError
-from audit.output.formats import Gate, parse_formats
+from audit.output.formats import RESULT, Gate, parse_formats
 from audit.report.terminal import say, tell_change, tell_result
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ def run(specs: Sequence[SpecSource], assignments: list[str], options: RunOptions
             )
 
         statuses = [guarded(partial(one, spec), f"{spec}: " if many else "") for spec in dict.fromkeys(specs)]
-    if options.history and min(statuses) <= FINDINGS:
+    if options.history and any(options.history.glob(f"*/*/{RESULT}")):
         statuses.append(guarded(partial(_index, options.history, options.quiet)))
     return max(statuses)
 
@@ -160,20 +160,15 @@ def render(stored: Path, out: Path | None, formats: str, templates: Path | None)
 def verify(report: Path, spec: Path, assignments: list[str], cluster: str | None) -> int:
     from audit.result.record import Result
     from audit.spec.loading import parse_overrides
-    from audit.verifying import differences
+    from audit.verifying.inputs import differences
 
-    stored = Result.read(report)
-    found = differences(stored, spec, parse_overrides(assignments), cluster)
-    if found:
+    if found := differences(report, spec, parse_overrides(assignments), cluster):
         say(f"{report.name} does not match its inputs.", "fail")
         for line in found:
             say(line, " ")
         return FINDINGS
-    say(
-        f"The result in {report.name} matches its spec and inputs, and recomputes to the same verdict: "
-        f"{stored.verdict}.",
-        "pass",
-    )
+    verdict = Result.read(report).verdict
+    say(f"{report.name} matches its spec and inputs, and recomputes to the same verdict: {verdict}.", "pass")
     return PASSED
 
 

@@ -1,11 +1,12 @@
 """From arrays to a spec, for `audit.evaluate`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from audit.data.classes import PAIRS, find_label
 from audit.data.in_memory import to_arrow
@@ -21,43 +22,44 @@ _SECTIONS: dict[str, Any] = {
     "report": Report,
     "about": About,
 }
+_ARRAY_KEYS = ("predicted", "weight", "entity", "time", "fold", "split", "id")
 _CLASS_LIKE_VALUES = 20
 
 
 def spec_from_arrays(
-    y_true: Any,
-    scores: Any,
-    features: Any,
-    classes: Sequence[Any] | None,
-    columns: dict[str, Any],
-    keys: dict[str, Any],
+    y_true: Any, scores: Any, features: Any, classes: Sequence[Any] | None, keys: dict[str, Any]
 ) -> dict[str, Any]:
-    given = {"y_true": y_true, "scores": scores, "features": features, **columns}
+    keys = {key: value for key, value in keys.items() if value is not None}
+    arrays = {key: keys.pop(key) for key in _ARRAY_KEYS if key in keys and not _names_columns(keys[key], len(y_true))}
+    given = {"y_true": y_true, "scores": scores, "features": features, **arrays}
     _refuse_misaligned({name: each for name, each in given.items() if each is not None})
-    spec = _sections(keys)
-    spec.setdefault(
-        "title", spec["model"].get("name", "Dataset" if scores is columns["predicted"] is None else "Predictions")
-    )
-    table = _features(features)
-    added = {
-        name: _one_column(values, name) for name, values in {"y_true": y_true, **columns}.items() if values is not None
-    }
-    spec["dataset"] |= {"target": "y_true", **{name: name for name in added.keys() & {"weight", "entity", "time"}}}
-    if "predicted" in added:
-        spec["model"]["predicted"] = "predicted"
+    spec, table = _sections(keys), _features(features)
+    untitled = "Dataset" if scores is None and "predicted" not in arrays else "Predictions"
+    spec.setdefault("title", spec["model"].get("name", untitled))
+
+    def added(name: str, column: pd.Series) -> str:
+        """A feature keeps its name."""
+        while name in table.columns:
+            name = f"({name})"
+        table[name] = column
+        return name
+
+    labels, name = _one_column(y_true, "y_true"), getattr(y_true, "name", None)
+    table = table.reindex(labels.index)
+    spec["dataset"]["target"] = added(name if isinstance(name, str) and name.strip() else "y_true", labels)
+    for key, values in arrays.items():
+        spec["model" if key == "predicted" else "dataset"][key] = added(key, _one_column(values, key))
     if scores is not None:
-        added |= _predictions(scores, added["y_true"], classes, spec)
-    for role in added.keys() & set(table.columns):  # a feature keeps its name
-        added[f"({role})"] = added.pop(role)
-        for section in ("dataset", "model"):
-            spec[section] = {
-                key: f"({role})"
-                if key in ("target", "score", "value", role) and isinstance(value, str) and value == role
-                else value
-                for key, value in spec[section].items()
-            }
-    spec["dataset"]["source"] = pd.concat([table, pd.DataFrame(added)], axis=1)
+        spec["model"] |= _predictions(scores, labels, classes, spec, added)
+    spec["dataset"]["source"] = table
     return {key: value for key, value in spec.items() if not isinstance(value, dict) or value}
+
+
+def _names_columns(value: Any, rows: int) -> bool:
+    """As the spec's own key would, and does not hold a value for each row."""
+    return isinstance(value, str | dict) or (
+        isinstance(value, list) and len(value) < rows and all(isinstance(each, str) for each in value)
+    )
 
 
 def _sections(keys: dict[str, Any]) -> dict[str, Any]:
@@ -96,9 +98,12 @@ def _as_frame(values: Any) -> pd.DataFrame:
         return pd.DataFrame(values).reset_index(drop=True)
     if hasattr(values, "columns"):
         return to_arrow(values).to_pandas()
-    return pd.DataFrame(
-        values if isinstance(values, list | tuple | pd.Index | pd.api.extensions.ExtensionArray) else np.asarray(values)
-    )
+    if hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__"):  # numpy would drop a time zone
+        return to_arrow(
+            {"values": pa.chunked_array(values if hasattr(values, "__arrow_c_stream__") else [values])}
+        ).to_pandas()
+    kept = list | tuple | pd.Index | pd.api.extensions.ExtensionArray | np.ma.MaskedArray
+    return pd.DataFrame(values if isinstance(values, kept) else np.asarray(values))
 
 
 def _features(features: Any) -> pd.DataFrame:
@@ -116,31 +121,34 @@ def _one_column(values: Any, name: str) -> pd.Series:
 
 
 def _predictions(
-    scores: Any, y: pd.Series, classes: Sequence[Any] | None, spec: dict[str, Any]
-) -> dict[str, pd.Series]:
-    table, model = _as_frame(scores), spec["model"]
+    scores: Any,
+    y: pd.Series,
+    classes: Sequence[Any] | None,
+    spec: dict[str, Any],
+    added: Callable[[str, pd.Series], str],
+) -> dict[str, Any]:
+    """Adds their columns to the table, and returns the keys of `model`."""
+    table = _as_frame(scores)
     if table.shape[1] <= 1:
         column = _one_column(table, "scores")
         role = _role(column, y, spec)
-        model[role] = role
-        return {role: column}
+        return {role: added(role, column)}
     if classes is None and isinstance(table.columns, pd.RangeIndex):
         raise InputError(f"scores has {table.shape[1]} columns. Say which class each is for: classes=model.classes_.")
     names = [str(each) for each in (table.columns if classes is None else classes)]
     if len(names) != table.shape[1]:
         raise InputError(f"scores has {table.shape[1]} columns and classes has {len(names)} names.")
     if len(names) > 2:
-        model["class_scores"] = {name: f"score of {name}" for name in names}
-        return {f"score of {name}": table.iloc[:, at] for at, name in enumerate(names)}
+        return {"class_scores": {name: added(f"score of {name}", table.iloc[:, at]) for at, name in enumerate(names)}}
     labels = [label_key(name) for name in names]
     usual = next((pair[1] for pair in PAIRS if set(pair) == set(labels)), None)
     found = find_label(str(spec["dataset"].get("positive", usual)), labels)
     if found is None:
         raise InputError(f"Say which of the classes {names} the model looks for, with positive=.")
     at = labels.index(found)
-    spec["dataset"]["positive"], model["score"] = names[at], "score"
-    model["name"] = f"{model.get('name', 'Scores')} from column {at}, for class “{names[at]}”"
-    return {"score": table.iloc[:, at]}
+    spec["dataset"]["positive"] = names[at]
+    name = f"{spec['model'].get('name', 'Scores')} from column {at}, for class “{names[at]}”"
+    return {"score": added("score", table.iloc[:, at]), "name": name}
 
 
 def _role(column: pd.Series, y: pd.Series, spec: dict[str, Any]) -> str:

@@ -76,7 +76,8 @@ def run_audit(loaded: LoadedSpec, given: Circumstances) -> tuple[Result, Listed]
 
 @contextmanager
 def _engine(loaded: LoadedSpec, cluster: str | None) -> Iterator[Opener]:
-    sources = [loaded.spec.dataset.source, *(model.source for model in loaded.spec.models)]
+    spec = loaded.spec
+    sources = [each.source for each in (spec.dataset, spec.dataset.labels, *spec.models, *spec.timing.history) if each]
     tables = [table for source in sources for table in members(source).values()]
     if cluster is None and not any(map(is_dask_frame, tables)):
         yield partial(open_in_memory, folder=loaded.folder)

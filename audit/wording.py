@@ -13,7 +13,7 @@ def percent(share: float) -> str:
     if share in (0, 1):
         return f"{share:.0%}"
     margin = min(abs(share), abs(1 - share))
-    decimals = 1 if margin >= 0.01 else min(6, -math.floor(math.log10(margin)) - 1)
+    decimals = 1 if margin >= (0.01 if share < 0.5 else 0.001) else min(6, -math.floor(math.log10(margin)) - 1)
     return f"{share:.{decimals}%}"
 
 

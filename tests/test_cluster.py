@@ -12,7 +12,8 @@ from distributed import Client, LocalCluster, WorkerPlugin
 from sklearn.metrics import roc_auc_score
 
 import audit
-from audit.verifying import differing
+from audit.data.cluster import connected
+from audit.verifying.inputs import differing
 from tests.helpers import CLASS_SCORES, VALUE, command, dated, quantity, sound, spec_of, three_classes, write_spec
 
 ROWS = np.arange(3000)
@@ -122,3 +123,18 @@ def test_a_capacity_holds_on_coarsened_scores_that_run_the_other_way(client):
     result = audit.run(spec, cluster=client.scheduler.address)
     assert 99_900 < result.confusion.tp + result.confusion.fp == (table.p < result.threshold.value).sum() <= 100_000
     assert result.curve.tp == np.searchsorted(np.sort(table.p[table.y == 1]), result.curve.thresholds).tolist()
+
+
+def test_a_total_that_starts_a_block_is_no_row_and_a_frame_is_read_once(client, monkeypatch):
+    text = sound(300).to_csv(index=False)
+    Path("data.csv").write_text(text + "Total,,40,55.1\n")
+    monkeypatch.setattr("audit.data.pieces.PIECE_BYTES", len(text) + 3)
+    assert audit.run(spec_of("data.csv"), cluster=client.scheduler.address).rows.read == 300
+    unseeded = dd.from_pandas(sound(3000), 3).map_partitions(lambda rows: rows.sample(frac=0.5))
+    result = audit.run(spec_of(unseeded), cluster=client.scheduler.address)
+    assert result.confusion.tp + result.confusion.fn == result.data.class_rows[1]
+
+
+def test_a_local_cluster_admits_nobody_without_its_certificate():
+    with connected("local") as own, pytest.raises((OSError, TypeError)):
+        Client(own.scheduler.address.replace("tls:", "tcp:"), timeout=1, set_as_default=False)

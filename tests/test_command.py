@@ -1,4 +1,4 @@
-import json
+import re
 import shutil
 import subprocess
 import sys
@@ -8,7 +8,7 @@ import pytest
 from junitparser import JUnitXml
 
 import audit
-from tests.helpers import ROOT, command, problems, sound, write_spec
+from tests.helpers import COMMAND, ROOT, command, problems, sound, write_spec
 
 FAST = ("--format", "json")
 
@@ -58,32 +58,13 @@ def test_the_same_inputs_give_the_same_bytes_and_render_gives_them_again():
     assert sorted(path.name for path in Path("one").iterdir()) == ["report.html", "result.json", "summary.md"]
 
 
-def test_verify_names_what_differs():
-    spec = write_spec(table=sound(300))
-    audit.run(spec, history="history")
-    sound(300, seed=1).to_csv("april.csv", index=False)
-    audit.run(spec, overrides={"dataset.source": "april.csv"}, history="history").save("out")
-    shutil.rmtree("history")
-    assert command("verify", "out/report.pdf", "--spec", spec).returncode == 0
-    stored = json.loads(Path("out/result.json").read_text())
-    stored["metrics"]["recall"]["value"] = 0.99
-    Path("edited.json").write_text(json.dumps(stored))
-    edited = command("verify", "edited.json", "--spec", spec)
-    assert (edited.returncode, "metrics.recall.value: the report has 0.99" in edited.stdout) == (1, True)
-    Path("april.csv").write_text(Path("april.csv").read_text() + "\n")
-    assert audit.verify("out/result.json", spec) == [
-        "The dataset 'april.csv' is missing or changed: no input has its SHA-256."
-    ]
-    spec.write_text(spec.read_text() + "# edited")
-    assert "spec is not the one" in audit.verify("out", spec)[0]
-
-
 def test_without_pango_the_other_files_are_written_and_the_message_gives_the_command():
     Path("shadow").mkdir()
     Path("shadow/weasyprint.py").write_text("raise OSError('cannot load library libpango-1.0-0')")
-    done = command("run", write_spec(), "--out", "out", env={"PYTHONPATH": "shadow"})
+    done = command("run", write_spec(), "--out", "out", "--history", "all", env={"PYTHONPATH": "shadow"})
     assert (done.returncode, "install" in done.stderr and "pango" in done.stderr) == (3, True)
     assert sorted(path.name for path in Path("out").iterdir()) == ["report.html", "result.json"]
+    assert "report.html" in Path("all/index.html").read_text()
 
 
 def test_a_built_wheel_works_outside_the_checkout():
@@ -115,9 +96,16 @@ def test_a_built_wheel_works_outside_the_checkout():
 
 
 def test_a_spec_error_loads_no_heavy_library():
-    code = (
-        "import sys, audit.cli; audit.commands.guarded(lambda: audit.commands.run([{}], [], "
-        "audit.commands.RunOptions(None, ['json']))); print(*sys.modules)"
+    done = command("run", write_spec(extra="oops: 1"), *FAST, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert (done.returncode, "unknown key" in done.stderr) == (2, True)
+    assert "pydantic" in done.stderr and not re.search(
+        r"\| +(pandas|matplotlib|scipy|pyarrow)$", done.stderr, re.MULTILINE
     )
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "audit.spec.models" in loaded and not {"pandas", "matplotlib", "scipy", "pyarrow"} & set(loaded)
+
+
+def test_a_reader_that_stops_early_changes_neither_the_files_nor_the_status():
+    arguments = [*COMMAND, "run", write_spec(table=sound().assign(p=0.1)), "--out", "out", *FAST]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        process.stdout.close()
+        assert ("ERROR" in process.stderr.read(), process.wait()) == (False, 1)
+    assert audit.load("out").verdict == "fail"

@@ -121,3 +121,30 @@ def test_evaluate_refuses_what_is_ambiguous(arguments, cause):
 def test_init_finds_the_target_that_the_predictions_follow(table, target):
     table.to_csv("data.csv", index=False)
     assert draft("data.csv", None, None, None, {})[1]["dataset"]["target"] == target
+
+
+def test_init_takes_unscored_earlier_rows_for_training_and_offers_a_challenger_and_an_entity():
+    table = dated().assign(id=range(4000), tail=[f"N{row % 700}" for row in range(4000)], old_pred=lambda t: t.p**2)
+    table[["id", "t", "tail", "a", "y"]].to_csv("data.csv", index=False)
+    table[["id", "p", "old_pred"]][2000:].to_csv("scores.csv", index=False)
+    path, spec = draft("data.csv", "scores.csv", None, None, {})
+    assert spec["dataset"]["split"] == {"test_from": str(table.t[2000].date())}
+    path.write_text(path.read_text().replace("# challengers", "challengers").replace("# entity", "entity"))
+    result = audit.run(path)
+    assert (result.rows.evaluated, result.data.entities, len(result.challengers)) == (2000, 700, 1)
+
+
+def test_init_reads_one_column_of_scores_beside_a_saved_index():
+    sound(300).drop(columns="p").to_csv("data.csv")
+    sound(300)[["p"]].to_csv("scores.csv")
+    assert values(audit.run(draft("data.csv", "scores.csv", None, None, {})[0])) == values(run(sound(300)))
+
+
+def test_evaluate_keeps_names_masks_and_zones_and_takes_folds_as_an_array():
+    table = dated(400)
+    result = audit.evaluate(table.y.rename("bought"), table.p, fold=np.arange(400) % 4)
+    assert (result.spec["dataset"]["target"], len(result.folds.slices)) == ("bought", 4)
+    assert audit.evaluate(np.ma.array(table.y, mask=table.index < 9), table.p).rows.left_out == {"missing_label": 9}
+    zoned, keys = table.t.dt.tz_localize("Asia/Tokyo"), {"read": {"timezone": "Asia/Tokyo"}}
+    results = [audit.evaluate(table.y, table.p, time=time, **keys) for time in (zoned, pl.from_pandas(zoned))]
+    assert results[0].provenance.fingerprint == results[1].provenance.fingerprint

@@ -40,6 +40,10 @@ FORMS = {
     "case and spaces": " a , b ,Y , P,T,Split,PLACE\n" + BODY.replace(",yes,", ", Yes ,").replace(",test,", ",TEST,"),
     "percentages": TABLE.assign(p=[f"{100 * p:.1f}%" for p in TABLE.p]).to_csv(index=False),
     "a saved index": TABLE.to_csv(),
+    "a space before each quotation mark": "\n".join(
+        ", ".join(f'"{cell}"' for cell in line.split(",")) for line in CLEAN.splitlines()
+    ),
+    "comments": CLEAN.replace("\n", "\n# checked, and signed\n", 2),
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "day first": TABLE.to_csv(index=False, date_format="%d/%m/%Y"),
     "month first": TABLE.to_csv(index=False, date_format="%m/%d/%y"),
@@ -100,6 +104,10 @@ def test_a_workbook_with_titles_totals_and_other_sheets():
         ("y,p\n1,0.5\n0,0.1,7\n1,0.3\n", "line 3: 3 fields"),
         ("y,p,a\n1,0.5,1\n0,0.", "line 3: 2 fields"),
         ('y,p,a\n1,0.5,"open\n0,0.1,x\n', "never closed"),
+        ('y,p,a\n1,0.5,"Best buy\n0,0.1,x\n1,0.7,a 27" screen\n', "line 2: a quotation mark is never closed"),
+        ('a,y,p\nx,0,0.2\n"cut off,1,0.5\nx,0,0.1\n"fine",1,0.7\n', "line 3: a quotation mark is never closed"),
+        ('y,p,a\n1,0.5,"\n0,0.1,x\n1,0.7,"\n', "line 2: a quotation mark is never closed"),
+        ("a,y,p\n#1,1,0.5\n#2,x,0,0.1\n#3,0,0.2\n", "line 3: 4 fields"),
         ('y,p\n1,"1,234"\n0,"2,345"\n', "read.decimal"),
         ("y,p\nyes,0.5\nno,0.1\nmaybe,0.2\n", "more than two labels"),
         ("y,p\ngood,0.5\nbad,0.1\n", "Set dataset.positive"),
@@ -231,3 +239,20 @@ def test_only_a_true_complement_of_the_score_is_no_feature():
     table = sound(level=-9).assign(y=lambda rows: rows.index % 2, p=lambda rows: rows.p.clip(upper=0.01))
     result = run(table.assign(other_class=1 - table.p, flag=1))
     assert [each.name for each in result.features] == ["a", "b", "flag"]
+
+
+def test_text_with_line_breaks_and_quotation_marks_is_no_fault():
+    notes = ['He said "no",\nthen "yes", twice', "\nplain\n", '27"'] * 100
+    assert values(run(saved(TABLE.assign(note=notes).to_csv(index=False)), DATASET)) == values(run(TABLE, DATASET))
+
+
+def test_a_number_in_a_spec_keeps_its_spelling():
+    saved("y,p\n1.10,0.9\n1.1,0.2\n")
+    text = "name: 2024_01\ndataset: {source: data.csv, target: y, positive: 1.10}\n"
+    result = audit.run(saved(text + "model: {score: p, version: 3.10, threshold: .5}", "spec.yaml"))
+    assert (result.name, result.model.version, result.threshold.value, result.confusion.tp) == (
+        "2024_01",
+        "3.10",
+        0.5,
+        1,
+    )

@@ -90,3 +90,24 @@ def test_labels_in_a_table_of_their_own():
     assert status(joined((table.y == 1) & (table.p >= 0.3), "negative"), "data.one-sided-labels") == "warn"
     at_random = joined(np.arange(4000) % 2 == 0, None)
     assert (status(at_random, "data.left-out"), status(at_random, "data.one-sided-labels")) == ("fail", "pass")
+
+
+def test_predictions_that_show_another_order_are_not_joined_by_position():
+    ranked = SCORES.sort_values("p")
+    assert "its column 'id' has the same values in other rows" in refusal(DATA, model={"source": ranked[["id", "p"]]})
+    assert "'(index)'" in refusal(DATA, model={"source": ranked[["p"]]})
+    DATA.to_csv("data.csv")
+    ranked[["p"]].to_csv("scores.csv")
+    assert "Set dataset.id to '(index)'" in refusal("data.csv", model={"source": "scores.csv"})
+    assert (
+        values(run("data.csv", {"id": "(index)"}, {"source": "scores.csv"}))["roc_auc"] == values(run(TABLE))["roc_auc"]
+    )
+
+
+def test_a_fresh_index_beside_a_shuffled_one_says_nothing_of_the_order():
+    shuffled = TABLE.sample(frac=1, random_state=0)
+    shuffled.drop(columns="p").to_csv("data.csv")
+    shuffled[["p"]].reset_index(drop=True).to_csv("scores.csv")
+    result = run("data.csv", model={"source": "scores.csv"})
+    assert values(result)["roc_auc"] == values(run(TABLE))["roc_auc"]
+    assert "joined by position" in result.save("out", "html")[0].read_text()

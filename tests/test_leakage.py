@@ -208,3 +208,14 @@ def test_a_labelled_row_with_no_time_of_settling_is_a_gap_and_not_immature():
         dated().assign(due=lambda rows: rows.t.where(rows.y == 1)), TIMED, timing={"horizon": {"column": "due"}}
     )
     assert (status(result, "data.left-out"), "immature_label" in result.rows.left_out) == ("fail", False)
+
+
+def test_ignoring_a_column_hides_no_leak_that_the_spec_points_at():
+    table, dataset = sound().assign(call_minutes=RANDOM), {"ignore": "call_*"}
+    late = {"known_after": ["call_minutes"]}
+    assert (
+        status(run(table, dataset, {"features": ["a", "call_*"]}, late), "leakage.known-after", "call_minutes")
+        == "fail"
+    )
+    assert "does not use it" in finding(run(table, dataset, {}, late), "leakage.known-after", "call_minutes").message
+    assert finding(run(table, dataset, {"features": "*"}), "leakage.ignored").evidence == {"columns": ["call_minutes"]}

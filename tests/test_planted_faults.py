@@ -65,7 +65,10 @@ PLANTED = {
         sound().assign(p=lambda t: 0.45 + t.p / 10), model={"threshold": 0.48}
     ),
     ("threshold.cost", "warn"): lambda: run(sound(), model={"threshold": 0.5}, decision=COSTS),
-    ("threshold.capacity", "warn"): lambda: run(sound(), model={"threshold": 0.2}, decision={"capacity": "5%"}),
+    ("threshold.capacity", "fail"): lambda: run(sound(), model={"threshold": 0.2}, decision={"capacity": "5%"}),
+    ("threshold.capacity", "warn"): lambda: run(sound(), model={"threshold": 0.2}, decision={"capacity": "31%"}),
+    ("leakage.ignored", "note"): lambda: run(sound(), {"ignore": "a"}),
+    ("data.empty-feature", "warn"): lambda: run(dated().assign(a=lambda t: t.a.where(t.split == "train")), TIMED),
     ("threshold.feasible", "warn"): lambda: run(
         sound(), decision={"requirements": {"recall": {"min": 0.9}, "precision": {"min": 0.9}}}
     ),

@@ -20,6 +20,7 @@ import pytest
 import sqlalchemy
 from moto.server import ThreadedMotoServer
 
+from audit.data.locations import find_files
 from tests.helpers import dated, program, refusal, run, statuses, values
 
 TABLE = (
@@ -93,7 +94,12 @@ def test_sqlite(monkeypatch):
     assert "WAREHOUSE is not set" in refusal(query)
     monkeypatch.setenv("WAREHOUSE", "sqlite:///data.db")
     same(query)
-    assert "readonly" in refusal(query | {"sql": "DROP TABLE calls"})
+    assert "must be one SELECT" in refusal(query | {"sql": "/* select */ VACUUM INTO 'copy.db'"})
+    Path("data.db").rename("data#2.db")
+    for url in ("sqlite:///data#2.db", "sqlite:///file:data%25232.db?uri=true"):
+        monkeypatch.setenv("WAREHOUSE", url)
+        assert "readonly" in refusal(query | {"sql": "WITH one AS (SELECT 1) DELETE FROM calls"})
+    assert sorted(path.name for path in Path().iterdir()) == ["data#2.db", "out"]
     assert "no rows" in refusal(query | {"sql": "SELECT * FROM calls WHERE 0"})
 
 
@@ -124,7 +130,7 @@ def test_postgresql(postgres, monkeypatch):
     query = {"sql": "SELECT * FROM calls WHERE place LIKE '%'", "url_env": "WAREHOUSE"}
     monkeypatch.setenv("WAREHOUSE", postgres)
     same(query)
-    assert "failed" in refusal(query | {"sql": "DELETE FROM calls RETURNING *"})
+    assert "failed" in refusal(query | {"sql": "WITH gone AS (DELETE FROM calls RETURNING *) SELECT * FROM gone"})
     same(query)
     monkeypatch.setenv("WAREHOUSE", postgres.replace(SECRET, f"{SECRET}-wrong"))
     assert "password authentication failed" in refusal(query) and SECRET not in refusal(query)
@@ -147,12 +153,12 @@ def test_s3(monkeypatch):
     try:
         store = boto3.client("s3")
         store.create_bucket(Bucket="models")
-        store.put_object(Bucket="models", Key="data.csv", Body=TABLE.to_csv(index=False))
+        store.put_object(Bucket="models", Key="data[1].csv", Body=TABLE.to_csv(index=False))
         for split, rows in TABLE.groupby("split"):
             store.put_object(
                 Bucket="models", Key=f"lake/split={split}/0.parquet", Body=rows.drop(columns="split").to_parquet()
             )
-        for source in ("data.csv", "lake", "lake/*/*.parquet"):
+        for source in ("data[1].csv", "lake", "lake/*", "lake/*/*.parquet"):
             same(f"s3://models/{source}")
         assert "absent.csv" in refusal("s3://models/absent.csv")
     finally:
@@ -170,6 +176,10 @@ def test_a_signed_url():
         url = f"http://127.0.0.1:{server.server_port}/data.parquet?signature={SECRET}"
         try:
             same(f"{url}%2F%3D")
+            (file,) = find_files(f"{url}%2F%3D", Path())
+            version = file.version()
+            TABLE[:10].to_parquet("data.parquet")
+            assert file.version() != version  # on which a cluster relies, since it reads a file many times
             assert "403" in refusal(url) and SECRET not in refusal(url)
         finally:
             server.shutdown()

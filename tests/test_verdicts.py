@@ -296,3 +296,41 @@ def test_a_daily_capacity_that_uneven_days_cannot_use_warns():
 def test_a_round_claim_gets_no_wide_allowance():
     table = quantity().assign(p=lambda rows: rows.y + 2.4 * (rows.p - rows.y))
     assert status(run(table, model={**VALUE, "claims": {"rmse": 2.0}}), "metric.claim", "rmse") == "fail"
+
+
+def test_a_small_table_does_not_let_a_feature_beat_itself():
+    table = sound(500, level=-1).assign(p=lambda t: expit(t.a)).drop(columns="b")
+    (single, *_) = [each for each in run(table).baselines if each.kind == "simple"]
+    assert single.metrics["roc_auc"].value == pytest.approx(roc_auc_score(table.y, table.a), abs=0.015)
+
+
+def test_the_advice_on_a_threshold_agrees_with_its_band_and_with_given_decisions():
+    table = sound(20_000).assign(d=lambda t: t.p > 0.5)
+    for end in run(table.drop(columns="d"), decision=COSTS).operating.cheapest.band:
+        assert (
+            status(run(table.drop(columns="d"), model={"threshold": end}, decision=COSTS), "threshold.cost") == "pass"
+        )
+    assert (
+        "Remove model.predicted"
+        in finding(run(table, model={"predicted": "d"}, decision=COSTS), "threshold.cost").remedy
+    )
+
+
+def test_a_cost_that_one_class_avoids_altogether_is_no_yardstick():
+    result = run(three_classes(), model=CLASS_SCORES, decision={"costs": {"x": {"y": 5}}})
+    assert (result.yardstick, problems(result)) == ("roc_auc_macro", {("metric.misleading", "cost"): "warn"})
+
+
+def test_a_class_that_is_all_but_never_found_warns_under_any_metric():
+    result = run(
+        three_classes().assign(pz=lambda t: t.pz.where(t.index < 90, 0)),
+        model=CLASS_SCORES,
+        decision={"metric": "log_loss"},
+    )
+    assert "all but never found" in finding(result, "imbalance.never-predicted", "z").message
+
+
+def test_a_close_fit_whose_small_error_doubles_has_no_gap_from_training():
+    table = quantity(4000).assign(split=dated().split)
+    table["p"] = table.y + (table.p - table.y) * np.where(table.split == "train", 0.1, 0.2)
+    assert status(run(table, {"split": "split"}, VALUE), "stability.train-gap") == "pass"

@@ -11,7 +11,9 @@ from audit.result.phrases import gap, shown, with_interval
 from audit.stats import ALPHA, CRITICAL_Z
 from audit.stats.intervals import Z
 from audit.stats.metrics import BINARY, METRICS
-from audit.wording import count, exact, listing, quoted, sentence
+from audit.wording import count, listing, quoted, sentence
+
+_RESCALED = ("gini", "r2")  # ROC-AUC and RMSE over again
 
 
 def _gains(name: str, difference: Difference) -> tuple[float, float, float]:
@@ -28,7 +30,7 @@ def _better_decisions(case: Case, name: str, min_auc: float) -> str | None:
     result, cheapest = case.result, case.result.operating.cheapest
     if name == "cost" and cheapest:
         pays = (cheapest.over_trivial.low or 0) > 0
-        return f"Set model.threshold to {exact(cheapest.threshold)}, where the model does pay." if pays else None
+        return f"{case.how_to_run(cheapest.threshold)}, where the model does pay." if pays else None
     ranks = result.metrics.get("roc_auc") or result.metrics.get("roc_auc_macro")
     if not METRICS[name].by_threshold or not ranks or (ranks.low or 0) < min_auc:
         return None
@@ -205,7 +207,9 @@ def _against(case: Case, rival: Rival, min_lead: float) -> Said:
         message = f"{quoted(rival.name)} and the model share no metric. Give both a threshold."
         return say("unchecked", message, subject=rival.name)
     leads = {
-        METRICS[key].label: _gains(key, each)[0] for key, each in usable.items() if each.p < 0.05 and key != "gini"
+        METRICS[key].label: _gains(key, each)[0]
+        for key, each in usable.items()
+        if each.p < 0.05 and key not in _RESCALED
     }
     wins, losses = ([label for label, lead in leads.items() if sign * lead > 0] for sign in (1, -1))
     by_default = result.threshold_is_assumed or (rival.threshold is not None and rival.threshold.source == "default")

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from audit.checks.rules import Case, Said, rule, say, unchecked
+from audit.result.phrases import shown
 from audit.stats import ALPHA
 from audit.stats.metrics import CLASSIFICATION, MULTICLASS, REGRESSION
-from audit.wording import count, number, percent, quoted, sentences
+from audit.wording import count, number, percent, quoted, sentence, sentences
 
 
 @rule(
@@ -97,13 +98,14 @@ def split_shift(case: Case, *, max_odds_ratio: float = 1.3) -> Iterator[Said]:
         yield unchecked("Set dataset.split, with training rows, to compare the splits.")
         return
     message = (
-        f"{quoted(shift.outcome)} makes up {percent(shift.share)} of the {shift.slice} rows and "
+        f"{sentence(case.outcome(shift.outcome))} makes up {percent(shift.share)} of the {shift.slice} rows and "
         f"{percent(shift.rest)} of the others"
     )
     if shift.p < ALPHA and shift.odds_ratio > max_odds_ratio:
         yield say("note" if case.spec.decision.prevalence else "warn", f"{message}.", **dict(shift))
     else:
-        yield say("pass", f"{message}: no clear difference.", **dict(shift))
+        ending = "too small a difference to matter" if shift.p < ALPHA else "no clear difference"
+        yield say("pass", f"{message}: {ending}.", **dict(shift))
 
 
 @rule(
@@ -113,18 +115,22 @@ def split_shift(case: Case, *, max_odds_ratio: float = 1.3) -> Iterator[Said]:
     remedy="Give the class more training rows, choose by cost in place of the highest score, or merge it with another.",
     tasks=MULTICLASS,
 )
-def never_predicted(case: Case) -> Iterator[Said]:
-    """Warns for each class that occurs among the evaluated rows and is never predicted."""
-    ignored = [each for each in case.result.class_details if each.rows and not each.predicted]
-    for each in ignored:
-        yield say(
-            "warn",
-            f"{quoted(each.name)} is never predicted, though it has {count(each.rows, 'row')}.",
-            subject=each.name,
-            rows=each.rows,
-        )
-    if not ignored:
-        yield say("pass", "Every class that occurs is sometimes predicted.")
+def never_predicted(case: Case, *, min_recall: float = 0.1) -> Iterator[Said]:
+    """Warns for each class that occurs among the evaluated rows and is never predicted, or whose recall is below
+    `min_recall` throughout its interval."""
+    missed = [
+        each
+        for each in case.result.class_details
+        if each.rows and (not each.predicted or (each.metrics["recall"].high or 1) < min_recall)
+    ]
+    for each in missed:
+        name, rows = quoted(each.name), count(each.rows, "row")
+        message = f"{name} is never predicted, though it has {rows}."
+        if each.predicted:
+            message = f"{name} is all but never found: {shown('recall', each.metrics['recall'])} of its {rows}."
+        yield say("warn", message, subject=each.name, rows=each.rows)
+    if not missed:
+        yield say("pass", "Every class that occurs is predicted, and none is shown to be all but always missed.")
 
 
 @rule(

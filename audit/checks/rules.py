@@ -31,6 +31,15 @@ class Case:
     def share(self, rows: int) -> str:
         return f"{wording.count(rows, 'evaluated row')} ({wording.percent(rows / self.result.rows.evaluated)})"
 
+    def how_to_run(self, threshold: float) -> str:
+        """Given decisions are judged as they were made, so there a threshold in the spec would change nothing."""
+        if self.result.model and self.result.model.decided:
+            return f"Remove model.predicted and set model.threshold to {wording.exact(threshold)}"
+        return f"Set model.threshold to {wording.exact(threshold)}"
+
+    def outcome(self, name: str) -> str:
+        return wording.quoted(name) if self.result.data.classes else f"a target {name}"
+
     @property
     def positive(self) -> str:
         return wording.quoted(self.result.data.focus)

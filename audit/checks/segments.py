@@ -1,5 +1,6 @@
 """Groups that the model serves worse than the rest."""
 
+import math
 from collections.abc import Iterator
 
 from audit.checks.rules import Case, Said, rule, say, unchecked
@@ -11,7 +12,7 @@ from audit.stats.metrics import METRICS
 from audit.tasks.binary import Binary
 from audit.tasks.multiclass import Multiclass
 from audit.tasks.regression import Regression
-from audit.wording import count, listing, quoted
+from audit.wording import count, listing, percent, quoted
 
 _NEEDS_SEGMENTS = "List the columns that define groups under dataset.segments."
 
@@ -47,7 +48,7 @@ def _is_large(case: Case, part: Slice, name: str, max_gap: float, max_relative_g
 def gaps(case: Case, *, max_gap: float = 0.1, max_relative_gap: float = 0.5) -> Iterator[Said]:
     """Compares each segment with the others. Warns, beyond chance, at a gap over `max_gap` in recall, false-positive
     rate or selection rate (accuracy, past two classes), or an MAE and an unexplained share of variance that are both
-    higher by `max_relative_gap`."""
+    higher by `max_relative_gap`. A gap in selection rate alone is a note where the base rates differ about as much."""
     segments = case.result.segments
     compared = [(slicing, part) for slicing in segments for part in _distinct(slicing)]
     names = [name for name in _COMPARED[case.result.task] if any(name in part.gaps for _, part in compared)]
@@ -57,29 +58,31 @@ def gaps(case: Case, *, max_gap: float = 0.1, max_relative_gap: float = 0.5) -> 
             "Set model.threshold, and give segments with two groups or more." if segments else _NEEDS_SEGMENTS
         )
         return
-    flagged = False
+    said = []
     for slicing, part in compared:
         real = [name for name in names if name in part.gaps and part.gaps[name].p * tests < ALPHA]
-        large = [name for name in real if _is_large(case, part, name, max_gap, max_relative_gap)]
-        if large:
-            flagged = True
-            message = (
-                f"{slicing.name} {quoted(part.name)} ({count(part.rows, 'row')}) differs from the rest: "
-                f"{listing(against_rest(name, part) for name in large)}."
-            )
-            yield say(
-                "warn",
-                message,
-                subject=f"{slicing.name}={part.name}",
-                rows=part.rows,
-                gaps={name: part.gaps[name].value for name in large},
-            )
-    if not flagged:
-        yield say(
-            "pass",
-            f"No group of {listing(quoted(each.name) for each in segments)} differs from the rest by much and beyond "
-            "chance.",
-        )
+        if large := [name for name in real if _is_large(case, part, name, max_gap, max_relative_gap)]:
+            said.append(_gap(case, slicing, part, large, max_gap))
+    groups = listing(quoted(each.name) for each in segments)
+    yield from said or [say("pass", f"No group of {groups} differs from the rest by much and beyond chance.")]
+
+
+def _gap(case: Case, slicing: Slicing, part: Slice, names: list[str], max_gap: float) -> Said:
+    message = (
+        f"{slicing.name} {quoted(part.name)} ({count(part.rows, 'row')}) differs from the rest: "
+        f"{listing(against_rest(name, part) for name in names)}."
+    )
+    explained = False
+    if "flagged" in names:
+        others = [each for each in slicing.slices if each is not part]
+        rest = sum(each.rows * (each.outcome.value or 0) for each in others) / sum(each.rows for each in others)
+        own, flagged = part.outcome.value or 0, part.gaps["flagged"].value or 0
+        message += f" Its share of {case.positive} is {percent(own)} against {percent(rest)}."
+        explained = names == ["flagged"] and abs(flagged) - (own - rest) * math.copysign(1, flagged) <= max_gap / 2
+    gaps = {name: part.gaps[name].value for name in names}
+    return say(
+        "note" if explained else "warn", message, subject=f"{slicing.name}={part.name}", rows=part.rows, gaps=gaps
+    )
 
 
 @rule(
@@ -115,7 +118,7 @@ def trivial(case: Case, *, min_auc: float = 0.55, min_loss: float = 0.02) -> Ite
                 f"{metric.show(part.trivial)}."
             )
             yield say("warn", message, subject=f"{slicing.name}={part.name}", rows=part.rows, gain=gain)
-        elif gain <= 0 and part.rows >= 100:
+        elif gain <= 0:
             unproven.append(f"{slicing.name} {quoted(part.name)}")
     if unproven:
         message = (

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from audit.checks.rules import Case, Said, rule, say, unchecked
+from audit.result.base import Status
 from audit.result.phrases import gap, shown, with_interval
 from audit.stats import ALPHA
+from audit.stats.intervals import two_sided
 from audit.stats.metrics import BINARY, MULTICLASS, REGRESSION
 from audit.wording import count, exact, listing, number, percent
 
@@ -108,23 +110,16 @@ def cost(case: Case, *, min_saving: float = 0.05) -> Iterator[Said]:
     chosen = "on the validation rows" if cheapest.chosen_on == "validation" else "by cross-fitting"
     best, now = exact(cheapest.threshold), shown("cost", present)
     evidence: dict[str, Any] = {"threshold": cheapest.threshold, "saving": saving.model_dump()}
-    band = (
-        f"It was chosen {chosen}; those from {number(cheapest.band[0])} to {number(cheapest.band[1])} are nearly as "
-        "good."
-    )
-    if saving.p < ALPHA and (saving.value or 0) >= min_saving * abs(present.value or 0) and (saving.value or 0) > 0:
-        remedy = f"Set model.threshold to {exact(cheapest.threshold)}, or record why not."
-        yield say(
-            "warn",
-            f"A threshold of {best} would save {gap('cost', saving)} of the present cost of {now} a row. {band}",
-            remedy=remedy,
-            **evidence,
-        )
+    low, high = map(number, cheapest.band)
+    band = f"It was chosen {chosen}; on these rows, those from {low} to {high} are nearly as good."
+    saved = saving.value or 0
+    if saved > 0 and saving.p < ALPHA and saved >= min_saving * abs(present.value or 0):
+        message = f"A threshold of {best} would save {gap('cost', saving)} of the present cost of {now} a row. {band}"
+        yield say("warn", message, remedy=f"{case.how_to_run(cheapest.threshold)}, or record why not.", **evidence)
     else:
+        gain = "saves too little to matter" if saved > 0 and saving.p < ALPHA else "is not clearly cheaper on new rows"
         yield say(
-            "pass",
-            f"The model costs {now} a row, and the cheapest threshold, {best}, is not clearly cheaper. {band}",
-            **evidence,
+            "pass", f"The model costs {now} a row, and the cheapest threshold, {best}, {gain}. {band}", **evidence
         )
 
 
@@ -136,9 +131,9 @@ def cost(case: Case, *, min_saving: float = 0.05) -> Iterator[Said]:
     tasks=BINARY,
 )
 def capacity(case: Case, *, max_days_over: float = 0.1, max_unhandled: float = 0.15) -> Iterator[Said]:
-    """Warns when the model flags more than the capacity, overall or on more than `max_days_over` of the days. A
-    threshold derived from a daily capacity fills it on average, and warns when over `max_unhandled` of its flags do not
-    fit their day."""
+    """Warns when the model flags more than the capacity, overall or on more than `max_days_over` of the days. Fails
+    when the owner's own threshold or decisions overrun it beyond chance, and over `max_unhandled` of the flags do not
+    fit. A threshold derived from a daily capacity fills it on average, and warns when as many do not fit their day."""
     result = case.result
     use, flagged = result.operating.capacity, result.metrics["flagged"].value
     if use is None or flagged is None:
@@ -158,13 +153,12 @@ def capacity(case: Case, *, max_days_over: float = 0.1, max_unhandled: float = 0
     uneven = use.days_over > max_days_over * use.days
     derived = result.threshold is not None and result.threshold.source == "capacity"
     too_many = flagged > use.share * (1 + 1e-9) or (uneven and not derived) or use.unhandled > max_unhandled
-    yield say(
-        "warn" if too_many else "note" if use.days_over else "pass",
-        message,
-        flagged=flagged,
-        capacity=use.share,
-        days_over=use.days_over,
-    )
+    own = result.metrics["flagged"]
+    sure = own.reliable and two_sided(flagged - use.share, own.error or 0) < ALPHA
+    overrun = not derived and use.share < flagged * (1 - max_unhandled) and (sure or flagged == 1)
+    status: Status = "fail" if overrun else "warn" if too_many else "note" if use.days_over else "pass"
+    remedy = f"{case.how_to_run(use.threshold)}, which fills the capacity." if overrun and use.threshold else None
+    yield say(status, message, remedy=remedy, flagged=flagged, capacity=use.share, days_over=use.days_over)
 
 
 @rule(

@@ -1,7 +1,6 @@
 """Partitions on a Dask cluster. Only tallies and the planning sample come back to the client."""
 
 import logging
-import os
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,6 +11,7 @@ from typing import Any
 import dask
 import dask.dataframe as dd
 import pandas as pd
+from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster, get_client
 
 from audit.data.parts import Parts
@@ -21,6 +21,7 @@ from audit.stats.tally import add
 CURRENT = "current"  # the caller's own client if there is one, else a local cluster
 _FAN_IN = 4
 _SETTINGS = {"dataframe.convert-string": False, "distributed.admin.large-graph-warning-threshold": "1GB"}
+_QUIET = {"distributed.logging.distributed": "critical", "logging.distributed": "critical"}
 
 
 @contextmanager
@@ -38,16 +39,14 @@ def _client(address: str, stack: ExitStack) -> Client:
         except ValueError:
             address = "local"
     if address == "local":
-        private = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
-        stack.enter_context(
-            dask.config.set({"distributed.logging.distributed": "critical", "logging.distributed": "critical"})
-        )
-        address = stack.enter_context(
-            LocalCluster(
-                n_workers=os.cpu_count(), threads_per_worker=1, host="127.0.0.1", silence_logs=logging.CRITICAL,
-                dashboard_address=None, scheduler_kwargs=private, worker_dashboard_address="127.0.0.1:0",
-            )
+        stack.enter_context(dask.config.set(_QUIET))
+        # Whoever can reach a scheduler can run code on it, so even on loopback it asks for a certificate.
+        local = LocalCluster(
+            n_workers=CPU_COUNT, threads_per_worker=1, host="127.0.0.1", security=True, silence_logs=logging.CRITICAL,
+            dashboard_address=None, worker_dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
         )  # fmt: skip
+        return stack.enter_context(Client(stack.enter_context(local)))
     try:
         return stack.enter_context(Client(address, timeout=10))
     except (OSError, ValueError):

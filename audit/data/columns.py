@@ -17,11 +17,12 @@ import pandas as pd
 import pyarrow as pa
 
 from audit.data.features import Feature
+from audit.data.keys import key_hashes
 from audit.data.kinds import Kind
 from audit.data.numbers import parse_numbers, strict_numbers
 from audit.data.roles import cost_columns, outcome_times
 from audit.data.sources import SPLIT, Raw
-from audit.data.texts import as_text, categories, key_hashes
+from audit.data.texts import as_text, categories
 from audit.data.times import parse_times
 from audit.errors import InputError
 from audit.spec.models import FeatureHistory, Spec

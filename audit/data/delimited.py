@@ -2,11 +2,13 @@
 
 import csv
 import io
+import re
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from audit import limits
@@ -14,6 +16,8 @@ from audit.data.headers import SEARCHED_ROWS, Contents, Request, find_header, is
 from audit.errors import InputError
 
 HEAD_BYTES = 2**21
+FOOT_BYTES = 5_000
+_COMMENT = re.compile(r"#(?!\w)")  # and not an id such as #123
 
 
 @dataclass(frozen=True)
@@ -59,14 +63,16 @@ def find_dialect(text: str, request: Request, name: str) -> Dialect:
 def read_rows(text: str, dialect: Dialect, name: str, *, has_header: bool = True, has_foot: bool = True) -> Contents:
     titles = list(islice(io.StringIO(text[:HEAD_BYTES], newline=""), dialect.header_lines if has_header else 0))
     body = text[sum(map(len, titles)) :].rstrip("\x1a")
-    foot = body[-5000:].splitlines()[-10:] if has_foot else []
+    if f'{dialect.separator} "' in body[:HEAD_BYTES]:  # Arrow takes a quotation mark after a space for text
+        body = _quoted_fields(dialect, " *+").sub(r"\g<field>", body)
+    foot = body[-FOOT_BYTES:].splitlines()[-10:] if has_foot else []
     ragged: list[Any] = []
     remarks: list[str] = []
 
     def judge(row: Any) -> str:
         cells = row.text.split(dialect.separator)
         if "".join(cells).strip():
-            (remarks if row.text.startswith("#") or (row.text in foot and is_remark(cells)) else ragged).append(row)
+            (remarks if _COMMENT.match(row.text) or (row.text in foot and is_remark(cells)) else ragged).append(row)
         return "error" if ragged else "skip"
 
     numbered = [str(index) for index in range(len(dialect.names))]
@@ -82,12 +88,34 @@ def read_rows(text: str, dialect: Dialect, name: str, *, has_header: bool = True
     except pa.ArrowInvalid:
         if not ragged:
             raise
+        _refuse_stray_quotes(body, dialect, name, len(titles))
         line = len(titles) + body.count("\n", 0, body.find(f"\n{ragged[0].text}") + 1) + 1
         raise InputError(
             f"'{name}', line {line}: {ragged[0].actual_columns} fields where the header has {len(numbered)}. "
             "Put quotes around values that hold the separator, and check that the file is complete."
         ) from None
-    if table.num_rows and "\n" in table.columns[-1][-1].as_py() and not body.rstrip().endswith('"'):
-        raise InputError(f"'{name}', row {table.num_rows:,}: a quotation mark is never closed. Close or remove it.")
+    if '"' in body and any(pc.any(pc.match_substring_regex(column, "[\r\n]")).as_py() for column in table.columns):
+        _refuse_stray_quotes(body, dialect, name, len(titles))
     table, furniture = without_furniture(table.rename_columns(dialect.names), has_foot)
     return table, furniture + len(remarks) + sum(bool(line.strip(" \r\n,;\t|")) for line in titles[:-1])
+
+
+def _quoted_fields(dialect: Dialect, lead: str = "") -> re.Pattern[str]:
+    start = rf"(?<![^{re.escape(dialect.separator)}\r\n])"
+    return re.compile(rf'{start}{lead}(?P<field>"(?P<text>[^"]*+(?:""[^"]*+)*+)(?P<closed>"?))')
+
+
+def _refuse_stray_quotes(body: str, dialect: Dialect, name: str, lines_above: int) -> None:
+    """Arrow lets a field run on to the next quotation mark, and so would take the rows between for one cell."""
+    ends = (dialect.separator, "\r", "\n")
+    for field in _quoted_fields(dialect).finditer(body):
+        text, after = field["text"], body[field.end() : field.end() + 1]
+        breaks = text.count("\n") or text.count("\r")
+        whole_rows = text.count(dialect.separator) == breaks * (len(dialect.names) - 1)
+        ditto_marks = whole_rows and text.startswith(ends) and text.endswith(ends)
+        if not field["closed"] or (breaks and (ditto_marks or after not in ("", *ends))):
+            line = lines_above + len(body[: field.start() + 1].splitlines())
+            raise InputError(
+                f"'{name}', line {line}: a quotation mark is never closed, so the rows below would be lost in one "
+                "cell. Close or remove it."
+            )

@@ -19,6 +19,7 @@ from audit.stats.arrays import Array
 
 Basis = Literal["timestamps", "history", "name", "glob", "unknown"]
 _EXAMINED_ROWS = 2_000
+_STAR, _GLOB, _NAME = 1, 2, 3  # how pointedly a pattern matches a column
 
 
 @dataclass(frozen=True)
@@ -35,72 +36,80 @@ class Feature:
 
 
 def _matches(patterns: Iterable[str], columns: Sequence[str], key: str) -> dict[str, int]:
-    """Each matched column, with how pointedly: 3 by name, 2 by a glob, 1 by a bare star."""
+    """Each matched column, with how pointedly."""
     found: dict[str, int] = {}
     names = set(columns)
     for pattern in patterns:
         if pattern in names:
-            found[pattern] = 3
+            found[pattern] = _NAME
             continue
         glob = re.compile(translate(pattern), re.IGNORECASE)
         matched = [name for name in columns if glob.match(name)]
         if not matched:
             raise InputError(f"{key}: no column matches '{pattern}'. {nearest(pattern, columns)}")
-        found.update({name: max(found.get(name, 0), 1 if pattern == "*" else 2) for name in matched})
+        found.update({name: max(found.get(name, 0), _STAR if pattern == "*" else _GLOB) for name in matched})
     return found
 
 
-def used_by(model: Model, features: Sequence[str], columns: Sequence[str]) -> set[str]:
-    if model.features is not None:
-        return set(features) & set(_matches(model.features, columns, "model.features"))
-    return set(features) - set(_matches(model.excludes or [], columns, "model.excludes"))
+def _used_by(model: Model, features: Sequence[str], columns: Sequence[str], ignored: set[str]) -> set[str]:
+    if model.features is None:
+        return set(features) - ignored - set(_matches(model.excludes or [], columns, "model.excludes"))
+    listed = _matches(model.features, columns, "model.features")
+    return {name for name in features if listed.get(name, 0) > (_STAR if name in ignored else 0)}
 
 
-def find_features(spec: Spec, source: Source) -> list[Feature]:
+def find_features(spec: Spec, source: Source) -> tuple[list[Feature], list[str]]:
+    """The features, and the columns that would be features if the spec did not ignore them."""
     columns = [name for name in source.head.column_names if name != SPLIT]
     timing = spec.timing
-    with_role = {name for _, name in [*dataset_columns(spec), *outcome_times(spec).values()]}
-    with_role |= {spec.dataset.target, *(name for model in spec.models for name in model.columns)}
-    ignored = _matches(spec.dataset.ignore, columns, "dataset.ignore")
     before = _matches(timing.known_before, columns, "timing.known_before")
     after = _matches(timing.known_after, columns, "timing.known_after")
     proven: dict[str, Basis] = {name: "history" for history in timing.history for name in history.features}
     proven |= dict.fromkeys(timing.known_at, "timestamps")
-    # A column that the model is said to use is a feature, whatever else it is.
-    claimed = {*proven, *((spec.model and spec.model.features) or [])}
-    if spec.dataset.target in claimed:
-        raise InputError(f"The target '{spec.dataset.target}' is listed as a feature. No model may use its own label.")
-    decimal = source.decimal
-    is_complement = _complement_test(spec, source, decimal)
-    kinds = {
-        name: column_kind(source.head[name], spec.dataset.read, decimal)
-        for name in columns
-        if name in claimed or not (name in with_role or name in ignored or is_saved_index(name))
-    }
-    names = [
-        name
-        for name, kind in kinds.items()
-        if name in claimed or after.get(name) == 3 or not (kind == "number" and is_complement(name))
-    ]
-    used = [used_by(model, names, columns) for model in spec.models] or [set(names)]
+    ignored = _matches(spec.dataset.ignore, columns, "dataset.ignore")
+    kinds, unscreened = _kinds(spec, source, columns, after, {*proven}, ignored)
+    used = [_used_by(model, list(kinds), columns, ignored.keys() - proven.keys()) for model in spec.models]
     features = []
-    for name in names:
+    for name, kind in kinds.items():
         early, late = before.get(name, 0), after.get(name, 0)
         if early and early == late:
             raise InputError(f"'{name}' is under both timing.known_before and timing.known_after. Name it in one.")
-        basis: Basis = proven.get(name) or ("name" if 3 in (early, late) else "glob" if early or late else "unknown")
+        basis: Basis = proven.get(name) or (
+            "name" if _NAME in (early, late) else "glob" if early or late else "unknown"
+        )
         known: Any = None if name in proven or early == late else "before" if early > late else "after"
-        users = frozenset(index for index, each in enumerate(used) if name in each)
-        features.append(Feature(name, kinds[name], users, known, basis))
-    return features
+        users = frozenset(index for index, each in enumerate(used or [kinds]) if name in each)
+        features.append(Feature(name, kind, users, known, basis))
+    return features, unscreened
 
 
-def _complement_test(spec: Spec, source: Source, decimal: str | None) -> Callable[[str], bool]:
+def _kinds(
+    spec: Spec, source: Source, columns: list[str], after: dict[str, int], proven: set[str], ignored: dict[str, int]
+) -> tuple[dict[str, Kind], list[str]]:
+    """A column that a model is said to use, or whose timing is at issue, stays a feature though it is ignored."""
+    listed = [_matches(model.features or [], columns, "model.features") for model in spec.models]
+    named = proven | {name for each in listed for name in each if each[name] == _NAME}
+    if spec.dataset.target in named:
+        raise InputError(f"The target '{spec.dataset.target}' is listed as a feature. No model may use its own label.")
+    pointed_at = {name for each in (after, *listed) for name in each if each[name] > _STAR}
+    with_role = {name for _, name in [*dataset_columns(spec), *outcome_times(spec).values()]}
+    with_role |= {spec.dataset.target, *(name for model in spec.models for name in model.columns)}
+    candidates = [name for name in columns if name in named or not (name in with_role or is_saved_index(name))]
+    unscreened = {name for name in candidates if name in ignored} - named - pointed_at
+    is_complement, kinds = _complement_test(spec, source), {}
+    for name in (name for name in candidates if name not in unscreened):
+        kind = column_kind(source.head[name], spec.dataset.read, source.decimal)
+        if name in named or after.get(name) == _NAME or not (kind == "number" and is_complement(name)):
+            kinds[name] = kind
+    return kinds, [name for name in candidates if name in unscreened]
+
+
+def _complement_test(spec: Spec, source: Source) -> Callable[[str], bool]:
     """The other class's probability is the score again, not a feature."""
     rows = source.head.slice(max(len(source.head) - _EXAMINED_ROWS, 0))
 
     def numbers(name: str) -> Array:
-        return parse_numbers(rows[name], name, spec.dataset.read.decimal, decimal or ".")[0]
+        return parse_numbers(rows[name], name, spec.dataset.read.decimal, source.decimal or ".")[0]
 
     scores = [numbers(model.score) for model in spec.models if model.score and model.score in rows.column_names]
 

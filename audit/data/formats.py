@@ -11,6 +11,7 @@ from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -35,7 +36,7 @@ def read_file(content: bytes, name: str, request: Request) -> Contents:
         kind = suffix(inner) or (".parquet" if content.startswith(b"PAR1") else ".csv")
         if kind not in _READERS:
             raise InputError(f"Cannot tell the format of '{name}'. Its name must end in one of: {' '.join(_READERS)}.")
-        return _READERS[kind](content, request, name)
+        return _READERS[kind](content, request, inner if kind in _WORKBOOKS else name)
     except (pa.ArrowException, OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile, RuntimeError) as error:
         if isinstance(error, MemoryError):
             raise
@@ -47,6 +48,15 @@ def open_parquet(stream: Any) -> pq.ParquetFile:
     metadata = pq.read_metadata(stream)
     text = [field.name for field in metadata.schema.to_arrow_schema() if field.type in (pa.string(), pa.large_string())]
     return pq.ParquetFile(stream, metadata=metadata, read_dictionary=text)
+
+
+def with_range_index(table: pa.Table, first_row: int = 0) -> pa.Table:
+    """pandas stores an index that counts in even steps as a note, and not as a column."""
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(index, dict) and index["name"] not in (None, *table.column_names):
+            values = index["start"] + index["step"] * (first_row + np.arange(table.num_rows))
+            table = table.append_column(str(index["name"]), pa.array(values))
+    return table
 
 
 def _unpacked(content: bytes, name: str) -> tuple[bytes, str]:
@@ -73,14 +83,14 @@ def _unpacked(content: bytes, name: str) -> tuple[bytes, str]:
 
 
 def _parquet(content: bytes, request: Request, name: str) -> Contents:
-    return open_parquet(pa.BufferReader(content)).read(), 0
+    return with_range_index(open_parquet(pa.BufferReader(content)).read()), 0
 
 
 def _arrow(content: bytes, request: Request, name: str) -> Contents:
     opener = pa.ipc.open_file if content.startswith(b"ARROW1") else pa.ipc.open_stream
     table = opener(content).read_all()
     table.validate(full=True)  # the format is mapped, not parsed, so damage would otherwise go unseen
-    return table, 0
+    return with_range_index(table), 0
 
 
 def _json_lines(content: bytes, request: Request, name: str) -> Contents:

@@ -18,7 +18,9 @@ Contents = tuple[pa.Table, int]  # and how many lines were passed over as titles
 SEARCHED_ROWS = 100
 TOTAL = re.compile(r"\W*((grand |sub-?)?totals?|sum|summe|gesamt|totale?s?|totaal)\b", re.IGNORECASE)
 _PROSE = re.compile(r"\s*#|.*[^\W\d].*[ :]")
-_SAVED_INDEX = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__|__null_dask_index__|column \d+ \(no name\)")
+INDEX = "(index)"  # a pandas index with no name, however it was saved
+_FIRST_INDEX = ("column 1 (no name)", "Unnamed: 0", "__index_level_0__")
+_SAVED_INDEX = re.compile(r"\(index\)|Unnamed: [\d.]+|__index_level_\d+__|__null_dask_index__|column \d+ \(no name\)")
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Request:
     options: Read
     required: Sequence[str] = ()  # the columns by which the header is recognised
     spellings: Sequence[str] = ()  # every column that the spec names
+    is_dataset: bool = True  # `read.sheet` binds it; other sources may sit on other sheets
 
 
 def plain(name: str) -> str:
@@ -51,7 +54,7 @@ def find_header(rows: Sequence[Sequence[str]], required: Iterable[str]) -> tuple
     usual = Counter(count for count in filled if count).most_common(1)
     width = usual[0][0] if usual else 0
     fits = [
-        (len(wanted & {plain(cell) for cell in row}) if wanted else 0, count >= max(width - 1, min(width, 2)))
+        (len(wanted & set(map(plain, row))) if wanted else 0, _is_full(row, count, width))
         for row, count in zip(rows, filled, strict=True)
     ]
     if not fits:
@@ -60,11 +63,18 @@ def find_header(rows: Sequence[Sequence[str]], required: Iterable[str]) -> tuple
     return (fits[index][0], min(filled[index], width)), index
 
 
+def _is_full(row: Sequence[str], filled: int, width: int) -> bool:
+    """A header may lack one name, as a saved index does. A title fills only the first cell."""
+    return filled >= max(width - 1, 1) and (filled >= min(width, 2) or not row[0].strip())
+
+
 def respell(table: pa.Table, spellings: Sequence[str], source: str) -> pa.Table:
     """Gives the columns the spec's spelling, where they differ from it only in case and spaces."""
     if table.num_columns > limits.COLUMNS:
         raise InputError(f"'{source}' has {table.num_columns:,} columns, and the limit is {limits.COLUMNS:,}.")
     names = [" ".join(name.split()) or f"column {at + 1} (no name)" for at, name in enumerate(table.column_names)]
+    if INDEX not in names and (saved := [name for name in names if name in _FIRST_INDEX and name not in spellings]):
+        names[names.index(saved[0])] = INDEX
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
         raise InputError(f"'{source}' has more than one column named '{repeated[0]}'. Rename or remove one of them.")
     present, alike = set(names), Counter(map(plain, names))
@@ -80,7 +90,9 @@ def without_furniture(table: pa.Table, has_foot: bool = True) -> Contents:
     if table.num_columns < 2:
         return table, 0
     blank = _rows_where(table, lambda column, _: _is_empty(column))
-    header = _rows_where(table, lambda column, name: pc.equal(column, name) if _is_text(column) else None)
+    header = _rows_where(
+        table, lambda column, name: pc.equal(column, name) if pa.types.is_string(column.type) else None
+    )
     keep = np.ones(table.num_rows, bool)
     keep[blank] = keep[header] = False
     remarks = 0
@@ -94,12 +106,12 @@ def without_furniture(table: pa.Table, has_foot: bool = True) -> Contents:
     return table if keep.all() else table.filter(keep), remarks + len(header)
 
 
-def _is_text(column: Any) -> bool:
-    return bool(pa.types.is_string(column.type))
-
-
 def _is_empty(column: Any) -> Any:
-    return pc.equal(pc.utf8_trim_whitespace(column), "").fill_null(True) if _is_text(column) else column.is_null()
+    return (
+        pc.equal(pc.utf8_trim_whitespace(column), "").fill_null(True)
+        if pa.types.is_string(column.type)
+        else column.is_null()
+    )
 
 
 def _rows_where(table: pa.Table, holds: Any) -> Any:

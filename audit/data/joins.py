@@ -12,6 +12,7 @@ from audit.data.columns import Typist, frame
 from audit.data.features import Feature
 from audit.data.opening import Sources
 from audit.data.parts import Parts
+from audit.data.positions import first_row
 from audit.data.roles import outcome_times
 from audit.data.sources import Source
 from audit.data.splits import TEST, split_codes
@@ -42,7 +43,7 @@ def joined(
         labels = typed(sources.labels, Typist.labels, times=with_labels)
         parts = parts.beside(labels, "key", partial(_join, what="label", source=sources.labels.name))
     for source, models in sources.predictions:
-        offset = 0 if spec.dataset.id else _position(source, sources.dataset)
+        offset = 0 if spec.dataset.id else first_row(source, sources.dataset)
         predictions = typed(source, Typist.predictions, models=models, offset=offset)
         parts = parts.beside(predictions, "key", partial(_join, what="prediction", source=source.name))
     kinds = {feature.name: feature.kind for feature in features}
@@ -52,17 +53,6 @@ def joined(
 
 def _identities(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[[name for name in rows.columns if name in ("key", "split") or name.startswith("id:")]]
-
-
-def _position(predictions: Source, dataset: Source) -> int:
-    """The dataset's row to which the first prediction belongs."""
-    whole = predictions.rows == dataset.rows and predictions.split_rows in (dataset.split_rows, {None: dataset.rows})
-    if whole or list(predictions.split_rows.values()) == [dataset.split_rows.get("test")]:
-        return dataset.rows - predictions.rows
-    raise InputError(
-        f"'{predictions.name}' has {predictions.rows:,} rows and the dataset has {dataset.rows:,}, so they cannot be "
-        "joined by position. Set dataset.id to a column that both hold."
-    )
 
 
 def _example(rows: pd.DataFrame, marked: Array) -> str:

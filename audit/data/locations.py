@@ -38,7 +38,8 @@ class File:
         with _explained(self.name):
             if self.filesystem:
                 self.filesystem.invalidate_cache()
-                return self.filesystem.ukey(self.path)
+                facts = self.filesystem.info(self.path)  # over HTTP, `ukey` would hash only the URL
+                return [facts.get(key) for key in ("size", "ETag", "Last-Modified")]
             status = Path(self.path).stat()
             return status.st_ino, status.st_size, status.st_mtime_ns
 
@@ -136,8 +137,11 @@ def _remote_files(url: str) -> list[File]:
             return [File(url, public_name(url), web.info(url)["size"] or 0, {}, web)]
         store = fsspec.filesystem(scheme, use_listings_cache=False)
         path = url.removeprefix("s3://")
-        root = re.split(r"[^/]*[*?\[]", path)[0]
-        found = store.glob(path, detail=True) if root != path else store.find(path, detail=True)
+        is_glob = glob.has_magic(path) and not store.isfile(path)
+        root = re.split(r"[^/]*[*?\[]", path)[0] if is_glob else path
+        found: dict[str, Any] = {}
+        for match, facts in (store.glob(path, detail=True) if is_glob else {path: {"type": "directory"}}).items():
+            found |= store.find(match, detail=True) if facts["type"] == "directory" else {match: facts}
         return [
             File(each, public_name(each), found[each]["size"], _partition(each[len(root) :]), store)
             for each in sorted(found, key=natural_order)

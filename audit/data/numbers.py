@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from audit.data.texts import MISSING_WORDS, as_text, distinct
+from audit.data.texts import MISSING_WORDS, as_text, distinct, is_text
 from audit.errors import InputError
 from audit.stats.arrays import Array
 
@@ -29,7 +29,7 @@ def _undecorated(values: Any) -> Any:
 
 def decimal_mark(values: Any) -> str | None:
     """The mark shown by the values that can be read in only one way, if they agree."""
-    values = _undecorated(values)
+    values = _undecorated(values.filter(pc.invert(pc.ends_with(values, "e0"))))  # those were never typed
     point, comma = (pc.match_substring_regex(values, _written_with(mark)) for mark in ".,")
     shown = [
         mark
@@ -42,14 +42,14 @@ def decimal_mark(values: Any) -> str | None:
 def parse_numbers(column: Any, name: str, declared: str | None, usual: str | None) -> tuple[Array, Array | None]:
     """Floats, and the rows that hold something else. `usual` is the decimal mark of the source's other columns."""
     kind = column.type
-    if kind in (pa.float32(), pa.float16()):
+    if kind == pa.float32():
         # By way of the shortest decimal, so that a float32 0.7 equals a threshold of 0.7.
-        column = column.cast(pa.float32()).cast(pa.string())
+        column = column.cast(pa.string())
     elif pa.types.is_integer(kind) and not column.null_count:
         return column.to_numpy().astype(float), None
     elif pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind) or pa.types.is_null(kind):
         return column.cast(pa.float64(), safe=False).to_numpy(), None
-    if not pa.types.is_string(kind) or (declared or usual) != ",":
+    if not is_text(kind) or (declared or usual) != ",":
         with suppress(pa.ArrowInvalid):
             text = as_text(column)
             return pc.if_else(pc.equal(text, ""), None, text).cast(pa.float64()).to_numpy(), None
@@ -57,6 +57,7 @@ def parse_numbers(column: Any, name: str, declared: str | None, usual: str | Non
     missing = pc.is_in(pc.utf8_lower(values), pa.array(_MISSING))
     values = _undecorated(values)
     mark = declared or decimal_mark(values) or usual or _only_reading(values, name)
+    values = pc.replace_substring_regex(values, r"^([+-]?\d+)\.(\d+[eE])", rf"\1{mark}\2")  # that point groups nothing
     valid = pc.match_substring_regex(values, rf"{_written_with(mark)}|^[+-]?(?i:inf|infinity)$")
     valid = pc.and_not(valid, pc.match_substring_regex(values, "[eE].*%"))
     for old, new in (("." if mark == "," else ",", ""), (mark, "."), ("%", "e-2"), ("+", "")):

@@ -35,7 +35,7 @@ def open_all(spec: Spec, open_source: Opener) -> Sources:
 
     def opened(source: Any, role: str, required: list[tuple[str, str]]) -> Source:
         columns = [name for _, name in required]
-        found = open_source(source, role, Request(dataset.read, columns, [*columns, *names]))
+        found = open_source(source, role, Request(dataset.read, columns, [*columns, *names], role == "dataset"))
         found.require(required)
         return found
 

@@ -15,8 +15,9 @@ from fsspec.utils import read_block
 
 from audit.data import delimited, formats
 from audit.data.cluster import Call, Spread, opaque
+from audit.data.column_types import stacked
 from audit.data.headers import Contents, Request
-from audit.data.in_memory import content_hash, is_dask_frame, stacked
+from audit.data.in_memory import content_hash, is_dask_frame
 from audit.data.locations import File, find_files
 from audit.data.sources import SPLIT, Raw, Source, members, non_empty, read_whole, source_name, tidy
 from audit.result.provenance import Input
@@ -52,13 +53,16 @@ class _Facts:
 
 def _row_groups(file: File, groups: list[int]) -> Contents:
     with file.open() as stream:
-        return formats.open_parquet(stream).read_row_groups(groups), 0
+        parquet = formats.open_parquet(stream)
+        above = sum(parquet.metadata.row_group(at).num_rows for at in range(groups[0]))
+        return formats.with_range_index(parquet.read_row_groups(groups), above), 0
 
 
 def _block(file: File, offset: int, dialect: delimited.Dialect, encoding: str, size: int) -> Contents:
     with file.open() as stream:
         text = delimited.decode(read_block(stream, offset, size, b"\n"), encoding, file.name)
-    return delimited.read_rows(text, dialect, file.name, has_header=offset == 0, has_foot=offset + size >= file.size)
+        has_foot = stream.tell() >= file.size - delimited.FOOT_BYTES
+    return delimited.read_rows(text, dialect, file.name, has_header=offset == 0, has_foot=has_foot)
 
 
 def _whole_file(file: File, request: Request) -> Contents:
@@ -123,10 +127,9 @@ class PieceOpener:
             files = find_files(source, self.folder)
             self.versions += [(file, file.version()) for file in files]
             return [_Member(file.name, file.partition | constants, _file_pieces(file, request), file) for file in files]
-        if is_dask_frame(source):
-            reads = [dask.delayed(_converted)(each) for each in source.to_delayed()]
-        else:  # read once, on one worker: a query could answer differently the next time
-            reads = [self.client.persist(dask.delayed(_converted)(opaque(source)))]
+        # Read once: a query, or a frame that samples, could answer differently the next time.
+        tables = source.to_delayed() if is_dask_frame(source) else [opaque(source)]
+        reads = self.client.persist([dask.delayed(_converted)(each) for each in tables])
         return [_Member(public_name(source), constants, list(map(_Piece, reads)))]
 
     def _described(self, member: _Member, role: str) -> tuple[Input, list[int]]:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,15 @@ import numpy as np
 import pyarrow as pa
 
 from audit.data import formats
+from audit.data.column_types import plain_types, stacked
 from audit.data.database import run_query
 from audit.data.headers import Request, is_saved_index, respell
-from audit.data.in_memory import content_hash, stacked, to_arrow, without_views
+from audit.data.in_memory import content_hash, to_arrow
 from audit.data.locations import find_files
 from audit.data.memory import refuse_beyond_memory
 from audit.data.numbers import decimal_mark
 from audit.data.parts import Parts, Whole
+from audit.data.texts import as_text, is_text
 from audit.errors import InputError, nearest
 from audit.result.provenance import Input
 from audit.spec.values import BySplit, Query, public_name
@@ -50,11 +53,11 @@ class Source:
     def rows(self) -> int:
         return sum(self.split_rows.values())
 
-    @property
+    @cached_property
     def decimal(self) -> str | None:
         """The decimal mark that the source's unmistakable numbers use."""
         sample = self.head.slice(0, 500).columns[:200]
-        text = [chunk for column in sample if pa.types.is_string(column.type) for chunk in column.chunks]
+        text = [chunk for column in sample if is_text(column.type) for chunk in as_text(column).chunks]
         return decimal_mark(pa.chunked_array(text, pa.string()))
 
     def require(self, columns: Iterable[tuple[str, str]]) -> None:
@@ -75,14 +78,11 @@ def source_name(source: Any) -> str:
 
 def tidy(table: pa.Table, name: str, request: Request, constants: dict[str, str]) -> pa.Table:
     """`constants` are columns that the file's place gives: its split, or its partition's folders."""
-    for at, field in enumerate(table.schema):
-        if getattr(field.type, "value_type", field.type) == pa.string_view():  # polars's text, which few kernels take
-            table = table.set_column(at, field.name, without_views(table.column(at)))
     for key, value in constants.items():
         if key not in table.column_names:
-            codes = np.zeros(table.num_rows, np.int8)
+            codes = np.zeros(table.num_rows, np.int32)
             table = table.append_column(key, pa.DictionaryArray.from_arrays(codes, [value]))
-    return respell(table, request.spellings, name)
+    return respell(plain_types(table), request.spellings, name)
 
 
 def read_whole(source: Any) -> pa.Table:

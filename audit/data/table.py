@@ -28,6 +28,7 @@ class Table:
     task: TaskName
     classes: Classes | None
     features: list[Feature]
+    ignored: list[str]
     calendar: Calendar
     census: Census
     inputs: list[Input]
@@ -52,7 +53,7 @@ def load_table(spec: Spec, open_source: Opener, now: datetime) -> tuple[Table, F
     if declared:
         refuse_foreign_keys(spec, declared)
     sources = open_all(spec, open_source)
-    features = find_features(spec, sources.dataset)
+    features, ignored = find_features(spec, sources.dataset)
     inputs = [each for source in sources.all for each in source.inputs]
     own_models = [index for index, model in enumerate(spec.models) if model.source is None]
     spec = _without_sources(spec)
@@ -74,7 +75,7 @@ def load_table(spec: Spec, open_source: Opener, now: datetime) -> tuple[Table, F
     calendar = Calendar.of(spec, now)
     parts = parts.map(partial(account, spec=spec, classes=classes, calendar=calendar))
     census = parts.sum(partial(take_census, classes=len(classes.names) if classes else 0))
-    table = Table(spec, task, classes, features, calendar, census, inputs)
+    table = Table(spec, task, classes, features, ignored, calendar, census, inputs)
     _refuse_nothing_to_judge(table)
     return table, Frames(parts, histories)
 

@@ -69,10 +69,10 @@ def parse_times(column: Any, name: str, options: Read, *, strict: bool = True) -
 
 
 def mixed_zones(zoned: str, naive: str) -> InputError:
-    return InputError(
-        f"Times in '{zoned}' have a time zone and times in '{naive}' have none. Set dataset.read.timezone to the zone "
-        "of those without, such as UTC or Europe/Lisbon."
-    )
+    mixed = f"Times in '{zoned}' have a time zone and times in '{naive}' have none."
+    if zoned == naive:
+        mixed = f"Some times in '{zoned}' have a time zone and others have none."
+    return InputError(f"{mixed} Set dataset.read.timezone to the zone of those without, such as UTC or Europe/Lisbon.")
 
 
 def _from_text(values: pa.Array, name: str, options: Read) -> tuple[Array, Array, Array]:

@@ -1,65 +1,91 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from audit.data.headers import SEARCHED_ROWS, Contents, Request, find_header, plain, without_furniture
+from audit.data.texts import among_text
 from audit.errors import InputError, nearest, require_extra
 
 
 def read_workbook(content: bytes, request: Request, name: str) -> Contents:
     require_extra("python_calamine", "excel", "Reading a workbook")
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {title: book.get_sheet_by_name(title, load_merged_cells=False) for title in book.sheet_names}
+        merges = not name.lower().endswith(".ods")  # calamine cannot tell them there
+        sheets = {
+            each.name: book.get_sheet_by_name(each.name, load_merged_cells=merges)
+            for each in book.sheets_metadata
+            if each.visible == SheetVisibleEnum.Visible or _is_named(each.name, request)
+        }
+        tops = {title: sheet.to_python(nrows=SEARCHED_ROWS) for title, sheet in sheets.items()}
         headers = {
-            title: find_header(
-                [list(map(_text, row)) for row in sheet.to_python(nrows=SEARCHED_ROWS)], request.required
-            )
-            for title, sheet in sheets.items()
+            title: find_header([list(map(_text, row)) for row in tops[title]], request.required) for title in tops
         }
         title = _choose({title: fit for title, (fit, _) in headers.items() if fit[1]}, request, name)
-        rows = sheets[title].to_python()
+        rows, start = sheets[title].to_python(preserve_errors=True), headers[title][1]
+        if merges:
+            _fill_merged(rows, sheets[title], start)
     except CalamineError as error:
         raise InputError(f"'{name}' is not a readable workbook ({error}). Save it again as .xlsx.") from None
-    start = headers[title][1]
     body = rows[start + 1 :]
     columns = [_column([row[at] for row in body]) for at in range(len(rows[start]))]
     table, remarks = without_furniture(pa.table(columns, names=list(map(_text, rows[start]))))
     return table, remarks + sum(any(row) for row in rows[:start])
 
 
+def _is_named(title: str, request: Request) -> bool:
+    return request.options.sheet is not None and plain(title) == plain(request.options.sheet)
+
+
 def _choose(fits: dict[str, tuple[int, int]], request: Request, name: str) -> str:
-    """`read.sheet` settles a tie. Predictions or labels may sit on another sheet of the same workbook."""
+    """For predictions or labels, `read.sheet` only settles a tie."""
     if not fits:
         raise InputError(f"'{name}' holds no table. It needs a header and at least one row.")
     most = max(fit[0] for fit in fits.values())
     best = [title for title, fit in fits.items() if fit[0] == most]
-    wanted = request.options.sheet
-    named = [title for title in fits if wanted and plain(title) == plain(wanted)]
-    if wanted and not named:
+    named, wanted = [title for title in fits if _is_named(title, request)], request.options.sheet
+    if wanted and request.is_dataset and not named:
         raise InputError(f"'{name}' has no sheet '{wanted}' with data (dataset.read.sheet). {nearest(wanted, fits)}")
-    if named and (named[0] in best or len(best) > 1):
+    if named and (request.is_dataset or named[0] in best):
         return named[0]
     if len(best) > 1:
         raise InputError(f"Several sheets of '{name}' could be meant: {', '.join(best)}. Set dataset.read.sheet.")
     return best[0]
 
 
+def _fill_merged(rows: list[list[Any]], sheet: Any, header: int) -> None:
+    """A cell that is merged down a column stands for each of its rows, but is stored only in the first."""
+    top, left = sheet.start
+    for (first, column), (last, _) in sheet.merged_cell_ranges:
+        if header < first - top < len(rows) and 0 <= column - left < len(rows[0]):
+            for row in rows[first - top + 1 : last - top + 1]:
+                row[column - left] = rows[first - top][column - left]
+
+
+def _number(cell: Any) -> float | None:
+    if isinstance(cell, timedelta):
+        return cell.total_seconds()
+    return float(cell) if type(cell) in (float, int) else None
+
+
 def _text(cell: Any) -> str:
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
         return str(int(cell))
-    return cell.isoformat() if isinstance(cell, datetime) else str(cell)
+    return cell.isoformat() if isinstance(cell, datetime) else str(getattr(cell, "value", cell))  # an error has a value
 
 
 def _column(cells: list[Any]) -> pa.Array:
-    if all(type(cell) is float or cell == "" for cell in cells):
-        return pa.array([None if cell == "" else cell for cell in cells], pa.float64())
+    numbers = pa.array(map(_number, cells), pa.float64())
+    if numbers.null_count == cells.count(""):
+        return numbers
     # Midnight comes back as a bare date, even among times.
     clock = "T00:00:00" if any(isinstance(cell, datetime) for cell in cells) else ""
-    return pa.array([_text(cell) + (clock if type(cell).__name__ == "date" else "") for cell in cells], pa.string())
+    texts = pa.array([_text(cell) + (clock if type(cell) is date else "") for cell in cells], pa.string())
+    return pc.coalesce(among_text(numbers), texts)

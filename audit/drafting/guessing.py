@@ -135,7 +135,17 @@ class Guesser:
             for name in self.names
             if name not in taken and (re.search(_IDS, name) or re.search(_ENTITIES, plain(name)))
         ]
-        return next((name for name in named if 5 < len(self.counts(name)) < self.data.rows), None)
+        coded = [name for name in self.names[:300] if name not in taken and self._is_code(name)]
+        return next((name for name in [*named, *coded] if 5 < len(self.counts(name)) < self.data.rows), None)
+
+    def _is_code(self, name: str) -> bool:
+        """Such as an aircraft's tail number: text with digits in it, and many values that each come a few times."""
+        if column_kind(self.data.head[name], self.options, self.data.decimal) != "category":
+            return False
+        values = self.counts(name)
+        return _MOST_CLASSES * 4 < len(values) < self.data.rows / 2 and bool(
+            re.fullmatch(r"\S*\d\S*", next(iter(values)))
+        )
 
     def outcome(self, target: str) -> dict[str, Any]:
         """`dataset` keys: the task, or the positive class."""

@@ -22,7 +22,11 @@ _MEANINGS = {
 }
 _EXAMPLES = {
     "binary": ("accuracy", "{false_positive: 1, false_negative: 10}", "score"),
-    "multiclass": ("f1_macro", "{actual class: {predicted class: 5}}", "predicted"),
+    "multiclass": (
+        "f1_macro",
+        "{actual class: {predicted class: 5}}  # list every error: the others are free",
+        "predicted",
+    ),
     "regression": ("mae", "{over: 1, under: 3}", "value"),
 }
 
@@ -38,7 +42,7 @@ def _line(text: str, comment: str) -> str:
     return f"{text:<34}  # {printable(comment)}" if comment else text
 
 
-def spec_lines(spec: dict[str, Any], result: Result, entity: str | None) -> Iterator[str]:
+def spec_lines(spec: dict[str, Any], result: Result, entity: str | None, rival: dict[str, Any]) -> Iterator[str]:
     yield "# Drafted by `audit init`. It runs as it is; check every guess before you trust the report."
     for name, section in spec.items():
         yield f"\n{name}:"
@@ -56,6 +60,8 @@ def spec_lines(spec: dict[str, Any], result: Result, entity: str | None) -> Iter
             if "score" in section and "predicted" not in section:
                 yield _line("  # threshold: 0.5", "the one in use")
             yield _line("  # excludes: []", "columns below that the model does not use")
+    if rival:
+        yield "\n" + _line(f"# challengers: [{_yaml(rival)}]", "if that is another model's prediction")
     if "model" not in spec:
         yield "\n# No predictions were found, so only the dataset is audited. Add them like this:"
         yield f"# model: {{source: predictions.csv, {_EXAMPLES[result.task][2]}: prediction}}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from audit.data.texts import text_hashes
+from audit.data.keys import category_hashes
 from audit.stats.arrays import Array, scramble
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -17,8 +17,7 @@ def value_hashes(column: pd.Series) -> Array:
         values = column.to_numpy(float) + 0.0  # no negative zero
         values[np.isnan(values)] = np.nan  # and one kind of NaN
         return np.asarray(values.view(np.uint64))
-    coded = column.astype("category").array
-    return np.asarray(np.r_[text_hashes(coded.categories), np.uint64(0)][coded.codes])
+    return category_hashes(column.astype("category").array)
 
 
 def row_hashes(rows: pd.DataFrame, columns: Sequence[str]) -> Array:

@@ -64,9 +64,10 @@ def _fit_scorecards(plan: Plan, sample: Prepared, learn: Array, leaks: set[str])
     if table.spec.model and sound:
         wanted |= {SCORECARD: (sound, len(sound)), SINGLE: (sound, 1)}
     offsets = -np.log(sample_rates(table)[0 if learn.any() else 1]) if table.task == "multiclass" else np.zeros(1)
-    sizes, fitted = [probe.size for probe in plan.probes], {"y": rows["y"], "bucket": rows["bucket"], "learn": learn}
+    fitted = {"y": rows["y"], "bucket": rows["bucket"], "learn": learn}
     return {
-        key: cross_fit(sample.bins, sizes, features, fitted, offsets, most) for key, (features, most) in wanted.items()
+        key: cross_fit(sample.bins, plan.probes, features, fitted, offsets, most)
+        for key, (features, most) in wanted.items()
     }
 
 

@@ -1,6 +1,7 @@
 """What every partition must agree on before it is summed: bins, outcome groups, segments and periods."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from audit.data.table import Table
 from audit.evidence.probes import Probe, plan_probes
 from audit.stats.arrays import Array, bin_of, quantile_edges
 from audit.stats.tally import Span
-from audit.wording import natural_order
+from audit.wording import natural_order, number
 
 _MOST_PERIODS = 14
 _PERIOD_ROWS = 100
@@ -34,8 +35,10 @@ class Outcomes:
             edges = quantile_edges(y, 10)
             # With mostly one value, such as zero, everything above it is the next group.
             edges = np.unique(np.where(edges > y.min(), edges, np.nextafter(y.min(), np.inf)))
-            names = [f"below {edges[0]:.4g}", *(f"from {edge:.4g}" for edge in edges)]
-            return cls(names, edges=edges)
+            ends = [number(edge if edge != np.nextafter(y.min(), np.inf) else y.min()) for edge in edges]
+            lowest = f"of {ends[0]}" if edges[0] == np.nextafter(y.min(), np.inf) else f"below {ends[0]}"
+            between = [f"between {low} and {high}" for low, high in pairwise(ends)]
+            return cls([lowest, *between, f"above {ends[-1]}"], edges=edges)
         names = table.classes.names
         kept = np.sort(np.argsort(-table.census["rows"].sum(0), kind="stable")[:_SCREENED_CLASSES])
         lookup = np.full(len(names), len(kept), np.int8)

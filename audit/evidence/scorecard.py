@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import special
 
+from audit.evidence.probes import Probe
 from audit.stats.arrays import Array, sum_by
 
 _MOST_FEATURES = 25
 _PASSES = 4
-_PRIOR_ROWS = 25  # pulls the points of a thin bin towards zero
+_PRIOR_ROWS = 25  # pulls the points of a thin bin towards the feature's trend
 _BLOCK_CELLS = 2**21
 
 
@@ -30,31 +32,55 @@ def _by_bin(bins: Array, size: int, values: Array) -> Array:
     return np.stack([sum_by(bins, (size,), column) for column in values], -1)
 
 
-def _relevance(bins: Array, size: int, centred: Array) -> float:
-    """The variance that a feature's bins explain, less what as many bins of noise would."""
-    rows = sum_by(bins, (size,))
-    explained = (_by_bin(bins, size, centred) ** 2).sum(1) @ (1 / np.maximum(rows, 1))
-    return float(explained - (np.count_nonzero(rows) - 1) * centred.var(1).sum())
+def _trend(bins: Array, probe: Probe) -> Array:
+    """For an ordered feature, each bin's normal score. Text, missing values and categories have none."""
+    trend = np.zeros(probe.size)
+    rows = sum_by(bins, (probe.size,))[:-2]
+    if probe.kind != "category" and rows.any():
+        trend[:-2] = special.ndtri((np.cumsum(rows) - rows / 2 + 0.5) / (rows.sum() + 1))
+    return trend
 
 
-def fit_scorecard(
-    bins: Array, sizes: Sequence[int], features: Sequence[int], target: Array, logistic: bool, most: int
+def _relevance(bins: Array, probe: Probe, centred: Array) -> float:
+    """The variance that a feature's bins, or its trend alone, explain; less what noise would."""
+    rows, sums, noise = sum_by(bins, (probe.size,)), _by_bin(bins, probe.size, centred), centred.var(1).sum()
+    by_bins = (sums**2).sum(1) @ (1 / np.maximum(rows, 1)) - (np.count_nonzero(rows) - 1) * noise
+    trend = _trend(bins, probe)
+    return float(max(by_bins, ((trend @ sums) ** 2).sum() / max(rows @ trend**2, 1) - noise))
+
+
+def _smoothed(pull: Array, curvature: Array, trend: Array, prior: Array, noise: Array) -> Array:
+    """A line through the bins, and only as much of each bin's own departure as chance does not explain.
+
+    `pull` is each bin's unsmoothed points times its curvature. Unsmoothed, small data would be fitted so noisily that
+    any model beat the scorecard.
+    """
+    line = np.outer(trend, trend @ pull / (trend**2 @ curvature + prior / _PRIOR_ROWS))
+    rest = pull - curvature * line
+    excess = (rest**2 / (curvature + 1e-12)).sum(0) / noise - (curvature > 0).sum(0)
+    return np.asarray(line + rest / (curvature + np.maximum(prior, curvature.sum(0) / np.maximum(excess, 1e-3))))
+
+
+def _fit(
+    bins: Array, probes: list[Probe], features: Sequence[int], target: Array, logistic: bool, most: int
 ) -> Scorecard:
     """Damped Newton steps, one feature at a time. `target` has a row for each output. Features are chosen here too."""
     mean = target.mean(1, keepdims=True)
     codes = {feature: bins[feature].astype(np.intp) for feature in features} if len(features) <= 100 else bins
     centred = target - mean
-    ranked = sorted(features, key=lambda each: -_relevance(codes[each], sizes[each], centred))
-    chosen = ranked[: min(most, _MOST_FEATURES)]
+    ranked = sorted(features, key=lambda each: -_relevance(codes[each], probes[each], centred))
+    trends = {each: _trend(codes[each], probes[each]) for each in ranked[: min(most, _MOST_FEATURES)]}
     intercept = special.logit(np.clip(mean, 1e-6, 1 - 1e-6)) if logistic else mean
     scores = np.tile(intercept, (1, target.shape[1]))
-    points = {feature: np.zeros((sizes[feature], len(target))) for feature in chosen}
-    prior = _PRIOR_ROWS * ((mean * (1 - mean)).T + 1e-9 if logistic else 0.4)
-    for feature in chosen * _PASSES:
+    points = {feature: np.zeros((probes[feature].size, len(target))) for feature in trends}
+    prior = _PRIOR_ROWS * ((mean * (1 - mean))[:, 0] + 1e-9 if logistic else np.array(0.4))
+    for feature in [*trends] * _PASSES:
         fitted = special.expit(scores) if logistic else scores
-        curvature = _by_bin(codes[feature], sizes[feature], fitted * (1 - fitted) if logistic else np.ones_like(fitted))
-        gradient = _by_bin(codes[feature], sizes[feature], target - fitted) - prior * points[feature]
-        step = gradient / (curvature + prior)
+        residuals, by_bin = target - fitted, partial(_by_bin, codes[feature], probes[feature].size)
+        curvature = by_bin(fitted * (1 - fitted) if logistic else np.ones_like(fitted))
+        noise = np.ones(1) if logistic else np.maximum(residuals.var(1), 1e-12 * centred.var(1) + 1e-300)
+        pull = by_bin(residuals) + curvature * points[feature]
+        step = _smoothed(pull, curvature, trends[feature], prior, noise) - points[feature]
         step = np.clip(step, -2, 2) if logistic else step
         points[feature] += step
         scores += step.T.take(codes[feature], axis=1)
@@ -83,14 +109,14 @@ class CrossFitted:
 
 
 def cross_fit(
-    bins: Array, sizes: Sequence[int], features: Sequence[int], rows: dict[str, Array], offsets: Array, most: int
+    bins: Array, probes: list[Probe], features: Sequence[int], rows: dict[str, Array], offsets: Array, most: int
 ) -> CrossFitted:
     """`rows` holds the sample's `y`, `bucket` and `learn`, which marks training rows and may mark none."""
     y, logistic = rows["y"], rows["y"].dtype.kind != "f"
     target = (y[None] if len(offsets) == 1 else y == np.arange(len(offsets))[:, None]).astype(float)
     folds = 5 if len(y) < 5_000 else 2
     masks = [rows["learn"]] if rows["learn"].any() else [rows["bucket"] % folds != fold for fold in range(folds)]
-    cards = [fit_scorecard(bins[:, mask], sizes, features, target[:, mask], logistic, most) for mask in masks]
+    cards = [_fit(bins[:, mask], probes, features, target[:, mask], logistic, most) for mask in masks]
     if logistic and len(offsets) == 1:  # folds differ in their share of positives, which must not enter the ranking
         cards = [Scorecard(card.intercept * 0, card.points) for card in cards]
     return CrossFitted(cards, offsets, logistic)

@@ -20,7 +20,7 @@ from audit.spec.values import SPLITS
 from audit.tasks.base import MAIN
 from audit.threads import run_all
 
-RARE_VALUES = "(values with under 10 rows)"
+RARE_VALUES = "(rare values, pooled)"
 _DESCRIBE = {"binary": binary.describe, "multiclass": multiclass.describe, "regression": regression.describe}
 
 

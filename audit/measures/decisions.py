@@ -18,7 +18,7 @@ from audit.tasks.base import MAIN
 from audit.tasks.binary import AT_CAPACITY, Binary
 
 _FOLDS = 5
-_NEARLY_AS_GOOD = 0.05  # of what the best threshold saves over the best trivial rule
+_NEARLY_AS_GOOD = 0.05  # of the least cost, and of what that saves over the best trivial rule
 
 
 def cheapest(evidence: Evidence, scored: Scored, task: Binary) -> Cheapest | None:
@@ -43,7 +43,9 @@ def cheapest(evidence: Evidence, scored: Scored, task: Binary) -> Cheapest | Non
     cost = _mean_cost(scored, by_bucket["passed"].sum(-1) + (extra * flagged[:, None]).sum(-1))
     exact = task.policy.cost_by_position(tally["extra_cost"], tally.weight)
     no_model = min(0.0, float(from_top(tally["extra_cost"])[0]) * (task.policy.capacity or 1))
-    band = ranges_of(tally, exact <= exact.min() + _NEARLY_AS_GOOD * max(no_model - exact.min(), 0), sign)
+    least = exact.min()
+    scale = min(abs(scored.view.point["all_passed"] + least), max(no_model - least, 0))
+    band = ranges_of(tally, exact <= least + _NEARLY_AS_GOOD * scale, sign)
     design, own = scored.design, scored.view.has(METRICS["cost"])
     return Cheapest(
         threshold=threshold,

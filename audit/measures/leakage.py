@@ -1,5 +1,7 @@
 """Each feature's timing, strength and drift, and what the two sides of the split share."""
 
+from typing import Literal
+
 import numpy as np
 
 from audit.data.clock import SECOND, show_time
@@ -46,6 +48,13 @@ def _proof(slicer: Slicer, name: str) -> Proof | None:
     return proof
 
 
+def _empty(by_side: Array, has_training_rows: bool) -> Literal["evaluated", "all"] | None:
+    filled = by_side[:, :-1]
+    if not filled.any():
+        return "all"
+    return "evaluated" if has_training_rows and not filled[TEST].any() else None
+
+
 def features(slicer: Slicer) -> list[FeatureRecord]:
     evidence, records = slicer.evidence, []
     for index, feature in enumerate(evidence.table.features):
@@ -61,6 +70,7 @@ def features(slicer: Slicer) -> list[FeatureRecord]:
                 basis=feature.basis,
                 strength=evidence.screening.strengths[feature.name],
                 stray=int(by_side[:, -2].sum()) if feature.kind == "number" else 0,
+                empty=_empty(by_side, evidence.plan.has_training_rows),
                 timestamps=_proof(slicer, f"timestamp:{feature.name}"),
                 history=_proof(slicer, f"history:{feature.name}"),
                 suspicion=evidence.screening.suspicions.get(feature.name),
@@ -75,6 +85,7 @@ def leakage(slicer: Slicer) -> Leakage:
     table = evidence.table
     found = Leakage(
         strength_name="AUC" if table.classes else "concordance",
+        ignored=table.ignored,
         outcome_first=_proof(slicer, OUTCOME_FIRST),
         row_order=evidence.screening.positions,
         fitted_on=evidence.fitted_on,

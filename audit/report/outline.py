@@ -76,6 +76,13 @@ class Outline:
     def problems(self) -> list[Group]:
         return sorted(self.having("fail", "warn"), key=lambda group: (-group.rank, _URGENCY.index(group.check)))
 
+    @property
+    def side_notes(self) -> list[Group]:
+        """The notes that the five checks' lines on page one do not already tell."""
+        told = [self.lead(check) for check in MAIN_CHECKS]
+        notes = [group for group in self.having("note") if group.findings[0] not in told]
+        return sorted(notes, key=lambda group: _URGENCY.index(group.check))
+
     def of(self, check: str) -> list[Group]:
         """What was checked, the conclusion first."""
         groups = [group for group in self.groups if group.check == check and group.status != "unchecked"]

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from audit.wording import count, printable
 
@@ -21,9 +21,7 @@ def say(text: str = "", status: str = "", *, to_stderr: bool = False) -> None:
     it."""
     stream, label = sys.stderr if to_stderr else sys.stdout, f"{status.upper():<7}" if status else ""
     if not stream.isatty() or not status:
-        print(
-            printable(label + text).encode(stream.encoding, "replace").decode(stream.encoding), file=stream, flush=True
-        )
+        _print(printable(label + text), stream)
         return
     from rich.console import Console
     from rich.table import Table
@@ -34,6 +32,13 @@ def say(text: str = "", status: str = "", *, to_stderr: bool = False) -> None:
     row.add_column(overflow="fold")
     row.add_row(Text(label, _COLOURS.get(status, "")), Text(printable(text)))
     Console(file=stream, color_system=None if os.environ.get("NO_COLOR") else "auto").print(row)
+
+
+def _print(line: str, stream: TextIO) -> None:
+    try:
+        print(line.encode(stream.encoding, "replace").decode(stream.encoding), file=stream, flush=True)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough; the run and its status still count
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def tell_result(result: "Result", files: Iterable[Path], quiet: bool = False) -> None:

@@ -41,6 +41,7 @@ class FeatureRecord(Part):
     basis: Literal["timestamps", "history", "name", "glob", "unknown"]
     strength: Real = None
     stray: int = 0
+    empty: Literal["evaluated", "all"] | None = None  # the rows of which none has a value
     timestamps: Proof | None = None
     history: Proof | None = None
     suspicion: Suspicion | None = None
@@ -78,6 +79,7 @@ class Worth(Part):
 
 class Leakage(Part):
     strength_name: str = "AUC"
+    ignored: list[str] = []  # columns that the spec keeps out of every check
     outcome_first: Proof | None = None
     order: SplitOrder | None = None
     overlap: dict[str, Overlap] = {}  # by copies, ids, rows or entities

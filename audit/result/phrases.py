@@ -18,6 +18,6 @@ def gap(name: str, estimate: Estimate, sign: int = 1) -> str:
     """A difference with its interval; in points where the metric is a percentage."""
     metric = METRICS[name]
     ends = sorted(sign * end for end in (estimate.low, estimate.high) if end is not None)
-    value, *interval = (metric.show_gap(each) for each in (sign * (estimate.value or 0), *ends))
+    value, *interval = metric.show_gaps(sign * (estimate.value or 0), *ends)
     value = f"{value} points" if metric.percent else value
     return f"{value} ({' to '.join(interval)})" if interval else value

@@ -77,7 +77,7 @@ def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
         key, equals, value = assignment.partition("=")
         if not equals:
             raise InputError("--set takes key=value, as in --set dataset.source=march.parquet")
-        verbatim = key.endswith(("version", "source")) and not value.startswith("{")
+        verbatim = key.endswith("source") and not value.startswith("{")
         overrides[key.strip()] = value if verbatim else _parse(value.encode(), f"--set {key}", {})
     return overrides
 
@@ -135,9 +135,9 @@ def _note_lines(node: Any, place: Place, lines: dict[Place, int], budget: list[i
             name = str(key.value) if isinstance(key, ScalarNode) else "?"
             _note_lines(key, (*place, "?"), lines, budget)
             lines[*place, name] = key.start_mark.line + 1
-            if name == "version" and isinstance(value, ScalarNode) and value.value:
-                value.tag = "tag:yaml.org,2002:str"  # 3.10 is not 3.1
             _note_lines(value, (*place, name), lines, budget)
+    elif node and node.tag.endswith((":int", ":float")) and not re.fullmatch(r"0|-?[1-9]\d*", node.value):
+        node.tag = "tag:yaml.org,2002:str"  # version 3.10 is not 3.1; a key that wants a number still reads it as one
     elif isinstance(node, SequenceNode):
         for index, item in enumerate(node.value):
             lines[*place, str(index)] = item.start_mark.line + 1

@@ -1,5 +1,6 @@
 """The keys of a spec. docs/spec.md and the published JSON Schema describe them."""
 
+import re
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
@@ -237,9 +238,9 @@ class Capacity(Section):
 def _capacity(value: Any) -> Capacity:
     if isinstance(value, str) and value.strip().endswith("%"):
         return Capacity.model_validate({"share": value})
-    if isinstance(value, bool) or not isinstance(value, int):
+    if not re.fullmatch(r"\d[\d_]*", str(value)):
         raise ValueError(f"'{value}' could be a share or a count. Write a share as 10%, and a count as a whole number")
-    return Capacity(count=value)
+    return Capacity(count=int(value))
 
 
 class Requirement(Section):

@@ -113,7 +113,7 @@ def _source(value: Any) -> Any:
             if isinstance(_source(source), BySplit):
                 raise ValueError("splits cannot be nested")
         return BySplit({split: _source(value[split]) for split in SPLITS if split in value})
-    if hasattr(value, "columns") or hasattr(value, "__arrow_c_stream__"):
+    if hasattr(value, "__arrow_c_stream__") or "columns" in dir(value):
         return value
     raise ValueError("give a file, glob, folder, URL, query or table, or one of these for each split")
 

@@ -11,6 +11,7 @@ from audit.stats.arrays import Array
 
 Z = 1.959963984540054
 RESAMPLES = 400
+_WIDEST = math.log(100)  # an interval that runs from a hundredth of its estimate to a hundred times it says nothing
 
 
 @lru_cache(maxsize=16)
@@ -98,7 +99,9 @@ class Reading:
             return float(start), float(end)
         for bound in (low, high):
             if math.isfinite(bound) and value != bound:
-                factor = math.exp(min(margin / abs(value - bound), 50))
+                if margin > _WIDEST * abs(value - bound):
+                    return math.nan, math.nan
+                factor = math.exp(margin / abs(value - bound))
                 start, end = sorted([bound + (value - bound) / factor, bound + (value - bound) * factor])
                 return start, end
         return max(value - margin, low), min(value + margin, high)

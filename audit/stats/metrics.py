@@ -7,7 +7,7 @@ Sums may carry leading axes (resamples, thresholds), and the metrics broadcast o
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import inf
+from math import floor, inf, log10
 
 import numpy as np
 
@@ -55,11 +55,16 @@ class Metric:
         """In the metric's own `points` where it runs to 1, else as a `share` of its level; by default as large."""
         return lead >= (points if self.bounds[1] == 1 else (points if share is None else share) * abs(level))
 
-    def show_gap(self, value: float) -> str:
-        """A difference; in points where the metric is a percentage."""
-        if self.percent and abs(value) >= 0.001:
-            return f"{value * 100:.1f}"
-        return wording.number(round(value * 100, 9)) if self.percent else self.show(value)
+    def show_gaps(self, *gaps: float) -> list[str]:
+        """Differences, all to the decimals that suit the largest; in points where the metric is a percentage."""
+        values = [round(gap * (100 if self.percent else 1), 11) for gap in gaps]
+        largest = max(map(abs, values))
+        if not 1e-5 <= largest < 1e15:
+            return [wording.number(value) for value in values]
+        decimals = max(0, 2 - floor(log10(largest)))
+        if self.bounds[1] == 1 or self.percent:  # these have a scale of their own, on which more digits say nothing
+            decimals = max(decimals - 1, 1) if self.percent else max(decimals - 1, 3)
+        return [f"{value:z,.{decimals}f}" for value in values]
 
 
 def _proportion(

@@ -46,10 +46,14 @@ def left_out(case: Case, *, warn_above: float = 0.01, fail_above: float = 0.2) -
     doubtful = gaps + lost.get("label_absent", 0)
     status: Status = "fail" if gaps > fail_above * due else "warn" if doubtful > warn_above * due else "note"
     causes = listing(f"{count(number)} {LEFT_OUT[reason]}" for reason, number in lost.items())
-    total = sum(lost.values())
+    total, remedy, period = sum(lost.values()), None, case.result.data.period
+    if "missing_score" in lost and not case.spec.dataset.is_split:
+        split = f"{{test_from: {period[0]}}}" if period else "a column of train and test"
+        remedy = f"Supply the predictions. If those are the training rows, set dataset.split to {split}."
     yield say(
         status,
         f"{count(total)} of {count(due, 'row')} ({percent(total / due)}) were left out: {causes}.{counted}",
+        remedy=remedy,
         rows=total,
         **lost,
     )
@@ -166,3 +170,26 @@ def stray_text(case: Case) -> Iterator[Said]:
         yield unchecked("The dataset has no feature columns.")
     elif not any(each.stray for each in features):
         yield say("pass", "No numeric feature holds stray text.")
+
+
+@rule(
+    "data.empty-feature",
+    "Features have values",
+    why="A feature that the evaluated rows lack was either lost in the export, or is not there when the model is used.",
+    remedy="Export its values, not only formulas. If it is not there when the model is used, retrain without it.",
+    needs_model=False,
+)
+def empty_feature(case: Case) -> Iterator[Said]:
+    """Warns for each used feature that has values in the training rows and none in the evaluated rows. Notes one that
+    has none at all, and so cannot be screened."""
+    empty = [each for each in case.result.features if each.empty and each.used]
+    for each in empty:
+        if each.empty == "evaluated":
+            message = f"{quoted(each.name)} has values in the training rows, and none in the evaluated rows."
+            yield say("warn", message, subject=each.name)
+        else:
+            yield say("note", f"{quoted(each.name)} is empty on every row, so it was not screened.", subject=each.name)
+    if not case.result.features:
+        yield unchecked("The dataset has no feature columns.")
+    elif not empty:
+        yield say("pass", "No feature in use is empty.")

@@ -87,3 +87,19 @@ def undeclared(case: Case) -> Iterator[Said]:
         yield say(
             "warn", "No features are given and nobody vouches for them, so leakage cannot be ruled out.", remedy=remedy
         )
+
+
+@rule(
+    "leakage.ignored",
+    "No column is kept from the checks",
+    why="An ignored column is neither screened nor dated. If the model does use it, a leak there goes unseen.",
+    remedy="Confirm that the model does not use them. To have one screened, move it to model.excludes.",
+    needs_model=False,
+)
+def ignored(case: Case) -> Iterator[Said]:
+    """Notes the columns that dataset.ignore keeps out of the leakage checks."""
+    if columns := case.result.leakage.ignored:
+        message = f"The spec ignores {listing(map(quoted, columns), 8)}. Ignored columns are not checked for leakage."
+        yield say("note", message, columns=columns)
+    else:
+        yield say("pass", "The spec ignores no column.")

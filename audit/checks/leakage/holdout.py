@@ -7,7 +7,7 @@ from audit.checks.rules import Case, Said, rule, say, unchecked
 from audit.result.base import Status
 from audit.result.leakage import SplitOrder
 from audit.stats import ALPHA
-from audit.wording import count, listing, percent, quoted, sentences
+from audit.wording import count, listing, percent, sentences
 
 
 @rule(
@@ -73,8 +73,8 @@ def split_order(case: Case, *, max_odds_ratio: float = 1.5, max_undecided: float
     shifts = shift is not None and shift.p < ALPHA and shift.odds_ratio > max_odds_ratio
     if shift and shifts:
         message += (
-            f" The outcome shifts over time: {quoted(shift.outcome)} is {percent(shift.share)} in {shift.slice} and "
-            f"{percent(shift.rest)} otherwise."
+            f" The outcome shifts over time: {case.outcome(shift.outcome)} is {percent(shift.share)} in "
+            f"{shift.slice} and {percent(shift.rest)} otherwise."
         )
     else:
         message += " The outcome is not shown to shift over time, so the harm may be small."

@@ -43,6 +43,8 @@ def _suspected(case: Case, feature: FeatureRecord) -> Said:
         return tell("note", f"{message} The model does not use it.", remedy="Keep it out of the model.")
     if declared and not feature.suspicion.decisive:
         return tell("note", f"{message} Its timing is declared to be before.", remedy="Confirm that with the owner.")
+    if feature.basis == "glob":
+        message += " A pattern under timing.known_before does not clear it."
     doubt = "Its declared timing is hard to believe. Check how it is recorded; if it is sound, waive this."
     return tell("warn", message + worth_of(case, feature) + assumption(case), remedy=doubt if declared else None)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from audit.checks.rules import Case, Said, rule, say, unchecked
+from audit.measures.yardstick import has_free_class
 from audit.result.base import Estimate
 from audit.result.phrases import shown
 from audit.stats.metrics import METRICS
@@ -19,6 +20,7 @@ _RESTRAINTS = {  # a requirement on one of these stops the trivial rule that max
     "recall": {"precision", "specificity", "false_positive_rate", "flagged", "f1"},
     "npv": {"precision", "specificity", "false_positive_rate", "flagged", "f1"},
 }
+_LOOKS_GOOD = 0.5  # an average below this hides nothing
 _AVERAGES = (
     "accuracy",
     "balanced_accuracy",
@@ -67,10 +69,12 @@ def _against_costs(case: Case, name: str, max_cost_ratio: float) -> str | None:
 
 def _hides_class(case: Case, name: str) -> str | None:
     own = case.result.metrics.get(name, Estimate())
-    if name not in _AVERAGES or own.value is None:
+    if name not in _AVERAGES or (own.value or 0) < _LOOKS_GOOD:
         return None
     failing = [
-        each for each in case.result.class_details if (each.metrics["recall"].high or 1) < min(0.5, own.value - 0.25)
+        each
+        for each in case.result.class_details
+        if (each.metrics["recall"].high or 1) < min(0.5, (own.value or 0) - 0.25)
     ]
     if not failing:
         return None
@@ -127,7 +131,11 @@ def misleading(
     for name, role in ((decision.metric, "judged by"), (tuned_on, "tuned on")):
         if name in METRICS:
             roles.setdefault(str(name), []).append(role)
-    if not roles and (hidden := _hides_class(case, "accuracy")):
+    if has_free_class(case.result, decision):
+        roles.pop("cost", None)
+        message = "Cost misleads here: predicting one class for everyone costs nothing, since unlisted errors are free."
+        yield say("warn", message, subject="cost", remedy="Give every kind of error a cost under decision.costs.")
+    elif not roles and (hidden := _hides_class(case, "accuracy")):
         yield say("warn", f"Accuracy would mislead here: {hidden}.", subject="accuracy")
     elif not roles:
         yield unchecked(

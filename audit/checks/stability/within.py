@@ -88,8 +88,8 @@ def outcome(case: Case, *, max_odds_ratio: float = 1.5) -> Iterator[Said]:
         yield unchecked("Set dataset.time, on rows that span several days or more.")
     elif shift.p < ALPHA and shift.odds_ratio > max_odds_ratio:
         message = (
-            f"{quoted(shift.outcome)} makes up {percent(shift.share)} of the rows in {shift.slice}, and "
-            f"{percent(shift.rest)} in the other periods."
+            f"{sentence(case.outcome(shift.outcome))} makes up {percent(shift.share)} of the rows in "
+            f"{shift.slice}, and {percent(shift.rest)} in the other periods."
         )
         yield say("note", message, **dict(shift))
     else:
@@ -106,7 +106,7 @@ def outcome(case: Case, *, max_odds_ratio: float = 1.5) -> Iterator[Said]:
 )
 def train_gap(case: Case, *, max_drop: float = 0.1, max_relative_rise: float = 0.5) -> Iterator[Said]:
     """Warns, beyond chance, when ROC-AUC or accuracy is `max_drop` lower on the evaluated rows than on the training
-    rows, or RMSE is `max_relative_rise` higher."""
+    rows, or RMSE is `max_relative_rise` higher and R² `max_drop` lower."""
     training, metrics = case.result.training, case.result.metrics
     changes = {name: metric_change(training.metrics.get(name), metrics.get(name)) for name in SKILLS if training}
     name, found = next(((name, change) for name, change in changes.items() if change), ("", None))
@@ -118,7 +118,11 @@ def train_gap(case: Case, *, max_drop: float = 0.1, max_relative_rise: float = 0
         f"{shown(name, found.after)} on the test rows."
     )
     tell = partial(say, metric=name, training=found.before.value, test=found.after.value)
-    if not has_dropped(name, found, max_drop, max_relative_rise):
+    # A close fit's error can double while the model loses next to nothing.
+    explained = metric_change(training.metrics.get("r2"), metrics.get("r2")) if training else None
+    if not has_dropped(name, found, max_drop, max_relative_rise) or (
+        explained and not has_dropped("r2", explained, max_drop, 0)
+    ):
         yield tell("pass", message)
     elif found.change.p < ALPHA:
         yield tell("warn", message)

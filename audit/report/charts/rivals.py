@@ -72,7 +72,7 @@ def scoreboard(result: Result) -> Iterator[Chart]:
     series = [_side("model", "model", result.metrics, names)] if result.model else []
     series.append(_side("trivial", "trivial", best, names))
     easiest = max(names, key=lambda name: best[name].value or 0)
-    title = f"A trivial rule does best on {METRICS[easiest].label}: {shown(easiest, best[easiest])}"
+    title = f"With no model, {METRICS[easiest].label} is the easiest to reach: {shown(easiest, best[easiest])}"
     if not result.data.classes:
         title = "The typical error depends on how large errors are counted"
     yield Bars(title, [METRICS[name].label for name in names], series, "each against its own best trivial rule")

@@ -32,12 +32,13 @@ def _by_group(slicing: Slicing, name: str, whole: Estimate) -> Chart:
     )
     drawn = sorted(groups[:MOST_BARS], key=lambda each: -(each.metrics[name].value or 0))
     texts, label = [shown(name, each.metrics[name]) for each in drawn], METRICS[name].label
-    which = f"; the {len(drawn)} largest groups" if len(drawn) < len(groups) else ""
+    by = shortened(slicing.name, 60)
+    among = f"In the {len(drawn)} largest groups of {by}" if len(drawn) < len(groups) else f"By {by}"
     return Bars(
-        f"By {shortened(slicing.name, 60)}, {label} runs from {texts[-1]} to {texts[0]}",
+        f"{among}, {label} runs from {texts[-1]} to {texts[0]}",
         [each.name for each in drawn],
         [Series.of([each.metrics[name] for each in drawn], texts)],
-        f"{label}, with its 95% interval{which}",
+        f"{label}, with its 95% interval",
         reference=("all rows", whole.value or 0),
     )
 

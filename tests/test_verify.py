@@ -1,0 +1,52 @@
+import json
+import shutil
+from pathlib import Path
+
+import audit
+from audit.report.pdf import report_pdf
+from tests.helpers import command, sound, write_spec
+
+
+def test_verify_names_what_differs():
+    spec = write_spec(table=sound(300))
+    audit.run(spec, history="history")
+    sound(300, seed=1).to_csv("april.csv", index=False)
+    audit.run(spec, overrides={"dataset.source": "april.csv"}, history="history").save("out", "json")
+    shutil.rmtree("history")
+    assert command("verify", "out/result.json", "--spec", spec).returncode == 0
+    stored = json.loads(Path("out/result.json").read_text())
+    stored["metrics"]["recall"]["value"] = 0.99
+    Path("edited.json").write_text(json.dumps(stored))
+    edited = command("verify", "edited.json", "--spec", spec)
+    assert (edited.returncode, "metrics.recall.value: the report has 0.99" in edited.stdout) == (1, True)
+    Path("april.csv").write_text(Path("april.csv").read_text() + "\n")
+    assert audit.verify("out/result.json", spec) == [
+        "The dataset 'april.csv' is missing or changed: no input has its SHA-256."
+    ]
+    spec.write_text(spec.read_text() + "# edited")
+    assert "spec is not the one" in audit.verify("out", spec)[0]
+
+
+def test_other_paper_and_type_pass_and_altered_pages_do_not():
+    spec = write_spec(table=sound(300))
+    result = audit.run(spec)
+    html = result.save("out", "html")[0].read_text()
+    restyled = html.replace("size: A4", "size: Letter").replace("Noto Sans", "DejaVu Serif")
+    Path("elsewhere.pdf").write_bytes(report_pdf(result, restyled))
+    assert audit.verify("elsewhere.pdf", spec) == []
+    area = f"{result.metrics['roc_auc'].value:.3f}"
+    Path("forged.pdf").write_bytes(
+        report_pdf(result, html.replace("<strong>warn", "<strong>pass").replace(area, "0.997"))
+    )
+    assert audit.verify("forged.pdf", spec) == [
+        "The pages say PASS where the result gives WARN.",
+        "The pages show 0.997, which the result does not give.",
+        f"The pages lack {area}, which the result gives.",
+    ]
+
+
+def test_a_notebooks_report_is_verified_against_the_same_call():
+    table = sound(300)
+    audit.evaluate(table.y, table.p).save("out", "json")
+    assert audit.verify("out", audit.evaluate(table.y, table.p)) == []
+    assert "missing or changed" in audit.verify("out", audit.evaluate(table.y, table.p.round(2)))[0]
