@@ -46,10 +46,9 @@ class Assistant:
 def _serve(connection: Any, parents_end: Any, prepare: Callable[[], Callable[..., Any]]) -> None:
     parents_end.close()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.disable()  # imports make no garbage
+    gc.disable()  # garbage is collected between answers, when nobody is waiting
     function = prepare()
     gc.freeze()
-    gc.enable()
     with contextlib.suppress(EOFError, OSError):
         while True:
             arguments = connection.recv()
@@ -58,6 +57,7 @@ def _serve(connection: Any, parents_end: Any, prepare: Callable[[], Callable[...
             except Exception as error:
                 answer = error
             connection.send(answer)
+            gc.collect()
     for child in multiprocessing.active_children():
         child.kill()
 

@@ -1,5 +1,6 @@
 """HTML from the Jinja templates, which run in the sandbox."""
 
+import re
 import traceback
 from collections.abc import Callable
 from functools import cache
@@ -30,6 +31,10 @@ def _or_dash(show: Callable[[Any], str]) -> Callable[[Any], str]:
     return lambda value: "–" if value is None else show(value)
 
 
+def _is_long_worded(html: str) -> bool:
+    return bool(re.search(r"\S{15}", re.sub(r"<[^>]*>", " ", html) if isinstance(html, Markup) else html))
+
+
 class _Sandbox(ImmutableSandboxedEnvironment):
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         """A result's fields are data, but its methods can read, write and unpickle files."""
@@ -56,7 +61,7 @@ def environment(house: Path | None) -> ImmutableSandboxedEnvironment:
     jinja.filters |= {
         each.__name__: each for each in (wording.quoted, wording.listing, wording.shortened, wording.sentence)
     }
-    jinja.filters["counted"] = wording.count
+    jinja.filters["counted"], jinja.tests["long_worded"] = wording.count, _is_long_worded
     jinja.globals |= {"METRICS": METRICS, "LEFT_OUT": LEFT_OUT, "MAIN_CHECKS": MAIN_CHECKS, "gap": gap}
     jinja.globals |= {"FRAMEWORKS": frameworks.FRAMEWORKS, "SECTIONS": frameworks.SECTIONS}
     jinja.globals |= {"MOST_PICTURES": MOST_PICTURES, "NUMBERED_CLASSES": NUMBERED_CLASSES, "ALPHA": ALPHA}

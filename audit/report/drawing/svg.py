@@ -18,8 +18,10 @@ from audit.report.shapes import Chart, Lines, Matrix
 
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
-_FONTS = "'Noto Sans', 'Segoe UI', Helvetica, Arial, sans-serif"
-_ROOT_ATTRIBUTES = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" aria-hidden="true"'
+_ROOT_ATTRIBUTES = (
+    'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" aria-hidden="true" '
+    'font-family="Noto Sans, Segoe UI, Helvetica, Arial, sans-serif"'
+)
 _STYLE: Any = {
     "svg.fonttype": "none",
     "font.size": 7,
@@ -52,10 +54,16 @@ def _draw(name: str, chart: Chart) -> str:
 def _inlined(document: str) -> str:
     """Without what would clash between the figures of one page, or only add to its size."""
     body = re.sub(r"<style.*?</style>|(?<=<g) id=\"[^\"]*\"", "", document[document.index("<svg") :], flags=re.DOTALL)
-    body = re.sub(r"'DejaVu Sans',[^;\"]*", _FONTS, body)
+    body = re.sub(r"<[^>]*>", lambda tag: re.sub(r' style="([^"]*)"', _as_attributes, tag[0]), body)
     body = re.sub(r'(?<= d=")[^"]*', lambda path: re.sub(r"(\.\d\d)\d+", r"\1", path[0]), body)
     body = re.sub(r'<svg[^>]*( viewBox="[^"]*")[^>]*>', rf"<svg {_ROOT_ATTRIBUTES}\1>", body, count=1)
     return re.sub(r"\s+", " ", body)
+
+
+def _as_attributes(style: re.Match[str]) -> str:
+    """WeasyPrint would parse a style as the page's CSS, and log each property as unknown. The font is the root's."""
+    pairs = re.findall(r"([\w-]+): ([^;]*)", style[1])
+    return "".join(f' {name}="{value}"' for name, value in pairs if name != "font-family")
 
 
 def _figure(chart: Chart) -> Figure:
