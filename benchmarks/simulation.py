@@ -2,12 +2,13 @@
 
 import sys
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, softmax
 from sklearn import metrics as sk
 
 import audit
@@ -71,6 +72,49 @@ def covered(design: dict, true: dict[str, float], seed: int) -> list[bool]:
     return [metrics[name].low <= value <= metrics[name].high for name, value in true.items()]
 
 
+def three_classes(seed: int, rows: int) -> pd.DataFrame:
+    """The rarest holds about one row in ten."""
+    random = np.random.default_rng(seed)
+    chances = softmax(1.5 * random.normal(size=(rows, 3)) + [1.5, 0.5, -1], axis=1)
+    y = (random.random((rows, 1)) > chances.cumsum(1)[:, :-1]).sum(1)
+    return pd.DataFrame(chances, columns=["p0", "p1", "p2"]).assign(y=y)
+
+
+def amounts(seed: int, rows: int) -> pd.DataFrame:
+    """Skewed, with errors that grow with the value."""
+    level, error = np.random.default_rng(seed).lognormal(0, [[0.5], [0.3]], (2, rows))
+    return pd.DataFrame({"y": level * error, "p": level})
+
+
+OTHER_TASKS = {
+    three_classes: {"class_scores": {0: "p0", 1: "p1", 2: "p2"}},
+    amounts: {"value": "p"},
+}
+
+
+def other_truths() -> dict[Callable, dict[str, float]]:
+    classes, values = three_classes(10**6, 4_000_000), amounts(10**6, 4_000_000)
+    chances = classes[["p0", "p1", "p2"]].to_numpy()
+    errors = {"mae": sk.mean_absolute_error, "rmse": sk.root_mean_squared_error, "r2": sk.r2_score}
+    errors |= {"median_absolute_error": sk.median_absolute_error, "mape": sk.mean_absolute_percentage_error}
+    return {
+        three_classes: {
+            "accuracy": sk.accuracy_score(classes.y, chances.argmax(1)),
+            "balanced_accuracy": sk.balanced_accuracy_score(classes.y, chances.argmax(1)),
+            "f1_macro": sk.f1_score(classes.y, chances.argmax(1), average="macro"),
+            "roc_auc_macro": sk.roc_auc_score(classes.y, chances, multi_class="ovr"),
+            "log_loss": sk.log_loss(classes.y, chances),
+        },
+        amounts: {name: f(values.y, values.p) for name, f in errors.items()} | {"bias": (values.p - values.y).mean()},
+    }
+
+
+def covered_in(make: Callable, true: dict[str, float], seed: int) -> list[bool]:
+    spec = {"dataset": {"source": make(seed, 1_000), "target": "y"}, "model": OTHER_TASKS[make]}
+    metrics = audit.run(spec).metrics
+    return [metrics[name].low <= value <= metrics[name].high for name, value in true.items()]
+
+
 def noise_passes(model: dict, seed: int) -> bool:
     table = calibrated(seed, 1_000)[["y"]].assign(p=calibrated(seed + 10**5, 1_000).p)
     return any(
@@ -101,6 +145,9 @@ if __name__ == "__main__":
                 np.mean(list(pool.map(partial(covered, design, true), range(trials))), 0), list(true)
             )
         print(f"Coverage of 95% intervals, in {trials:,} trials\n{(pd.DataFrame(coverage) * 100).round(1)}", flush=True)
+        for make, true in other_truths().items():
+            shares = np.mean(list(pool.map(partial(covered_in, make, true), range(trials))), 0)
+            print(f"The same, for {make.__name__}\n{pd.Series(shares * 100, list(true)).round(1)}", flush=True)
         for name, model in {"ROC-AUC": {}, "cost": {"threshold": THRESHOLD}}.items():
             print(
                 f"Noise passes baseline.trivial on {name}: "
