@@ -11,7 +11,8 @@ import typer
 from typer import Argument, Option
 
 import audit
-from audit import commands
+from audit.commands import others, running
+from audit.commands.status import guarded
 from audit.output.formats import Gate, parse_formats
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -23,7 +24,7 @@ DEFAULT_FORMATS = "html,pdf,json"
 
 
 def _finish(command: Callable[[], int]) -> None:
-    raise typer.Exit(commands.guarded(command))
+    raise typer.Exit(guarded(command))
 
 
 def _version(asked: bool) -> None:
@@ -54,11 +55,12 @@ def run(
     cluster: Cluster = None,
 ) -> None:
     """Audits each spec and writes its reports."""
-    _finish(
-        lambda: commands.run(
-            specs, settings or [], commands.RunOptions(out, parse_formats(formats), fail_on, quiet, history, cluster)
-        )
-    )
+
+    def command() -> int:
+        options = running.RunOptions(out, parse_formats(formats), fail_on, quiet, history, cluster)
+        return running.run(specs, settings or [], options)
+
+    _finish(command)
 
 
 @app.command()
@@ -66,7 +68,7 @@ def demo(
     out: Annotated[Path, Option(help="Writes here.")] = Path("reports/demo"), formats: Formats = DEFAULT_FORMATS
 ) -> None:
     """Audits a synthetic example, offline."""
-    _finish(lambda: commands.demo(out, formats))
+    _finish(lambda: running.demo(out, formats))
 
 
 @app.command()
@@ -80,9 +82,7 @@ def init(
     ] = None,
 ) -> None:
     """Drafts a spec from the data."""
-    _finish(
-        lambda: commands.init(data, predictions, out, target, dict(each.partition("=")[::2] for each in read or []))
-    )
+    _finish(lambda: others.init(data, predictions, out, target, dict(each.partition("=")[::2] for each in read or [])))
 
 
 @app.command()
@@ -93,7 +93,7 @@ def render(
     templates: Annotated[Path | None, Option(help="A folder of house templates.")] = None,
 ) -> None:
     """Makes the reports again from a stored result."""
-    _finish(lambda: commands.render(result, out, formats, templates))
+    _finish(lambda: others.render(result, out, formats, templates))
 
 
 @app.command()
@@ -104,13 +104,13 @@ def verify(
     cluster: Cluster = None,
 ) -> None:
     """Checks a result or a PDF against its inputs."""
-    _finish(lambda: commands.verify(report, spec, settings or [], cluster))
+    _finish(lambda: others.verify(report, spec, settings or [], cluster))
 
 
 @app.command()
 def compare(before: Path, after: Path) -> None:
     """Shows what changed between two results."""
-    _finish(lambda: commands.compare(before, after))
+    _finish(lambda: others.compare(before, after))
 
 
 @app.command()
@@ -119,13 +119,13 @@ def rules(
     markdown: Annotated[bool, Option("--markdown", help="The whole reference.")] = False,
 ) -> None:
     """Says what each rule tests, and why."""
-    _finish(lambda: commands.rules(id, markdown))
+    _finish(lambda: others.rules(id, markdown))
 
 
 @app.command()
 def schema(of: Annotated[Literal["spec", "result"], Argument(metavar="spec|result")]) -> None:
     """Prints a JSON Schema."""
-    _finish(lambda: commands.schema(of))
+    _finish(lambda: others.schema(of))
 
 
 def main() -> None:

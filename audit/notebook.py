@@ -12,7 +12,9 @@ from audit.data.classes import PAIRS, find_label
 from audit.data.in_memory import to_arrow
 from audit.data.texts import label_key
 from audit.errors import InputError, nearest
-from audit.spec.models import About, Dataset, Decision, Model, Report, Spec, Timing
+from audit.spec.dataset import Dataset, Timing
+from audit.spec.decision import Decision
+from audit.spec.models import About, Model, Report, Spec
 
 _SECTIONS: dict[str, Any] = {
     "model": Model,

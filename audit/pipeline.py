@@ -18,7 +18,7 @@ import audit
 from audit.checks.verdict import check_rule_settings, judge
 from audit.data.in_memory import is_dask_frame
 from audit.data.opening import Opener
-from audit.data.sources import members, open_in_memory
+from audit.data.sources import open_in_memory
 from audit.data.table import Table, load_table
 from audit.errors import InputError, require_extra
 from audit.evidence.gather import gather
@@ -31,6 +31,7 @@ from audit.result.change import Past
 from audit.result.provenance import Provenance
 from audit.result.record import Result
 from audit.spec.loading import LoadedSpec, public_keys, public_overrides
+from audit.spec.values import members
 
 
 def run_time() -> datetime:

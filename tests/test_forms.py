@@ -13,7 +13,7 @@ import audit
 from audit.data.clock import to_index
 from audit.data.numbers import parse_numbers
 from audit.data.times import parse_times
-from audit.spec.models import Read
+from audit.spec.dataset import Read
 from tests.helpers import dated, finding, refusal, run, sound, status, statuses, values
 
 TABLE = (

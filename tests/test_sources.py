@@ -94,13 +94,14 @@ def test_sqlite(monkeypatch):
     assert "WAREHOUSE is not set" in refusal(query)
     monkeypatch.setenv("WAREHOUSE", "sqlite:///data.db")
     same(query)
+    assert "no rows" in refusal(query | {"sql": "SELECT * FROM calls WHERE 0"})
+    assert "ORDER BY" in refusal(query, model={"source": TABLE[["p"]]})
     assert "must be one SELECT" in refusal(query | {"sql": "/* select */ VACUUM INTO 'copy.db'"})
     Path("data.db").rename("data#2.db")
     for url in ("sqlite:///data#2.db", "sqlite:///file:data%25232.db?uri=true"):
         monkeypatch.setenv("WAREHOUSE", url)
         assert "readonly" in refusal(query | {"sql": "WITH one AS (SELECT 1) DELETE FROM calls"})
     assert sorted(path.name for path in Path().iterdir()) == ["data#2.db", "out"]
-    assert "no rows" in refusal(query | {"sql": "SELECT * FROM calls WHERE 0"})
 
 
 def free_port():

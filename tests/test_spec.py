@@ -11,8 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import audit
-from audit.spec import models
+from audit.spec.dataset import Dataset, Read, Timing
+from audit.spec.decision import Decision
 from audit.spec.loading import load_spec, parse_overrides
+from audit.spec.models import Model, Report
 from tests.helpers import (
     CLASS_SCORES,
     VALUE,
@@ -161,12 +163,12 @@ VALUES = st.recursive(
     max_leaves=3,
 )
 SECTIONS = {
-    "dataset": models.Dataset,
-    "dataset.read": models.Read,
-    "model": models.Model,
-    "timing": models.Timing,
-    "decision": models.Decision,
-    "report": models.Report,
+    "dataset": Dataset,
+    "dataset.read": Read,
+    "model": Model,
+    "timing": Timing,
+    "decision": Decision,
+    "report": Report,
 }
 PLACES = st.sampled_from(
     [f"{name}.{key}" for name, section in SECTIONS.items() for key in section.model_fields if key != "source"]

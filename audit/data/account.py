@@ -14,7 +14,8 @@ from audit.data.splits import NONE, TEST, TRAIN, recode, split_codes
 from audit.data.texts import label_key
 from audit.errors import InputError
 from audit.result.rows import LEFT_OUT
-from audit.spec.models import Spec, TestFrom
+from audit.spec.dataset import TestFrom
+from audit.spec.models import Spec
 from audit.spec.values import Length
 from audit.stats.arrays import Array
 from audit.stats.tally import Span
@@ -44,59 +45,79 @@ class Calendar:
 
 def account(rows: pd.DataFrame, spec: Spec, classes: Classes | None, calendar: Calendar) -> pd.DataFrame:
     """Adds `y`, `decision:M`, `reason` (an index into REASONS) and `part` (NONE for a row that serves no purpose)."""
-    columns: dict[str, Any] = {name: column.array for name, column in rows.items()}
-    nobody = np.zeros(len(rows), bool)
-    absent = rows["absent"].to_numpy() if "absent" in rows else nobody
-    absent_means = spec.dataset.labels and spec.dataset.labels.absent
-    if classes:
-        y = _class_codes(rows["label"], classes.codes)
-        y[absent] = 0 if absent_means == "negative" else MISSING
-        for index, codes in classes.decisions.items():
-            columns[f"decision:{index}"] = _class_codes(rows[f"predicted:{index}"], codes)
-    else:
-        y = rows["label"].to_numpy()
-    time: Any = rows["time"].to_numpy() if "time" in rows else None
+    written = [name for name in rows.columns if name in ("label", "split") or name.startswith("predicted:")]
+    columns = {name: column.array for name, column in rows.items() if name not in written} | _coded(rows, spec, classes)
     if isinstance(spec.timing.horizon, Length):
-        columns["settles"] = shifted(time, spec.timing.horizon, spec.dataset.read.timezone)
-    settles = np.asarray(columns["settles"]) if "settles" in columns else None
-
-    split = split_codes(rows["split"]) if "split" in rows else np.full(len(rows), TEST, np.int8)
-    if calendar.test_from is not None:
-        split = np.where(time < calendar.test_from, TRAIN, TEST).astype(np.int8)
-    if "fold" in rows:
-        split[rows["fold"].isna().to_numpy()] = NONE
-    timed = calendar.window or calendar.test_from is not None or isinstance(spec.timing.horizon, Length)
-    outputs = [rows[name].to_numpy() for name in rows.columns if name.startswith("output:0:")]
-    undecided = columns["decision:0"] < 0 if "decision:0" in columns else nobody
-    unlabelled = y == MISSING if classes else ~np.isfinite(y)
-    undated = np.isnan(time) if timed else nobody
-    if settles is not None:  # with a label and no time of settling, a row is a gap in the data and not merely young
-        undated = undated | (np.isnan(settles) & ~unlabelled)
-    faults = {
-        "not_test": (split != TEST) & (split != NONE),
-        "missing_split": split == NONE,
-        "missing_time": undated,
-        "immature_label": ~(settles <= calendar.as_of) if settles is not None else nobody,
-        "outside_window": (time < calendar.window.low) | (time >= calendar.window.high) if calendar.window else nobody,
-        "other_label": y == OTHER if classes else nobody,
-        "label_absent": absent if absent_means == "unknown" else nobody,
-        "missing_label": unlabelled,
-        "missing_score": np.any([undecided, *map(np.isnan, outputs)], axis=0),
-        "infinite_score": np.any([nobody, *map(np.isinf, outputs)], axis=0),
-        "zero_weight": rows["weight"].to_numpy() == 0 if "weight" in rows else nobody,
-    }
+        columns["settles"] = shifted(rows["time"].to_numpy(), spec.timing.horizon, spec.dataset.read.timezone)
+    table, split = frame(columns), _split(rows, calendar)
+    faults = {"not_test": (split != TEST) & (split != NONE), "missing_split": split == NONE}
+    faults |= _faults_of_label(table, spec, classes is not None) | _faults_of_prediction(table)
+    faults |= _faults_of_time(table, spec, calendar, faults["missing_label"])
     reason = np.zeros(len(rows), np.int8)
-    for name in reversed(LEFT_OUT):
-        if faults[name] is not nobody:
-            reason[faults[name]] = REASONS.index(name)
+    for name in reversed([name for name in LEFT_OUT if name in faults]):
+        reason[faults[name]] = REASONS.index(name)
     # Training rows need no prediction, and lie outside the window by design.
-    unusable = np.any([faults[name] for name in ("other_label", "missing_label", "zero_weight")], axis=0)
+    unusable = np.any([faults[name] for name in ("other_label", "missing_label", "zero_weight") if name in faults], 0)
     part = np.where(reason == 0, TEST, np.where(faults["not_test"] & ~unusable, split, NONE)).astype(np.int8)
-    _refuse_gaps(columns, spec, y, part)
-    written = [name for name in columns if name in ("label", "split") or name.startswith("predicted:")]
-    return frame(
-        {name: columns[name] for name in columns if name not in written} | {"y": y, "part": part, "reason": reason}
+    _refuse_gaps(columns, spec, columns["y"], part)
+    return frame(columns | {"part": part, "reason": reason})
+
+
+def _coded(rows: pd.DataFrame, spec: Spec, classes: Classes | None) -> dict[str, Array]:
+    if not classes:
+        return {"y": rows["label"].to_numpy()}
+    y = _class_codes(rows["label"], classes.codes)
+    if labels := spec.dataset.labels:
+        y[rows["absent"].to_numpy()] = 0 if labels.absent == "negative" else MISSING
+    decisions = classes.decisions.items()
+    return {"y": y} | {
+        f"decision:{index}": _class_codes(rows[f"predicted:{index}"], codes) for index, codes in decisions
+    }
+
+
+def _split(rows: pd.DataFrame, calendar: Calendar) -> Array:
+    if calendar.test_from is not None:
+        return np.where(rows["time"].to_numpy() < calendar.test_from, TRAIN, TEST).astype(np.int8)
+    if "fold" in rows:
+        return np.where(rows["fold"].isna().to_numpy(), NONE, TEST).astype(np.int8)
+    return split_codes(rows["split"]) if "split" in rows else np.full(len(rows), TEST, np.int8)
+
+
+def _faults_of_label(rows: pd.DataFrame, spec: Spec, has_classes: bool) -> dict[str, Array]:
+    y = rows["y"].to_numpy()
+    faults = (
+        {"other_label": y == OTHER, "missing_label": y == MISSING}
+        if has_classes
+        else {"missing_label": ~np.isfinite(y)}
     )
+    if spec.dataset.labels and spec.dataset.labels.absent == "unknown":
+        faults["label_absent"] = rows["absent"].to_numpy()
+    if "weight" in rows:
+        faults["zero_weight"] = rows["weight"].to_numpy() == 0
+    return faults
+
+
+def _faults_of_prediction(rows: pd.DataFrame) -> dict[str, Array]:
+    missing = rows["decision:0"].to_numpy() < 0 if "decision:0" in rows else np.zeros(len(rows), bool)
+    infinite = np.zeros(len(rows), bool)
+    for output in (rows[name].to_numpy() for name in rows.columns if name.startswith("output:0:")):
+        missing, infinite = missing | np.isnan(output), infinite | np.isinf(output)
+    return {"missing_score": missing, "infinite_score": infinite}
+
+
+def _faults_of_time(rows: pd.DataFrame, spec: Spec, calendar: Calendar, unlabelled: Array) -> dict[str, Array]:
+    faults = {}
+    if calendar.window or calendar.test_from is not None or isinstance(spec.timing.horizon, Length):
+        time = rows["time"].to_numpy()
+        faults["missing_time"] = np.isnan(time)
+        if calendar.window:
+            faults["outside_window"] = (time < calendar.window.low) | (time >= calendar.window.high)
+    if "settles" in rows:
+        settles = rows["settles"].to_numpy()
+        # With a label and no time of settling, a row is a gap in the data and not merely young.
+        faults["missing_time"] = (np.isnan(settles) & ~unlabelled) | faults.get("missing_time", False)
+        faults["immature_label"] = ~(settles <= calendar.as_of)
+    return faults
 
 
 def _class_codes(column: pd.Series, codes: dict[str, int]) -> Array:

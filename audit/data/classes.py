@@ -8,7 +8,8 @@ import pandas as pd
 from audit import limits
 from audit.data.texts import MISSING_WORDS, label_key
 from audit.errors import InputError, nearest
-from audit.spec.models import Spec, TaskName
+from audit.spec.dataset import TaskName
+from audit.spec.models import Spec
 from audit.wording import listing, natural_order
 
 MISSING, OTHER = -1, -2

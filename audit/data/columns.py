@@ -25,7 +25,8 @@ from audit.data.sources import SPLIT, Raw
 from audit.data.texts import as_text, categories
 from audit.data.times import parse_times
 from audit.errors import InputError
-from audit.spec.models import FeatureHistory, Spec
+from audit.spec.dataset import FeatureHistory
+from audit.spec.models import Spec
 from audit.stats.arrays import Array, scramble
 from audit.threads import side_by_side
 

@@ -51,11 +51,17 @@ def _matches(patterns: Iterable[str], columns: Sequence[str], key: str) -> dict[
     return found
 
 
-def _used_by(model: Model, features: Sequence[str], columns: Sequence[str], ignored: set[str]) -> set[str]:
+def _with_role(spec: Spec) -> set[str]:
+    named = {name for _, name in [*dataset_columns(spec), *outcome_times(spec).values()]}
+    return {*named, spec.dataset.target, *(name for model in spec.models for name in model.columns)}
+
+
+def _used_by(model: Model, features: Sequence[str], columns: Sequence[str], aside: set[str]) -> set[str]:
+    """A column that is set `aside`, as ignored or with a role, is used only where the model points at it."""
     if model.features is None:
-        return set(features) - ignored - set(_matches(model.excludes or [], columns, "model.excludes"))
+        return set(features) - aside - set(_matches(model.excludes or [], columns, "model.excludes"))
     listed = _matches(model.features, columns, "model.features")
-    return {name for name in features if listed.get(name, 0) > (_STAR if name in ignored else 0)}
+    return {name for name in features if listed.get(name, 0) > (_STAR if name in aside else 0)}
 
 
 def find_features(spec: Spec, source: Source) -> tuple[list[Feature], list[str]]:
@@ -68,7 +74,8 @@ def find_features(spec: Spec, source: Source) -> tuple[list[Feature], list[str]]
     proven |= dict.fromkeys(timing.known_at, "timestamps")
     ignored = _matches(spec.dataset.ignore, columns, "dataset.ignore")
     kinds, unscreened = _kinds(spec, source, columns, after, {*proven}, ignored)
-    used = [_used_by(model, list(kinds), columns, ignored.keys() - proven.keys()) for model in spec.models]
+    aside = {*ignored, *_with_role(spec)} - proven.keys()
+    used = [_used_by(model, list(kinds), columns, aside) for model in spec.models]
     features = []
     for name, kind in kinds.items():
         early, late = before.get(name, 0), after.get(name, 0)
@@ -92,8 +99,7 @@ def _kinds(
     if spec.dataset.target in named:
         raise InputError(f"The target '{spec.dataset.target}' is listed as a feature. No model may use its own label.")
     pointed_at = {name for each in (after, *listed) for name in each if each[name] > _STAR}
-    with_role = {name for _, name in [*dataset_columns(spec), *outcome_times(spec).values()]}
-    with_role |= {spec.dataset.target, *(name for model in spec.models for name in model.columns)}
+    with_role = _with_role(spec)
     candidates = [name for name in columns if name in named or not (name in with_role or is_saved_index(name))]
     unscreened = {name for name in candidates if name in ignored} - named - pointed_at
     is_complement, kinds = _complement_test(spec, source), {}

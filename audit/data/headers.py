@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from audit import limits
 from audit.errors import InputError
-from audit.spec.models import Read
+from audit.spec.dataset import Read
 
 Contents = tuple[pa.Table, int]  # and how many lines were passed over as titles, totals or notes
 SEARCHED_ROWS = 100

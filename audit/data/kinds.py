@@ -10,7 +10,7 @@ from audit.data.numbers import parse_numbers
 from audit.data.texts import as_text
 from audit.data.times import parse_times
 from audit.errors import InputError
-from audit.spec.models import Read
+from audit.spec.dataset import Read
 
 Kind = Literal["number", "date", "category"]
 _NUMERIC_SHARE = 0.9

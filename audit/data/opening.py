@@ -8,7 +8,8 @@ from audit.data.headers import Request
 from audit.data.roles import dataset_columns, feature_columns, outcome_times, spellings
 from audit.data.sources import Source
 from audit.data.times import mixed_zones, parse_times
-from audit.spec.models import FeatureHistory, Spec
+from audit.spec.dataset import FeatureHistory
+from audit.spec.models import Spec
 
 Opener = Callable[[Any, str, Request], Source]
 

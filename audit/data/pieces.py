@@ -19,9 +19,9 @@ from audit.data.column_types import stacked
 from audit.data.headers import Contents, Request
 from audit.data.in_memory import content_hash, is_dask_frame
 from audit.data.locations import File, find_files
-from audit.data.sources import SPLIT, Raw, Source, members, non_empty, read_whole, source_name, tidy
+from audit.data.sources import SPLIT, Raw, Source, non_empty, read_whole, source_name, tidy
 from audit.result.provenance import Input
-from audit.spec.values import public_name
+from audit.spec.values import members, public_name
 
 PIECE_CELLS = 25_000_000
 PIECE_BYTES = 64 * 2**20

@@ -1,6 +1,7 @@
 """The columns that the spec names, each with the key that names it."""
 
-from audit.spec.models import Column, Spec
+from audit.spec.models import Spec
+from audit.spec.section import Column
 
 
 def dataset_columns(spec: Spec) -> list[tuple[str, str]]:

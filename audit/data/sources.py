@@ -23,7 +23,7 @@ from audit.data.parts import Parts, Whole
 from audit.data.texts import as_text, is_text
 from audit.errors import InputError, nearest
 from audit.result.provenance import Input
-from audit.spec.values import BySplit, Query, public_name
+from audit.spec.values import Query, members, public_name
 
 SPLIT = "(split)"  # the column that tells which of a spec's tables a row came from
 
@@ -66,10 +66,6 @@ class Source:
         for key, column in columns:
             if column not in names:
                 raise InputError(f"{key}: '{self.name}' has no column '{column}'. {nearest(column, names)}")
-
-
-def members(source: Any) -> dict[str | None, Any]:
-    return dict(source.sources.items()) if isinstance(source, BySplit) else {None: source}
 
 
 def source_name(source: Any) -> str:

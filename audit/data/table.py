@@ -18,7 +18,8 @@ from audit.data.parts import Parts
 from audit.errors import InputError
 from audit.result.provenance import Input
 from audit.result.rows import LEFT_OUT, Rows
-from audit.spec.models import Spec, TaskName
+from audit.spec.dataset import TaskName
+from audit.spec.models import Spec
 from audit.spec.task_keys import declared_task, refuse_foreign_keys
 
 

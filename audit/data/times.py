@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from audit.data.clock import DAY, SECOND, from_wall_clock, microseconds, shifted
 from audit.data.texts import MISSING_WORDS, distinct
 from audit.errors import InputError
-from audit.spec.models import Read
+from audit.spec.dataset import Read
 from audit.spec.values import Length
 from audit.stats.arrays import Array
 

@@ -15,7 +15,7 @@ from audit.data.sources import Source
 from audit.data.splits import SPLIT_WORDS, TEST
 from audit.data.texts import MISSING_WORDS, categories, label_key
 from audit.errors import InputError
-from audit.spec.models import Read
+from audit.spec.dataset import Read
 
 _TARGETS = r"y|y true|label|target|outcome|actual|truth|ground truth|obs|observed|class|response"
 _EVENTS = (

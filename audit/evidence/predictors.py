@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from audit.data.table import Table
-from audit.spec.models import Capacity
+from audit.spec.decision import Capacity
 from audit.stats.arrays import Array
 from audit.stats.tally import Span
 from audit.tasks.base import MAIN, Predictor, Rows, Task

@@ -74,7 +74,7 @@ def claim(history: Path, loaded: LoadedSpec) -> Path:
         if owner not in (None, own) and _still_named(folder / str(owner), folder.name):
             raise InputError(
                 f"'{loaded.path}' and '{os.path.normpath(folder / str(owner))}' are both named '{loaded.name}', and "
-                "would share one history. Give one of them another name:."
+                "would share one history. Set 'name' in one of them."
             )
         if owner != own:
             replace_file(marker, own.encode())

@@ -1,7 +1,7 @@
 """Which metric a model should be tuned on, and which it should be operated by."""
 
 from audit.result.record import Advice, Result
-from audit.spec.models import Decision
+from audit.spec.decision import Decision
 from audit.stats.metrics import METRICS
 
 _BY_PRIORITY = {

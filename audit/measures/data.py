@@ -6,7 +6,7 @@ from audit.data.clock import instant, show_time
 from audit.data.splits import TEST
 from audit.data.table import Table
 from audit.result.record import Data
-from audit.spec.models import TestFrom
+from audit.spec.dataset import TestFrom
 
 
 def describe_data(table: Table) -> Data:

@@ -9,7 +9,7 @@ from audit.measures.scoring import Scored
 from audit.measures.thresholds import ranges_of
 from audit.result.base import Estimate
 from audit.result.performance import CapacityUse, Cheapest
-from audit.spec.models import Column
+from audit.spec.section import Column
 from audit.stats.arrays import Array, from_top, ratio
 from audit.stats.intervals import Reading
 from audit.stats.metrics import METRICS

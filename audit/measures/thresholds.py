@@ -5,7 +5,7 @@ import numpy as np
 from audit.measures.scoring import Scored
 from audit.result.base import Confusion
 from audit.result.performance import Curve, Move
-from audit.spec.models import Decision
+from audit.spec.decision import Decision
 from audit.stats.arrays import Array, Sums, from_top, ratio
 from audit.stats.metrics import METRICS
 from audit.stats.sweep import cuts_at, stored_cut, sweep

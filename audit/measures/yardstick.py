@@ -1,7 +1,7 @@
 """The metric on which the model must beat the trivial rules."""
 
 from audit.result.record import Result
-from audit.spec.models import Decision
+from audit.spec.decision import Decision
 from audit.stats.metrics import METRICS
 
 _FALLBACKS = {

@@ -3,7 +3,10 @@
 from typing import get_args
 
 from audit.errors import InputError, nearest
-from audit.spec.models import Column, Outcome, Spec, TaskName
+from audit.spec.dataset import TaskName
+from audit.spec.decision import Outcome
+from audit.spec.models import Spec
+from audit.spec.section import Column
 from audit.stats.metrics import METRICS
 
 

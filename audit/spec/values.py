@@ -97,6 +97,10 @@ class BySplit:
     sources: dict[str, Any]
 
 
+def members(source: Any) -> dict[str | None, Any]:
+    return dict(source.sources.items()) if isinstance(source, BySplit) else {None: source}
+
+
 def _source(value: Any) -> Any:
     if isinstance(value, str | os.PathLike):
         return os.fspath(value)

@@ -7,7 +7,8 @@ from typing import ClassVar, Self
 import numpy as np
 
 from audit.result.performance import Threshold
-from audit.spec.models import Decision, Model
+from audit.spec.decision import Decision
+from audit.spec.models import Model
 from audit.stats.arrays import Array, Sums
 from audit.stats.metrics import METRICS, Metric
 from audit.stats.tally import Tally

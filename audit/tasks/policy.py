@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from audit.result.performance import Threshold, ThresholdSource
-from audit.spec.models import Column
+from audit.spec.section import Column
 from audit.stats.arrays import Array, from_top
 from audit.stats.sweep import cut_at, stored_cut
 from audit.stats.tally import Tally

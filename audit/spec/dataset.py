@@ -1,0 +1,99 @@
+"""The keys under `dataset` and `timing`."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    Field,
+    TypeAdapter,
+    model_validator,
+)
+
+from audit.spec.section import Column, Section, either
+from audit.spec.values import (
+    BySplit,
+    Encoding,
+    Moment,
+    Source,
+    Text,
+    Texts,
+    Window,
+    Zone,
+    parse_length,
+)
+
+TaskName = Literal["binary", "multiclass", "regression"]
+
+
+class Read(Section):
+    encoding: Encoding = "utf-8"
+    sheet: Text | None = None
+    date_format: str | None = None
+    timezone: Zone | None = None
+    decimal: Literal[".", ","] | None = None
+
+
+class Labels(Section):
+    source: Source
+    absent: Literal["negative", "unknown"] | None = None
+
+
+class TestFrom(Section):
+    test_from: Moment
+
+
+Split = Annotated[Any, *either(TestFrom, lambda value: TypeAdapter(Text).validate_python(value), "string")]
+Horizon = Annotated[Any, *either(Column, parse_length, "string")]
+
+
+class Dataset(Section):
+    source: Source
+    read: Read = Field(default_factory=Read)
+    target: Text
+    labels: Labels | None = None
+    task: TaskName | None = None
+    positive: Texts = []
+    negative: Texts = []
+    id: Texts = []
+    time: Text | None = None
+    split: Split = None
+    held_out: bool = False
+    fold: Text | None = None
+    window: Window | None = None
+    entity: Texts = []
+    weight: Text | None = None
+    segments: Texts = []
+    ignore: Texts = []
+
+    @property
+    def is_split(self) -> bool:
+        return self.split is not None or isinstance(self.source, BySplit)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if isinstance(self.source, BySplit) and self.split is not None:
+            raise ValueError("'source' already has one table for each split, so remove 'split'")
+        if self.is_split and self.fold:
+            raise ValueError("'fold' stands in place of a split; give one of them")
+        if not self.time and (self.window or isinstance(self.split, TestFrom)):
+            raise ValueError("'window' and 'test_from' need 'time', the column with each prediction's time")
+        if self.negative and not self.positive:
+            raise ValueError("'negative' needs 'positive' beside it")
+        return self
+
+
+class FeatureHistory(Section):
+    source: Source
+    features: Annotated[Texts, Field(min_length=1)]
+    time: Text
+    recorded: Text | None = None
+
+
+class Timing(Section):
+    decision: Text | None = None
+    known_before: Texts = []
+    known_after: Texts = []
+    known_at: dict[Text, Text] = {}
+    history: list[FeatureHistory] = []
+    outcome_at: Text | None = None
+    horizon: Horizon = None
+    as_of: Moment | None = None
