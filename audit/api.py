@@ -11,7 +11,7 @@ from pydantic import PrivateAttr
 
 from audit.errors import InputError
 from audit.history import changes
-from audit.notebook import spec_from_arrays
+from audit.notebook.spec import spec_from_arrays
 from audit.output.formats import FILES, Gate, parse_formats
 from audit.output.writing import writing_to
 from audit.publishing import Finished, audit_spec
@@ -129,9 +129,11 @@ def verify(
     *,
     overrides: Mapping[str, Any] | None = None,
     cluster: str | None = None,
+    templates: Location | None = None,
 ) -> list[str]:
     """What differs between a report and its inputs; nothing, if it is sound.
 
     A report from `evaluate` has no spec file, so give the result of the same call in its place.
     """
-    return differences(report if isinstance(report, Result) else Path(report), spec, overrides, cluster)
+    stored = report if isinstance(report, Result) else Path(report)
+    return differences(stored, spec, overrides, cluster, None if templates is None else Path(templates))

@@ -20,6 +20,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=N
 Formats = Annotated[str, Option("--format", help="Any of html, pdf, json, md, junit and rows, with commas.")]
 Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Overrides a key of the spec.")]
 Cluster = Annotated[str | None, Option(metavar="local|ADDRESS", help="Runs on Dask, for data larger than memory.")]
+Templates = Annotated[Path | None, Option(help="A folder of house templates.")]
 DEFAULT_FORMATS = "html,pdf,json"
 
 
@@ -90,7 +91,7 @@ def render(
     result: Path,
     out: Annotated[Path | None, Option(help="Writes here. By default, beside the result.")] = None,
     formats: Formats = "html,pdf",
-    templates: Annotated[Path | None, Option(help="A folder of house templates.")] = None,
+    templates: Templates = None,
 ) -> None:
     """Makes the reports again from a stored result."""
     _finish(lambda: others.render(result, out, formats, templates))
@@ -102,9 +103,10 @@ def verify(
     spec: Annotated[Path, Option(help="The spec that was audited.")],
     settings: Settings = None,
     cluster: Cluster = None,
+    templates: Templates = None,
 ) -> None:
     """Checks a result or a PDF against its inputs."""
-    _finish(lambda: others.verify(report, spec, settings or [], cluster))
+    _finish(lambda: others.verify(report, spec, settings or [], cluster, templates))
 
 
 @app.command()

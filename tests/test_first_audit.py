@@ -148,3 +148,16 @@ def test_evaluate_keeps_names_masks_and_zones_and_takes_folds_as_an_array():
     zoned, keys = table.t.dt.tz_localize("Asia/Tokyo"), {"read": {"timezone": "Asia/Tokyo"}}
     results = [audit.evaluate(table.y, table.p, time=time, **keys) for time in (zoned, pl.from_pandas(zoned))]
     assert results[0].provenance.fingerprint == results[1].provenance.fingerprint
+
+
+def test_evaluate_matches_named_columns_to_classes_and_refuses_logits():
+    table = three_classes(300)
+    named = pd.DataFrame({"x": table.px, "z": table.pz, "y": table.py})
+    result = audit.evaluate(
+        table.y, named, classes=["x", "y", "z"], features=table[["a"]], known_before=table.columns[:1]
+    )
+    assert result.metrics["accuracy"].value == pytest.approx((named.idxmax(axis=1) == table.y).mean())
+    with pytest.raises(audit.InputError, match="softmax"):
+        audit.evaluate(table.y == "x", table[["a", "b"]].to_numpy(), classes=[False, True])
+    with pytest.raises(audit.InputError, match="weight must be a list"):
+        audit.evaluate(table.y == "x", table.px, weight=1)

@@ -43,7 +43,7 @@ FORMS = {
     "a space before each quotation mark": "\n".join(
         ", ".join(f'"{cell}"' for cell in line.split(",")) for line in CLEAN.splitlines()
     ),
-    "comments": CLEAN.replace("\n", "\n# checked, and signed\n", 2),
+    "comments": f"# columns: {HEADER}\n" + CLEAN.replace("\n", "\n# checked, and signed\n", 2),
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "day first": TABLE.to_csv(index=False, date_format="%d/%m/%Y"),
     "month first": TABLE.to_csv(index=False, date_format="%m/%d/%y"),
@@ -107,6 +107,7 @@ def test_a_workbook_with_titles_totals_and_other_sheets():
         ('y,p,a\n1,0.5,"Best buy\n0,0.1,x\n1,0.7,a 27" screen\n', "line 2: a quotation mark is never closed"),
         ('a,y,p\nx,0,0.2\n"cut off,1,0.5\nx,0,0.1\n"fine",1,0.7\n', "line 3: a quotation mark is never closed"),
         ('y,p,a\n1,0.5,"\n0,0.1,x\n1,0.7,"\n', "line 2: a quotation mark is never closed"),
+        ('y,p,a\n1,0.5,"hello\n0,0.1,x\n0,0.2,x\n1,0.7,size 12"\n', "line 2: a quotation mark is never closed"),
         ("a,y,p\n#1,1,0.5\n#2,x,0,0.1\n#3,0,0.2\n", "line 3: 4 fields"),
         ('y,p\n1,"1,234"\n0,"2,345"\n', "read.decimal"),
         ("y,p\nyes,0.5\nno,0.1\nmaybe,0.2\n", "more than two labels"),

@@ -94,20 +94,34 @@ def test_labels_in_a_table_of_their_own():
 
 def test_predictions_that_show_another_order_are_not_joined_by_position():
     ranked = SCORES.sort_values("p")
-    assert "its column 'id' has the same values in other rows" in refusal(DATA, model={"source": ranked[["id", "p"]]})
-    assert "'(index)'" in refusal(DATA, model={"source": ranked[["p"]]})
+    assert "its column 'id' does not follow" in refusal(DATA, model={"source": ranked})
+    SCORES[["p"]][::-1].to_parquet("reversed.parquet")
+    for source in (ranked[["p"]], "reversed.parquet"):
+        assert "its column '(index)'" in refusal(DATA, model={"source": source})
+    assert "its column '(index)'" in refusal(DATA[200:], model={"source": SCORES[["p"]][100:300]})
     DATA.to_csv("data.csv")
     ranked[["p"]].to_csv("scores.csv")
-    assert "Set dataset.id to '(index)'" in refusal("data.csv", model={"source": "scores.csv"})
-    assert (
-        values(run("data.csv", {"id": "(index)"}, {"source": "scores.csv"}))["roc_auc"] == values(run(TABLE))["roc_auc"]
-    )
+    assert "such as '(index)'" in refusal("data.csv", model={"source": "scores.csv"})
+    by_index = run("data.csv", {"id": "(index)"}, {"source": "scores.csv"})
+    assert values(by_index)["roc_auc"] == values(run(TABLE))["roc_auc"]
 
 
-def test_a_fresh_index_beside_a_shuffled_one_says_nothing_of_the_order():
-    shuffled = TABLE.sample(frac=1, random_state=0)
-    shuffled.drop(columns="p").to_csv("data.csv")
-    shuffled[["p"]].reset_index(drop=True).to_csv("scores.csv")
+def test_a_fresh_index_beside_that_of_a_test_set_says_nothing_of_the_order():
+    tested = TABLE.sample(300, random_state=0)
+    tested.drop(columns="p").to_csv("data.csv")
+    tested[["p"]].reset_index(drop=True).to_csv("scores.csv")
     result = run("data.csv", model={"source": "scores.csv"})
-    assert values(result)["roc_auc"] == values(run(TABLE))["roc_auc"]
+    assert values(result)["roc_auc"] == values(run(tested))["roc_auc"]
     assert "joined by position" in result.save("out", "html")[0].read_text()
+
+
+def test_one_file_of_predictions_for_two_splits_must_not_leave_their_order_in_doubt():
+    train, test = as_csv(DATA[:200], "train.csv"), as_csv(DATA[200:], "test.csv")
+    assert "either split first" in refusal({"test": test, "train": train}, model={"source": SCORES[["p"]]})
+    scores = as_csv(SCORES[["p"]].assign(split=["test"] * 200 + ["train"] * 200), "scores.csv")
+    assert "its column 'split'" in refusal({"train": train, "test": test}, model={"source": scores})
+
+
+def test_a_model_that_seems_useless_after_a_join_by_position_is_told_to_check_the_order():
+    result = run(DATA, model={"source": as_csv(SCORES[["p"]].sort_values("p"), "scores.csv")})
+    assert "joined by position" in finding(result, "baseline.trivial").remedy

@@ -61,6 +61,8 @@ PLANTED = {
         sound().assign(q=lambda t: t.p, p=lambda t: expit(t.a)), challengers=[{"score": "q"}]
     ),
     ("threshold.default", "note"): lambda: run(sound()),
+    ("threshold.trivial", "fail"): lambda: run(sound(), model={"threshold": 50}),
+    ("threshold.trivial", "warn"): lambda: run(sound(), decision={"capacity": 5000}),
     ("threshold.sensitivity", "warn"): lambda: run(
         sound().assign(p=lambda t: 0.45 + t.p / 10), model={"threshold": 0.48}
     ),

@@ -239,3 +239,13 @@ def test_any_damage_to_a_file(kind, place, damage):
     at = int(place * len(content))
     path.write_bytes(content[:at] + (damage and damage + content[at + len(damage) :]))
     result_or_refusal(spec_of(path))
+
+
+def test_set_keeps_text_as_typed_and_is_named_in_its_errors():
+    spec = write_spec(extra="decision: {metric: f1}")
+    loaded = load_spec(
+        spec, parse_overrides(["title=Q3: model #3", "model.threshold=.3", "dataset.segments=[a, b]"])
+    ).spec
+    assert (loaded.title, loaded.model.threshold, loaded.dataset.segments) == ("Q3: model #3", 0.3, ["a", "b"])
+    with pytest.raises(audit.InputError, match=r"^--set: decision.metric"):
+        load_spec(spec, {"decision.metric": "f9"})

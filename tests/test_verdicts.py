@@ -334,3 +334,11 @@ def test_a_close_fit_whose_small_error_doubles_has_no_gap_from_training():
     table = quantity(4000).assign(split=dated().split)
     table["p"] = table.y + (table.p - table.y) * np.where(table.split == "train", 0.1, 0.2)
     assert status(run(table, {"split": "split"}, VALUE), "stability.train-gap") == "pass"
+
+
+def test_a_requirement_that_another_threshold_meets_does_not_fail_at_a_derived_one():
+    decision = {"capacity": "50%", "requirements": {"precision": {"min": 0.5}}}
+    assert status(run(sound(), decision=decision), "metric.requirement", "precision") == "warn"
+    assert (
+        status(run(sound(), model={"threshold": 0.12}, decision=decision), "metric.requirement", "precision") == "fail"
+    )

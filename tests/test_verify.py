@@ -2,6 +2,9 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pytest
+
 import audit
 from audit.report.pdf import report_pdf
 from tests.helpers import command, sound, write_spec
@@ -27,12 +30,13 @@ def test_verify_names_what_differs():
     assert "spec is not the one" in audit.verify("out", spec)[0]
 
 
-def test_other_paper_and_type_pass_and_altered_pages_do_not():
-    spec = write_spec(table=sound(300))
-    result = audit.run(spec)
+def test_other_paper_and_type_pass_and_altered_pages_do_not(caplog):
+    spec = write_spec(table=sound(300).rename(columns={"a": "العمر", "b": "年齢\U000f0000"}))
+    result = audit.run(spec, overrides={"model.threshold": np.float32(0.3)})
     html = result.save("out", "html")[0].read_text()
     restyled = html.replace("size: A4", "size: Letter").replace("Noto Sans", "DejaVu Serif")
     Path("elsewhere.pdf").write_bytes(report_pdf(result, restyled))
+    assert "\U000f0000, so a PDF rendered here shows boxes" in caplog.text
     assert audit.verify("elsewhere.pdf", spec) == []
     area = f"{result.metrics['roc_auc'].value:.3f}"
     Path("forged.pdf").write_bytes(
@@ -42,6 +46,7 @@ def test_other_paper_and_type_pass_and_altered_pages_do_not():
         "The pages say PASS where the result gives WARN.",
         "The pages show 0.997, which the result does not give.",
         f"The pages lack {area}, which the result gives.",
+        "If the PDF came from 'audit render --templates', verify it with the same option.",
     ]
 
 
@@ -49,4 +54,6 @@ def test_a_notebooks_report_is_verified_against_the_same_call():
     table = sound(300)
     audit.evaluate(table.y, table.p).save("out", "json")
     assert audit.verify("out", audit.evaluate(table.y, table.p)) == []
+    with pytest.raises(audit.InputError, match="tables in memory"):
+        audit.verify("out", write_spec())
     assert "missing or changed" in audit.verify("out", audit.evaluate(table.y, table.p.round(2)))[0]

@@ -91,8 +91,11 @@ def trivial(case: Case, *, min_auc: float = 0.55, min_gain: float = 0.02, min_ca
     worth = min_auc - 0.5 if name.startswith("roc_auc") else min_gain * min(abs(perfect - level), abs(level))
     status, ending, remedy = _judged_lead(case, name, difference, level, worth, enough=cases >= min_cases)
     if status == "fail" and not fitted and (remedy := _better_decisions(case, name, min_auc)):
-        chosen = (result.model and result.model.decided) or (result.threshold and result.threshold.source == "declared")
-        status = "fail" if chosen else "warn"  # a good model does not fail on decisions that its owner never chose
+        status = "fail" if case.owner_decided else "warn"
+    elif status != "pass" and case.spec.models[0].source is not None and not case.spec.dataset.id:
+        remedy = (
+            "The predictions were joined by position. Check that they are in the dataset's order, or set dataset.id."
+        )
     message = (
         f"On {metric.label} the model scores {shown(name, own)}, and the best trivial rule, {best.name}, "
         f"{metric.show(level)}. {ending}"

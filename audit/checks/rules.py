@@ -31,6 +31,12 @@ class Case:
     def share(self, rows: int) -> str:
         return f"{wording.count(rows, 'evaluated row')} ({wording.percent(rows / self.result.rows.evaluated)})"
 
+    @property
+    def owner_decided(self) -> bool:
+        """A good model never fails on decisions that its owner did not choose."""
+        model, threshold = self.result.model, self.result.threshold
+        return bool((model and model.decided) or (threshold and threshold.source == "declared"))
+
     def how_to_run(self, threshold: float) -> str:
         """Given decisions are judged as they were made, so there a threshold in the spec would change nothing."""
         if self.result.model and self.result.model.decided:

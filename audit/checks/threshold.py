@@ -8,7 +8,7 @@ from audit.result.base import Status
 from audit.result.phrases import gap, shown, with_interval
 from audit.stats import ALPHA
 from audit.stats.intervals import two_sided
-from audit.stats.metrics import BINARY, MULTICLASS, REGRESSION
+from audit.stats.metrics import BINARY, METRICS, MULTICLASS, REGRESSION
 from audit.wording import count, exact, listing, number, percent
 
 _NEEDS_SCORES = "Add model.score: hard decisions alone have no threshold to move."
@@ -44,6 +44,33 @@ def default(case: Case) -> Iterator[Said]:
         finds = "" if recall is None else f" and finds {percent(recall)} of {case.positive}"
         message = f"The threshold of {exact(threshold.value)} {source}. The model flags {flagged} of the rows{finds}."
         yield say("note" if threshold.source == "default" else "pass", message, **dict(threshold))
+
+
+@rule(
+    "threshold.trivial",
+    "The decisions tell rows apart",
+    why="However well its scores rank, a model that flags nobody or everybody is the trivial rule.",
+    remedy="Check that the threshold is on the scores' own scale, and choose one that the scores reach.",
+    tasks=BINARY,
+)
+def trivial(case: Case, *, min_cases: float = 10, min_specificity: float = 0.01) -> Iterator[Said]:
+    """Fails when the owner's own threshold or decisions flag no row or every row, with `min_cases` rows of each class.
+    Warns when a derived threshold does, when no positive is found, or when specificity is under `min_specificity`. It
+    is a note where `baseline.trivial` already judges the decisions."""
+    result = case.result
+    flagged, recall, specificity = (result.metrics[name].value for name in ("flagged", "recall", "specificity"))
+    if flagged is None or result.threshold_is_assumed:
+        yield unchecked("Set model.threshold, decision.costs or decision.capacity to have the decisions judged.")
+    elif recall is None or specificity is None:
+        yield unchecked("Evaluate on rows whose outcomes differ.")
+    elif recall > 0 and specificity >= min_specificity:
+        yield say("pass", "The decisions are neither “nobody” nor “everybody”.", flagged=flagged)
+    else:
+        shown_trivial = flagged in (0, 1) and case.owner_decided and min(result.data.class_rows) >= min_cases
+        judged = METRICS[str(result.yardstick)].by_threshold
+        status: Status = "note" if judged else "fail" if shown_trivial else "warn"
+        effect = f"finds no {case.positive}" if recall == 0 else "clears next to nobody"
+        yield say(status, f"As it runs, the model flags {percent(flagged)} of the rows and {effect}.", flagged=flagged)
 
 
 @rule(

@@ -36,12 +36,12 @@ def render(stored: Path, out: Path | None, formats: str, templates: Path | None)
     return PASSED
 
 
-def verify(report: Path, spec: Path, assignments: list[str], cluster: str | None) -> int:
+def verify(report: Path, spec: Path, assignments: list[str], cluster: str | None, templates: Path | None) -> int:
     from audit.result.record import Result
     from audit.spec.loading import parse_overrides
     from audit.verifying.inputs import differences
 
-    if found := differences(report, spec, parse_overrides(assignments), cluster):
+    if found := differences(report, spec, parse_overrides(assignments), cluster, templates):
         say(f"{report.name} does not match its inputs.", "fail")
         for line in found:
             say(line, " ")

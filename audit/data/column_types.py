@@ -22,6 +22,8 @@ def _plain(column: Any) -> Any:
         return column
     if pa.types.is_dictionary(kind):
         return _plain_dictionary(column)
+    if pa.types.is_run_end_encoded(kind):
+        return _plain(pc.run_end_decode(column))
     if kind == pa.float16():  # by way of the shortest decimal, which widening would lose
         return pa.chunked_array([pa.array(column.to_numpy().astype(str).astype(float), from_pandas=True)])
     if pa.types.is_duration(kind):

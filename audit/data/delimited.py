@@ -12,12 +12,11 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from audit import limits
-from audit.data.headers import SEARCHED_ROWS, Contents, Request, find_header, is_remark, without_furniture
+from audit.data.headers import COMMENT, SEARCHED_ROWS, Contents, Request, find_header, is_remark, without_furniture
 from audit.errors import InputError
 
 HEAD_BYTES = 2**21
 FOOT_BYTES = 5_000
-_COMMENT = re.compile(r"#(?!\w)")  # and not an id such as #123
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ def read_rows(text: str, dialect: Dialect, name: str, *, has_header: bool = True
     def judge(row: Any) -> str:
         cells = row.text.split(dialect.separator)
         if "".join(cells).strip():
-            (remarks if _COMMENT.match(row.text) or (row.text in foot and is_remark(cells)) else ragged).append(row)
+            (remarks if COMMENT.match(row.text) or (row.text in foot and is_remark(cells)) else ragged).append(row)
         return "error" if ragged else "skip"
 
     numbered = [str(index) for index in range(len(dialect.names))]
@@ -111,11 +110,19 @@ def _refuse_stray_quotes(body: str, dialect: Dialect, name: str, lines_above: in
     for field in _quoted_fields(dialect).finditer(body):
         text, after = field["text"], body[field.end() : field.end() + 1]
         breaks = text.count("\n") or text.count("\r")
-        whole_rows = text.count(dialect.separator) == breaks * (len(dialect.names) - 1)
-        ditto_marks = whole_rows and text.startswith(ends) and text.endswith(ends)
-        if not field["closed"] or (breaks and (ditto_marks or after not in ("", *ends))):
+        if not field["closed"] or (breaks and (after not in ("", *ends) or _holds_rows(text, breaks, dialect))):
             line = lines_above + len(body[: field.start() + 1].splitlines())
             raise InputError(
                 f"'{name}', line {line}: a quotation mark is never closed, so the rows below would be lost in one "
                 "cell. Close or remove it."
             )
+
+
+def _holds_rows(text: str, breaks: int, dialect: Dialect) -> bool:
+    """Two stray marks in one column are valid CSV: ditto marks, or one that opens a note and one that means inches."""
+    separator, fields = dialect.separator, len(dialect.names)
+    if text.count(separator) != breaks * (fields - 1):
+        return False
+    ends, inner = (separator, "\r", "\n"), text.splitlines()[1:-1]
+    like_rows = all(line.count(separator) == fields - 1 and re.search(r"\d", line) for line in inner)
+    return (text.startswith(ends) and text.endswith(ends)) or (like_rows and len(inner) * (fields - 1) > 2)

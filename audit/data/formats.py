@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 
 from audit import limits
 from audit.data import delimited
-from audit.data.headers import Contents, Request
+from audit.data.headers import INDEX, Contents, Request
 from audit.data.in_memory import arrow_column
 from audit.data.workbook import read_workbook
 from audit.errors import InputError
@@ -40,6 +40,8 @@ def read_file(content: bytes, name: str, request: Request) -> Contents:
     except (pa.ArrowException, OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile, RuntimeError) as error:
         if isinstance(error, MemoryError):
             raise
+        if isinstance(error, pa.ArrowNotImplementedError):
+            raise InputError(f"'{name}' holds something that Arrow cannot read: {str(error)[:200]}") from None
         raise InputError(f"'{name}' is damaged, or is not what its name says: {str(error)[:200]}") from None
 
 
@@ -53,9 +55,11 @@ def open_parquet(stream: Any) -> pq.ParquetFile:
 def with_range_index(table: pa.Table, first_row: int = 0) -> pa.Table:
     """pandas stores an index that counts in even steps as a note, and not as a column."""
     for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
-        if isinstance(index, dict) and index["name"] not in (None, *table.column_names):
+        if not isinstance(index, dict) or (index["name"], index["start"], index["step"]) == (None, 0, 1):
+            continue
+        if (name := INDEX if index["name"] is None else str(index["name"])) not in table.column_names:
             values = index["start"] + index["step"] * (first_row + np.arange(table.num_rows))
-            table = table.append_column(str(index["name"]), pa.array(values))
+            table = table.append_column(name, pa.array(values))
     return table
 
 

@@ -17,6 +17,7 @@ from audit.spec.dataset import Read
 Contents = tuple[pa.Table, int]  # and how many lines were passed over as titles, totals or notes
 SEARCHED_ROWS = 100
 TOTAL = re.compile(r"\W*((grand |sub-?)?totals?|sum|summe|gesamt|totale?s?|totaal)\b", re.IGNORECASE)
+COMMENT = re.compile(r"#\s|##")  # and not an id such as #123, or a column named #
 _PROSE = re.compile(r"\s*#|.*[^\W\d].*[ :]")
 INDEX = "(index)"  # a pandas index with no name, however it was saved
 _FIRST_INDEX = ("column 1 (no name)", "Unnamed: 0", "__index_level_0__")
@@ -54,7 +55,7 @@ def find_header(rows: Sequence[Sequence[str]], required: Iterable[str]) -> tuple
     usual = Counter(count for count in filled if count).most_common(1)
     width = usual[0][0] if usual else 0
     fits = [
-        (len(wanted & set(map(plain, row))) if wanted else 0, _is_full(row, count, width))
+        (len(wanted & set(map(plain, row))) if wanted else 0, _is_full(row, count, width) and not COMMENT.match(row[0]))
         for row, count in zip(rows, filled, strict=True)
     ]
     if not fits:

@@ -43,7 +43,7 @@ def joined(
         labels = typed(sources.labels, Typist.labels, times=with_labels)
         parts = parts.beside(labels, "key", partial(_join, what="label", source=sources.labels.name))
     for source, models in sources.predictions:
-        offset = 0 if spec.dataset.id else first_row(source, sources.dataset)
+        offset = 0 if spec.dataset.id else first_row(source, sources.dataset, sources.in_order)
         predictions = typed(source, Typist.predictions, models=models, offset=offset)
         parts = parts.beside(predictions, "key", partial(_join, what="prediction", source=source.name))
     kinds = {feature.name: feature.kind for feature in features}

@@ -20,6 +20,7 @@ class Sources:
     labels: Source | None
     predictions: list[tuple[Source, list[int]]]  # each with the models that it serves
     histories: list[Source]
+    in_order: bool
 
     @property
     def all(self) -> list[Source]:
@@ -56,7 +57,7 @@ def open_all(spec: Spec, open_source: Opener) -> Sources:
         opened(each.source, "history", [("timing.history", name) for name in _history_columns(spec, each)])
         for each in spec.timing.history
     ]
-    sources = Sources(main, labels, predictions, histories)
+    sources = Sources(main, labels, predictions, histories, getattr(dataset.source, "as_written", True))
     for key, name in outcome_times(spec).values():
         sources.holder_of(name).require([(key, name)])
     _refuse_mixed_zones(spec, sources)

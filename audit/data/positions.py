@@ -16,13 +16,18 @@ _COMPARED_COLUMNS = 4
 _ROW = "(row)"
 
 
-def first_row(predictions: Source, dataset: Source) -> int:
-    """The dataset's row to which the first prediction belongs."""
+def first_row(predictions: Source, dataset: Source, in_order: bool) -> int:
+    """The dataset's row of the first prediction. `in_order`: the spec lists the splits as they are stacked."""
     whole = predictions.rows == dataset.rows and predictions.split_rows in (dataset.split_rows, {None: dataset.rows})
     if not whole and list(predictions.split_rows.values()) != [dataset.split_rows.get("test")]:
         raise InputError(
             f"'{predictions.name}' has {predictions.rows:,} rows and the dataset has {dataset.rows:,}, so they cannot "
             "be joined by position. Set dataset.id to a column that both hold."
+        )
+    if whole and None in predictions.split_rows and not in_order:
+        raise InputError(
+            f"'{predictions.name}' is joined by position, and could have either split first. List the dataset's "
+            "sources in the order train, validation, test if it has that order, or else set dataset.id."
         )
     _refuse_other_order(predictions, dataset)
     return dataset.rows - predictions.rows
@@ -30,25 +35,31 @@ def first_row(predictions: Source, dataset: Source) -> int:
 
 def _refuse_other_order(predictions: Source, dataset: Source) -> None:
     """A column that both hold shows it, by having the same values in other rows."""
-    held = {*dataset.head.column_names, INDEX} - {SPLIT}
-    names = [name for name in predictions.head.column_names if name in held][:_COMPARED_COLUMNS]
+    held = {name: name for name in dataset.head.column_names if name != SPLIT}
+    if SPLIT in dataset.head.column_names:
+        held.setdefault("split", SPLIT)
+    held.setdefault(INDEX, _ROW)
+    shared = sorted((name for name in predictions.head.column_names if name in held), key=lambda name: name == INDEX)
+    names = shared[:_COMPARED_COLUMNS]
     if not names:
         return
+    skipped = dataset.rows - predictions.rows
     theirs = predictions.parts.sum(partial(_digests, names=[*names, _ROW], skipped=0))
-    ours = dataset.parts.sum(partial(_digests, names=names, skipped=dataset.rows - predictions.rows))
-    for name in sorted(names, key=lambda name: name == INDEX):
-        is_fresh_index = name == INDEX and (theirs[name] == theirs[_ROW]).all()  # which says nothing of the order
-        same_values, same_order = theirs[name] == ours[name]
-        if same_values and not same_order and not is_fresh_index:
-            join = (
-                f"Set dataset.id to '{name}' if it tells rows apart"
-                if name in dataset.head.column_names
-                else "Set dataset.id"
-            )
+    ours = dataset.parts.sum(partial(_digests, names=[held[name] for name in names], skipped=skipped))
+    for name in names:
+        same_values, same_order = theirs[name] == ours[held[name]]
+        # An index that counts from zero is a fresh one, which may stand beside any other.
+        is_fresh = any(digest[0] == theirs[_ROW][0] for digest in (theirs[name], ours[held[name]]))
+        if not same_order and (same_values or (name == INDEX and not is_fresh)):
             raise InputError(
-                f"'{predictions.name}' is not in the dataset's order: its column '{name}' has the same values in other "
-                f"rows. {join}, or save both in one order."
+                f"'{predictions.name}' may not be in the dataset's order: its column '{name}' does not follow the "
+                f"dataset's rows. Set dataset.id to a column that both hold{_as_id(name, dataset)}. If the order is "
+                "right, save the predictions without that column."
             )
+
+
+def _as_id(name: str, dataset: Source) -> str:
+    return f", such as '{name}'" if name == INDEX and name in dataset.head.column_names else ""
 
 
 def _digests(raw: Raw, names: list[str], skipped: int) -> dict[str, Array]:

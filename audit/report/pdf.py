@@ -2,13 +2,16 @@
 
 import contextlib
 import io
+import logging
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 from ruamel.yaml import YAML
 
 from audit.errors import OutputError
 from audit.result.record import Result
+from audit.wording import listing, printable
 
 _INSTALL_PANGO = {
     "darwin": "brew install pango",
@@ -37,6 +40,29 @@ def _spec_yaml(result: Result) -> str:
     return text.getvalue()
 
 
+@contextlib.contextmanager
+def _telling_of_missing_letters() -> Iterator[None]:
+    """WeasyPrint prints a box for a letter that no font has, and says so only in a log that nobody sees."""
+    missing: dict[str, None] = {}
+
+    def note(record: logging.LogRecord) -> bool:
+        if str(record.msg).startswith(".notdef") and isinstance(record.args, tuple):
+            missing[str(record.args[0])] = None
+        return record.levelno >= logging.ERROR  # the other warnings are of styles that are meant for screens
+
+    log = logging.getLogger("weasyprint")
+    log.addFilter(note)
+    try:
+        yield
+    finally:
+        log.removeFilter(note)
+    if missing:
+        logging.getLogger("audit").warning(
+            "No font here has %s, so a PDF rendered here shows boxes. Install one, such as Noto.",
+            printable(listing(missing)),
+        )
+
+
 def report_pdf(result: Result, html: str) -> bytes:
     weasyprint, time = load_renderer(), result.provenance.time
     files = {"result.json": (result.to_json(), "Data"), "spec.yaml": (_spec_yaml(result), "Source")}
@@ -48,4 +74,5 @@ def report_pdf(result: Result, html: str) -> bytes:
     ]
     own_assets_only = weasyprint.URLFetcher(allowed_protocols={"data"})
     document = weasyprint.HTML(string=html, url_fetcher=own_assets_only)
-    return bytes(document.write_pdf(pdf_variant="pdf/a-3a", attachments=attachments))
+    with _telling_of_missing_letters():
+        return bytes(document.write_pdf(pdf_variant="pdf/a-3a", attachments=attachments))

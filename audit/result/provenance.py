@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from audit.result.base import Part
+from audit.wording import IN_MEMORY
 
 
 class Input(Part):
@@ -22,6 +23,10 @@ class Provenance(Part):
     fingerprint: str  # of the evaluated labels, predictions, times and weights
     versions: dict[str, str]
     engine: Literal["memory", "cluster"] = "memory"
+
+    @property
+    def had_tables(self) -> bool:
+        return any(each.name == IN_MEMORY for each in self.inputs)
 
 
 class RuleRecord(Part):

@@ -50,7 +50,7 @@ def load_spec(given: SpecInput, overrides: Mapping[str, Any] | None = None) -> L
     try:
         spec = Spec.model_validate(keys)
     except ValidationError as error:
-        raise InputError(_explain(error, path.name if path else "spec", lines)) from None
+        raise InputError(_explain(error, path.name if path else "spec", lines, list(overrides or {}))) from None
     content = content or json.dumps(public_keys(spec), sort_keys=True).encode()
     name = spec.name or (path.stem if path else "audit")
     return LoadedSpec(spec, name, path, hashlib.sha256(content).hexdigest(), dict(overrides or {}))
@@ -77,8 +77,11 @@ def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
         key, equals, value = assignment.partition("=")
         if not equals:
             raise InputError("--set takes key=value, as in --set dataset.source=march.parquet")
-        verbatim = key.endswith("source") and not value.startswith("{")
-        overrides[key.strip()] = value if verbatim else _parse(value.encode(), f"--set {key}", {})
+        # Other values stay as typed, since YAML would cut `Model #3` short. A key that wants a number reads it as one.
+        is_yaml = re.match(r"\s*([{'\"]|(null|~|true|false)?\s*$)", value) or (
+            value.startswith("[") and value.endswith("]")
+        )
+        overrides[key.strip()] = _parse(value.encode(), f"--set {key}", {}) if is_yaml else value
     return overrides
 
 
@@ -169,7 +172,7 @@ def _override(keys: dict[str, Any], dotted: str, value: Any) -> None:
         node = node[slot]
 
 
-def _explain(error: ValidationError, name: str, lines: dict[Place, int]) -> str:
+def _explain(error: ValidationError, name: str, lines: dict[Place, int], overridden: list[str]) -> str:
     """Leaves out the values given: a source may hold a password."""
     messages = []
     for problem in error.errors()[:8]:
@@ -180,5 +183,7 @@ def _explain(error: ValidationError, name: str, lines: dict[Place, int]) -> str:
         plain = {"missing": "this key is required", "model_type": "expected a mapping of keys"}
         message = plain.get(problem["type"], problem["msg"].removeprefix("Value error, "))
         where = f"{name}, line {line}" if line else name
+        if any(f"{'.'.join(place)}.".startswith(f"{key}.") for key in overridden):
+            where = "--set"
         messages.append(": ".join(filter(None, [where, ".".join(place), message])))
     return "\n".join(messages)

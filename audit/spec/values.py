@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
@@ -13,6 +14,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, Pl
 
 from audit.errors import nearest
 from audit.stats.metrics import canonical
+from audit.wording import IN_MEMORY
 
 SPLITS = ("train", "validation", "test")
 
@@ -23,9 +25,15 @@ def _text(value: Any) -> Any:
     return str(value) if isinstance(value, int | float | date) or hasattr(value, "dtype") else value
 
 
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str | bytes | dict) else [value]
+
+
 def _number(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("give a number")
+    if hasattr(value, "dtype"):  # a float32 is the decimal that it prints as
+        return str(value)
     return float(value.strip()[:-1]) / 100 if isinstance(value, str) and value.strip().endswith("%") else value
 
 
@@ -94,7 +102,8 @@ class Query:
 
 @dataclass(frozen=True)
 class BySplit:
-    sources: dict[str, Any]
+    sources: dict[str, Any]  # train, validation, test
+    as_written: bool  # whether the spec gives them in that order
 
 
 def members(source: Any) -> dict[str | None, Any]:
@@ -116,7 +125,8 @@ def _source(value: Any) -> Any:
                 raise ValueError(f"unknown key '{split}'. {nearest(str(split), [*SPLITS, 'sql'])}")
             if isinstance(_source(source), BySplit):
                 raise ValueError("splits cannot be nested")
-        return BySplit({split: _source(value[split]) for split in SPLITS if split in value})
+        sources = {split: _source(value[split]) for split in SPLITS if split in value}
+        return BySplit(sources, list(sources) == list(value))
     if hasattr(value, "__arrow_c_stream__") or "columns" in dir(value):
         return value
     raise ValueError("give a file, glob, folder, URL, query or table, or one of these for each split")
@@ -129,7 +139,7 @@ def public_name(source: Any) -> Any:
     if isinstance(source, Query):
         return f"query {hashlib.sha256(source.sql.encode()).hexdigest()[:12]} on ${source.url_env}"
     if not isinstance(source, str):
-        return "table in memory"
+        return IN_MEMORY
     if "://" in source:
         source = re.sub(r"^.*://(.*@)?[^/]*", "", re.split(r"[?#]", source)[0]) or "remote file"
     return re.split(r"[/\\]", source.rstrip("/\\"))[-1]
@@ -143,7 +153,7 @@ Number = Annotated[
 ]
 Texts = Annotated[
     list[Text],
-    BeforeValidator(lambda value: list(value) if isinstance(value, list | tuple | set) else [value]),
+    BeforeValidator(_listed),
     WithJsonSchema({"type": ["array", "string", "number", "boolean"]}),
 ]
 Moment = Annotated[date, PlainValidator(_moment), PlainSerializer(lambda moment: moment.isoformat()), _STRING]

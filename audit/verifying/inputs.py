@@ -18,19 +18,23 @@ _SHOWN = 20
 
 
 def differences(
-    report: Result | Path, spec: SpecInput | Result, overrides: Mapping[str, Any] | None, cluster: str | None
+    report: Result | Path,
+    spec: SpecInput | Result,
+    overrides: Mapping[str, Any] | None,
+    cluster: str | None,
+    templates: Path | None = None,
 ) -> list[str]:
     """Recomputes the audit as of its recorded time and history. An empty list means that everything agrees."""
     stored = report if isinstance(report, Result) else Result.read(report)
-    house = None
+    house = templates_folder(templates, Path())
     if isinstance(spec, Result):
         found = _other_spec(stored, spec.provenance.spec_sha256) + _between(stored, spec)
     else:
         loaded = load_spec(spec, {**stored.provenance.overrides, **(overrides or {})})
-        found, house = (
-            _recomputed(stored, loaded, cluster),
-            templates_folder(loaded.spec.report.templates, loaded.folder),
-        )
+        if loaded.path and loaded.sha256 != stored.provenance.spec_sha256 and stored.provenance.had_tables:
+            raise InputError("This report was made from tables in memory. Check it in Python, with audit.verify.")
+        found = _recomputed(stored, loaded, cluster)
+        house = house or templates_folder(loaded.spec.report.templates, loaded.folder)
     if isinstance(report, Path) and report.is_file() and report.read_bytes().startswith(b"%PDF"):
         found += altered_pages(report, stored, house)
     if found and (version := stored.provenance.versions.get("prediction-audit")) != audit.__version__:

@@ -33,8 +33,12 @@ def altered_pages(path: Path, result: Result, house: Path | None) -> list[str]:
         found.append(f"The pages show {listing(sorted(shown - due))}, which the result does not give.")
     if due - shown:
         found.append(f"The pages lack {listing(sorted(due - shown))}, which the result gives.")
-    return found
+    return [*found, "If the PDF came from 'audit render --templates', verify it with the same option."] if found else []
 
 
 def _text(content: bytes) -> str:
-    return "\n".join(page.extract_text() for page in PdfReader(io.BytesIO(content)).pages)
+    """Run by run, since pypdf's own joining guesses at the spaces from the fonts."""
+    runs: list[str] = []
+    for page in PdfReader(io.BytesIO(content)).pages:
+        page.extract_text(visitor_text=lambda text, *_: runs.append(text))
+    return " ".join(runs).replace("\0", "")  # a font that lacks some letter is read as two bytes for each

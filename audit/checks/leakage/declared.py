@@ -35,7 +35,9 @@ def known_after(case: Case) -> Iterator[Said]:
             yield say("fail", message, subject=each.name, rows=case.result.rows.evaluated, strength=each.strength)
         else:
             yield say(
-                "pass", f"{quoted(each.name)} is known only {moment}, and the model does not use it.", subject=each.name
+                "pass",
+                f"{quoted(each.name)} is known only {moment}. By the spec, the model does not use it.",
+                subject=each.name,
             )
     if late:
         return
@@ -102,4 +104,4 @@ def ignored(case: Case) -> Iterator[Said]:
         message = f"The spec ignores {listing(map(quoted, columns), 8)}. Ignored columns are not checked for leakage."
         yield say("note", message, columns=columns)
     else:
-        yield say("pass", "The spec ignores no column.")
+        yield say("pass", "No column is kept from the leakage checks.")

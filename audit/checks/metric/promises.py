@@ -60,7 +60,7 @@ def _claim_status(metric: Metric, claimed: float, found: Estimate, excused: bool
 )
 def requirement(case: Case) -> Iterator[Said]:
     """Passes when the whole interval meets the requirement, fails when the estimate misses it or cannot be computed,
-    and warns in between. On an assumed threshold it only warns."""
+    and warns in between. It only warns on an assumed threshold, or a derived one where another would do."""
     if not case.spec.decision.requirements:
         yield unchecked("State what the model must reach under decision.requirements.")
     for name, required in case.spec.decision.requirements.items():
@@ -73,6 +73,8 @@ def requirement(case: Case) -> Iterator[Said]:
             status = "fail"
             if case.result.threshold_is_assumed and metric.by_threshold:
                 status, message = "warn", f"{message} That is at the assumed threshold of 0.5."
+            elif metric.by_threshold and case.result.operating.feasible and not case.owner_decided:
+                status, message = "warn", f"{message} That is at a derived threshold, and another would meet it."
         elif not (required.admits(found.low) and required.admits(found.high) and found.reliable):
             status, message = "warn", f"{message} There are too few cases to be sure that it is met."
         yield say(

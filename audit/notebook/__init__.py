@@ -1,0 +1,1 @@
+"""`audit.evaluate`: from arrays to a spec."""
