@@ -98,7 +98,7 @@ def test_predictions_that_show_another_order_are_not_joined_by_position():
     SCORES[["p"]][::-1].to_parquet("reversed.parquet")
     for source in (ranked[["p"]], "reversed.parquet"):
         assert "its column '(index)'" in refusal(DATA, model={"source": source})
-    assert "its column '(index)'" in refusal(DATA[200:], model={"source": SCORES[["p"]][100:300]})
+    assert "its column '(index)'" in refusal(DATA[::2], model={"source": SCORES[["p"]][1::2]})
     DATA.to_csv("data.csv")
     ranked[["p"]].to_csv("scores.csv")
     assert "such as '(index)'" in refusal("data.csv", model={"source": "scores.csv"})
@@ -111,6 +111,8 @@ def test_a_fresh_index_beside_that_of_a_test_set_says_nothing_of_the_order():
     tested.drop(columns="p").to_csv("data.csv")
     tested[["p"]].reset_index(drop=True).to_csv("scores.csv")
     result = run("data.csv", model={"source": "scores.csv"})
+    from_one = tested[["p"]].set_axis(range(1, 301))  # as R numbers its rows
+    assert values(run("data.csv", model={"source": from_one})) == values(result)
     assert values(result)["roc_auc"] == values(run(tested))["roc_auc"]
     assert "joined by position" in result.save("out", "html")[0].read_text()
 

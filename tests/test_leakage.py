@@ -217,5 +217,5 @@ def test_ignoring_a_column_hides_no_leak_that_the_spec_points_at():
         status(run(table, dataset, {"features": ["a", "call_*"]}, late), "leakage.known-after", "call_minutes")
         == "fail"
     )
-    assert "does not use it" in finding(run(table, dataset, {}, late), "leakage.known-after", "call_minutes").message
+    assert status(run(table, dataset, {}, late), "leakage.known-after", "call_minutes") == "note"
     assert finding(run(table, dataset, {"features": "*"}), "leakage.ignored").evidence == {"columns": ["call_minutes"]}

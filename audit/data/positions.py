@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from audit.data.headers import INDEX
 from audit.data.keys import category_hashes
+from audit.data.numbers import parse_numbers
 from audit.data.sources import SPLIT, Raw, Source
 from audit.data.texts import categories
 from audit.errors import InputError
@@ -44,12 +45,12 @@ def _refuse_other_order(predictions: Source, dataset: Source) -> None:
     if not names:
         return
     skipped = dataset.rows - predictions.rows
-    theirs = predictions.parts.sum(partial(_digests, names=[*names, _ROW], skipped=0))
+    theirs = predictions.parts.sum(partial(_digests, names=names, skipped=0))
     ours = dataset.parts.sum(partial(_digests, names=[held[name] for name in names], skipped=skipped))
     for name in names:
-        same_values, same_order = theirs[name] == ours[held[name]]
-        # An index that counts from zero is a fresh one, which may stand beside any other.
-        is_fresh = any(digest[0] == theirs[_ROW][0] for digest in (theirs[name], ours[held[name]]))
+        same_values, same_order, _ = theirs[name] == ours[held[name]]
+        # An index that mostly counts up by one is a fresh one, which may stand beside any other.
+        is_fresh = max(theirs[name][2], ours[held[name]][2]) > predictions.rows / 2
         if not same_order and (same_values or (name == INDEX and not is_fresh)):
             raise InputError(
                 f"'{predictions.name}' may not be in the dataset's order: its column '{name}' does not follow the "
@@ -63,11 +64,14 @@ def _as_id(name: str, dataset: Source) -> str:
 
 
 def _digests(raw: Raw, names: list[str], skipped: int) -> dict[str, Array]:
-    """For each column, a sum of its values' hashes, and one that also depends on their rows."""
+    """For each column: a sum of its hashes, one that also depends on their rows, and an index's steps of one."""
     rows = raw.start + np.arange(len(raw.table)) - skipped
+    kept, rows = Raw(raw.table.slice(np.count_nonzero(rows < 0))), rows[rows >= 0]
     digests = {}
     for name in names:
-        column = raw[name] if name in raw.table.column_names else pa.chunked_array([rows])
-        hashes = scramble(category_hashes(categories(column)))[rows >= 0]
-        digests[name] = np.array([hashes.sum(), scramble(hashes + rows[rows >= 0].astype(np.uint64)).sum()])
+        column = pa.chunked_array([rows]) if name == _ROW else kept[name]
+        hashes = scramble(category_hashes(categories(column)))
+        numbers = parse_numbers(column, name, ".", None)[0] if name in (INDEX, _ROW) else np.zeros(0)
+        steps = np.count_nonzero(numbers[1:] == numbers[:-1] + 1)
+        digests[name] = np.array([hashes.sum(), scramble(hashes + rows.astype(np.uint64)).sum(), steps], np.uint64)
     return digests

@@ -1,9 +1,11 @@
 """What the owner says of each feature's timing."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from audit.checks.leakage.remarks import assumption, worth_of
 from audit.checks.rules import Case, Said, rule, say, unchecked
+from audit.result.leakage import FeatureRecord
 from audit.wording import count, listing, quoted
 
 
@@ -17,34 +19,29 @@ from audit.wording import count, listing, quoted
 def known_after(case: Case) -> Iterator[Said]:
     """Fails for each feature under timing.known_after that the model uses."""
     features, decision = case.result.features, case.spec.timing.decision
-    moment = f"after the decision ({decision})" if decision else "after the decision"
     late = [each for each in features if each.known == "after"]
     for each in late:
-        if not case.spec.model:
-            yield say(
-                "note",
-                f"{quoted(each.name)} is known only {moment}.{worth_of(case, each)}",
-                subject=each.name,
-                remedy="Leave it out of any model.",
-            )
-        elif each.used:
-            message = (
-                f"The model uses {quoted(each.name)}, which is known only "
-                f"{moment}.{worth_of(case, each)}{assumption(case)}"
-            )
-            yield say("fail", message, subject=each.name, rows=case.result.rows.evaluated, strength=each.strength)
-        else:
-            yield say(
-                "pass",
-                f"{quoted(each.name)} is known only {moment}. By the spec, the model does not use it.",
-                subject=each.name,
-            )
+        yield _late(case, each, f"after the decision ({decision})" if decision else "after the decision")
     if late:
         return
     if _vouched(case) or any(each.basis != "unknown" for each in features):
         yield say("pass", "No feature is declared to be known only after the decision.")
     else:
         yield unchecked("Sort the features into timing.known_before and timing.known_after.")
+
+
+def _late(case: Case, feature: FeatureRecord, moment: str) -> Said:
+    model, name, tell = case.spec.model, quoted(feature.name), partial(say, subject=feature.name)
+    known = f"{name} is known only {moment}."
+    if not model:
+        return tell("note", known + worth_of(case, feature), remedy="Leave it out of any model.")
+    if feature.used:
+        message = f"The model uses {name}, which is known only {moment}.{worth_of(case, feature)}{assumption(case)}"
+        return tell("fail", message, rows=case.result.rows.evaluated, strength=feature.strength)
+    if not model.names_features:
+        message = f"{known} The model is taken not to use it, only because the spec ignores it."
+        return tell("note", message, remedy="If that is so, list it under model.excludes.")
+    return tell("pass", f"{known} By the spec, the model does not use it.")
 
 
 def _vouched(case: Case) -> bool:
