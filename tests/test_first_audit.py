@@ -159,5 +159,7 @@ def test_evaluate_matches_named_columns_to_classes_and_refuses_logits():
     assert result.metrics["accuracy"].value == pytest.approx((named.idxmax(axis=1) == table.y).mean())
     with pytest.raises(audit.InputError, match="softmax"):
         audit.evaluate(table.y == "x", table[["a", "b"]].to_numpy(), classes=[False, True])
+    with pytest.raises(audit.InputError, match="Swap them"):
+        audit.evaluate(table.px, table.y == "x")
     with pytest.raises(audit.InputError, match="weight must be a list"):
         audit.evaluate(table.y == "x", table.px, weight=1)

@@ -140,6 +140,8 @@ def _role(column: pd.Series, y: pd.Series, spec: dict[str, Any]) -> str:
     labels = y.dropna().unique()
     numbers = pd.to_numeric(column, errors="coerce")
     few = len(labels) <= _CLASS_LIKE_VALUES
+    if not few and y.dtype.kind == "f" and column.nunique() == 2 and (y.dropna() % 1).any():
+        raise InputError("y_true is graded and scores has two values. Swap them, or give task='regression'.")
     as_labels = column.dropna().isin(labels).all() and (few or column.dtype.kind != "f")
     if (
         numbers.isna().all()
