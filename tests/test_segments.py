@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from tests.helpers import VALUE, finding, quantity, run, status
+from tests.helpers import VALUE, finding, quantity, run, sound, status
 
 
 def test_a_selection_rate_that_only_follows_the_base_rate_is_a_note():
@@ -23,3 +23,9 @@ def test_an_interval_that_says_nothing_is_left_out():
     result = run(table, {"segments": "g"}, VALUE)
     estimate = next(each.metrics["r2"] for each in result.segments[0].slices if each.name == "true")
     assert estimate.value is not None and (estimate.low, estimate.high) == (None, None)
+
+
+def test_a_threshold_that_fails_the_whole_is_not_told_again_for_each_group():
+    decision = {"costs": {"false_positive": 1, "false_negative": 20}}
+    result = run(sound().assign(g=lambda t: t.index % 3), {"segments": "g"}, {"threshold": 0.3}, decision=decision)
+    assert (status(result, "baseline.trivial"), status(result, "segments.trivial")) == ("fail", "pass")

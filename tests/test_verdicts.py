@@ -342,3 +342,20 @@ def test_a_requirement_that_another_threshold_meets_does_not_fail_at_a_derived_o
     assert (
         status(run(sound(), model={"threshold": 0.12}, decision=decision), "metric.requirement", "precision") == "fail"
     )
+
+
+def test_the_best_single_feature_is_the_one_that_ranks_best():
+    table = (
+        sound(20_000)
+        .assign(
+            rare=lambda t: t.y * (t.index % 5 == 0) | (t.index % 200 == 0),
+            a=lambda t: t.a + t.b.sample(frac=1, random_state=0).to_numpy(),
+        )
+        .drop(columns="b")
+    )
+    assert roc_auc_score(table.y, table.a) > roc_auc_score(table.y, table.rare)
+    assert table.y.corr(table.a) < table.y.corr(table.rare)
+    (single, *_) = [
+        each for each in run(table, timing={"known_before": ["a", "rare"]}).baselines if each.kind == "simple"
+    ]
+    assert "“a”" in single.name

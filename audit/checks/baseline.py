@@ -216,10 +216,12 @@ def _against(case: Case, rival: Rival, min_lead: float) -> Said:
     }
     wins, losses = ([label for label, lead in leads.items() if sign * lead > 0] for sign in (1, -1))
     by_default = result.threshold_is_assumed or (rival.threshold is not None and rival.threshold.source == "default")
+    side = 1 if _gains(name, usable[name])[0] >= 0 else -1
     assumed = by_default and METRICS[name].by_threshold
     message = (
         f"On {METRICS[name].label} the model scores {shown(name, result.metrics[name])} and {quoted(rival.name)} "
-        f"{shown(name, rival.metrics[name])}: a lead for the model of {gap(name, usable[name], METRICS[name].better)}."
+        f"{shown(name, rival.metrics[name])}: the model {'leads' if side > 0 else 'trails'} by "
+        f"{gap(name, usable[name], side * METRICS[name].better)}."
     )
     if wins and losses:
         split = f"the model wins on {listing(wins, 3)}, and loses on {listing(losses, 3)}"

@@ -93,10 +93,19 @@ def read_rows(text: str, dialect: Dialect, name: str, *, has_header: bool = True
             f"'{name}', line {line}: {ragged[0].actual_columns} fields where the header has {len(numbered)}. "
             "Put quotes around values that hold the separator, and check that the file is complete."
         ) from None
-    if '"' in body and any(pc.any(pc.match_substring_regex(column, "[\r\n]")).as_py() for column in table.columns):
+    if '"' in body and _may_hide_rows(table, dialect):
         _refuse_stray_quotes(body, dialect, name, len(titles))
     table, furniture = without_furniture(table.rename_columns(dialect.names), has_foot)
     return table, furniture + len(remarks) + sum(bool(line.strip(" \r\n,;\t|")) for line in titles[:-1])
+
+
+def _may_hide_rows(table: pa.Table, dialect: Dialect) -> bool:
+    """Whether a cell has a line break and a row's worth of separators, or the last one runs to the end of the file."""
+    for column in table.columns:
+        broken = column.filter(pc.or_(pc.match_substring(column, "\n"), pc.match_substring(column, "\r")))
+        if len(broken) and pc.max(pc.count_substring(broken, dialect.separator)).as_py() >= len(dialect.names) - 1:
+            return True
+    return bool(table.num_rows and table.columns[-1][-1].as_py().endswith("\n"))
 
 
 def _quoted_fields(dialect: Dialect, lead: str = "") -> re.Pattern[str]:

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import json
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic_core import from_json
 
 from audit import limits
 from audit.data import delimited
@@ -102,7 +102,7 @@ def _json_lines(content: bytes, request: Request, name: str) -> Contents:
     records = []
     for number, line in enumerate(delimited.decode(content, request.options.encoding, name).split("\n"), 1):
         with suppress(ValueError):
-            records += [json.loads(line)] if line.strip() else []
+            records += [from_json(line)] if line.strip() else []
             if not records or isinstance(records[-1], dict):
                 continue
         raise InputError(f"'{name}', line {number}: not a JSON object. JSON Lines has one object on each line.")

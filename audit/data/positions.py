@@ -1,13 +1,13 @@
 """Whether predictions with no id can be joined by position."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from audit.data.headers import INDEX
 from audit.data.keys import category_hashes
-from audit.data.numbers import parse_numbers
 from audit.data.sources import SPLIT, Raw, Source
 from audit.data.texts import categories
 from audit.errors import InputError
@@ -70,8 +70,16 @@ def _digests(raw: Raw, names: list[str], skipped: int) -> dict[str, Array]:
     digests = {}
     for name in names:
         column = pa.chunked_array([rows]) if name == _ROW else kept[name]
-        hashes = scramble(category_hashes(categories(column)))
-        numbers = parse_numbers(column, name, ".", None)[0] if name in (INDEX, _ROW) else np.zeros(0)
+        hashes, numbers = _hashed(column)
         steps = np.count_nonzero(numbers[1:] == numbers[:-1] + 1)
         digests[name] = np.array([hashes.sum(), scramble(hashes + rows.astype(np.uint64)).sum(), steps], np.uint64)
     return digests
+
+
+def _hashed(column: Any) -> tuple[Array, Array]:
+    """Also as numbers, if that is what it holds."""
+    try:
+        numbers = column.cast(pa.float64(), safe=False).to_numpy()
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return scramble(category_hashes(categories(column))), np.zeros(0)
+    return scramble(numbers.view(np.uint64)), numbers

@@ -82,6 +82,8 @@ def _text(cell: Any) -> str:
 
 
 def _column(cells: list[Any]) -> pa.Array:
+    if set(map(type, cells)) in ({float}, {str}):
+        return pa.array(cells)
     numbers = pa.array(map(_number, cells), pa.float64())
     if numbers.null_count == cells.count(""):
         return numbers

@@ -8,9 +8,12 @@ import numpy as np
 from scipy import special
 
 from audit.evidence.probes import Probe
+from audit.stats import ranking
 from audit.stats.arrays import Array, sum_by
+from audit.stats.tally import Tally
 
 _MOST_FEATURES = 25
+_SHORTLIST = 4
 _PASSES = 4
 _PRIOR_ROWS = 25  # pulls the points of a thin bin towards the feature's trend
 _BLOCK_CELLS = 2**21
@@ -61,6 +64,10 @@ def _smoothed(pull: Array, curvature: Array, trend: Array, prior: Array, noise: 
     return np.asarray(line + rest / (curvature + np.maximum(prior, curvature.sum(0) / np.maximum(excess, 1e-3))))
 
 
+def _roc_auc(scores: Array, positive: Array) -> float:
+    return float(ranking.roc_auc(Tally.of(scores, {"negative": 1 - positive, "positive": positive}).ranks))
+
+
 def _fit(
     bins: Array, probes: list[Probe], features: Sequence[int], target: Array, logistic: bool, most: int
 ) -> Scorecard:
@@ -69,6 +76,9 @@ def _fit(
     codes = {feature: bins[feature].astype(np.intp) for feature in features} if len(features) <= 100 else bins
     centred = target - mean
     ranked = sorted(features, key=lambda each: -_relevance(codes[each], probes[each], centred))
+    if most == 1 and len(ranked) > 1 and logistic and len(target) == 1:  # it is judged by ROC-AUC, so chosen by that
+        alone = [_fit(bins, probes, [each], target, logistic, 1) for each in ranked[:_SHORTLIST]]
+        return max(alone, key=lambda card: _roc_auc(card.predict(bins)[:, 0], target[0]))
     trends = {each: _trend(codes[each], probes[each]) for each in ranked[: min(most, _MOST_FEATURES)]}
     intercept = special.logit(np.clip(mean, 1e-6, 1 - 1e-6)) if logistic else mean
     scores = np.tile(intercept, (1, target.shape[1]))

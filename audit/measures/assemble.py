@@ -15,8 +15,10 @@ from audit.measures.outcomes import OutcomeSlicer
 from audit.measures.scoring import Design, Scored
 from audit.measures.slices import Slicer
 from audit.measures.yardstick import yardstick
+from audit.result.base import Difference
 from audit.result.record import Result
 from audit.spec.values import SPLITS
+from audit.stats.metrics import METRICS
 from audit.tasks.base import MAIN
 from audit.threads import run_all
 
@@ -50,10 +52,18 @@ def measure(result: Result, evidence: Evidence) -> None:
     result.advice = advice(result, spec.decision)
     result.yardstick = yardstick(result, spec.decision) if spec.model else None
 
-    slicer = Slicer(evidence, design, result.yardstick)
+    slicer = Slicer(evidence, design, _yardstick_of_groups(result))
     _measure_slices(result, slicer)
     result.features, result.leakage = leakage.features(slicer), leakage.leakage(slicer)
     result.leakage.worth = rivals.worth_of_leaks(evidence, scored)
+
+
+def _yardstick_of_groups(result: Result) -> str | None:
+    """Where the whole already falls short on the yardstick, each group would only say so again."""
+    name = result.yardstick
+    best = result.best_trivial(name) if name else None
+    lead = best.differences.get(name, Difference()).value if name and best else None
+    return name if name and lead and lead * METRICS[name].better > 0 else None
 
 
 def _measure_model(result: Result, evidence: Evidence, scored: dict[str, Scored]) -> None:

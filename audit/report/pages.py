@@ -31,8 +31,8 @@ def _or_dash(show: Callable[[Any], str]) -> Callable[[Any], str]:
     return lambda value: "–" if value is None else show(value)
 
 
-def _is_long_worded(html: str) -> bool:
-    return bool(re.search(r"\S{15}", re.sub(r"<[^>]*>", " ", html) if isinstance(html, Markup) else html))
+def _is_long_worded(html: str, letters: int = 15) -> bool:
+    return bool(re.search(rf"\S{{{letters}}}", re.sub(r"<[^>]*>", " ", html) if isinstance(html, Markup) else html))
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
