@@ -82,6 +82,7 @@ def test_a_built_wheel_works_outside_the_checkout():
         [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", "site", *Path("dist").iterdir()],
         check=True,
     )
+    assert [path for path in ROOT.glob("audit/**/*.py") if not Path("site", path.relative_to(ROOT)).exists()] == []
     # Without site's start-up hooks, the editable install cannot stand in for a file that the wheel lacks.
     libraries = Path(pytest.__file__).parents[1]
     done = subprocess.run(
