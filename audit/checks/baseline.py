@@ -13,8 +13,6 @@ from audit.stats.intervals import Z
 from audit.stats.metrics import BINARY, METRICS
 from audit.wording import count, listing, quoted, sentence
 
-_RESCALED = ("gini", "r2")  # ROC-AUC and RMSE over again
-
 
 def _gains(name: str, difference: Difference) -> tuple[float, float, float]:
     """The model's lead with its interval, where more is better."""
@@ -212,7 +210,7 @@ def _against(case: Case, rival: Rival, min_lead: float) -> Said:
     leads = {
         METRICS[key].label: _gains(key, each)[0]
         for key, each in usable.items()
-        if each.p < 0.05 and key not in _RESCALED
+        if each.p < 0.05 and not METRICS[key].rescaled
     }
     wins, losses = ([label for label, lead in leads.items() if sign * lead > 0] for sign in (1, -1))
     by_default = result.threshold_is_assumed or (rival.threshold is not None and rival.threshold.source == "default")

@@ -21,7 +21,7 @@ from audit.spec.models import Spec
 _MODULES = (imbalance, baseline, threshold, choice, promises, declared, proven, suspected, holdout, calibration,
             segments, within, between, rows, upkeep)  # fmt: skip
 _AFTER_WAIVING = "data.waivers"
-_WITHOUT_ROWS = ("data.stale", "data.history", "data.waivers")
+_WITHOUT_ROWS = ("data.stale", "data.history", _AFTER_WAIVING)
 
 
 def all_rules() -> list[Rule]:

@@ -14,10 +14,10 @@ from audit.data.numbers import parse_numbers
 from audit.data.roles import dataset_columns, outcome_times
 from audit.data.sources import SPLIT, Source
 from audit.errors import InputError, nearest
+from audit.result.leakage import Basis
 from audit.spec.models import Model, Spec
 from audit.stats.arrays import Array
 
-Basis = Literal["timestamps", "history", "name", "glob", "unknown"]
 _EXAMINED_ROWS = 2_000
 _STAR, _GLOB, _NAME = 1, 2, 3  # how pointedly a pattern matches a column
 

@@ -22,6 +22,7 @@ from audit.evidence.sample import draw_sample, sample_rates
 from audit.evidence.survey import Survey, survey
 from audit.evidence.suspects import Screening, screen_features
 from audit.evidence.timing import BACKFILLED, LATE, OUTCOME_FIRST
+from audit.result.leakage import UNVOUCHED
 from audit.stats.arrays import Array
 from audit.tasks.base import Predictor, Tallies, Task
 
@@ -120,7 +121,7 @@ def _leaks(table: Table, proofs: list[str], screening: Screening) -> list[str]:
 
     def is_suspect(feature: Feature) -> bool:
         suspicion = screening.suspicions.get(feature.name)
-        return suspicion is not None and (suspicion.decisive or feature.basis in ("glob", "unknown"))
+        return suspicion is not None and (suspicion.decisive or feature.basis in UNVOUCHED)
 
     return [each.name for each in table.features if each.known == "after" or each.name in late or is_suspect(each)]
 

@@ -174,9 +174,8 @@ class Judge:
             each.key: partial(task.sums, rows, each, Groups(bucket, BUCKETS, each.brief)) for each in self.predictors
         }
         slices = self._slicings(judged, offending)
-        done: dict[Any, Any] = run_all(
-            {**slices, **overall}, size
-        )  # in one pool, since one slicing can be most of the work
+        # In one pool, since one slicing can be most of the work.
+        done: dict[Any, Any] = run_all({**slices, **overall}, size)
         order = np.zeros(3, int)
         if end:
             before_rows, before_labels = end.earlier(rows)

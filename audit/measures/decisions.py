@@ -101,10 +101,8 @@ def capacity_use(evidence: Evidence, scored: dict[str, Scored], task: Binary) ->
         use.metrics["lift"] = full.design.estimate(lift, "no row is positive or flagged")
     if evidence.plan.days is not None:
         by_day, use.per_day = evidence.sums["tables"]["flagged_by_day"], task.decision.capacity.count
-        use.days, use.days_over = (
-            int(np.count_nonzero(evidence.survey["days"])),
-            int((by_day > use.per_day + 1e-9).sum()),
-        )
+        use.days = int(np.count_nonzero(evidence.survey["days"]))
+        use.days_over = int((by_day > use.per_day + 1e-9).sum())
         use.busiest_day = float(by_day.max())
         use.unhandled = float((by_day - use.per_day).clip(min=0).sum() / (by_day.sum() or 1))
     return use

@@ -5,6 +5,9 @@ from typing import Literal
 from audit.result.base import Difference, Estimate, Part, Real
 from audit.result.performance import Slice
 
+Basis = Literal["timestamps", "history", "name", "glob", "unknown"]
+UNVOUCHED: tuple[Basis, ...] = ("glob", "unknown")  # nothing speaks for this feature in particular
+
 
 class Proof(Part):
     """Counts of evaluated rows."""
@@ -38,7 +41,7 @@ class FeatureRecord(Part):
     kind: str
     used: bool
     known: Literal["before", "after"] | None
-    basis: Literal["timestamps", "history", "name", "glob", "unknown"]
+    basis: Basis
     strength: Real = None
     stray: int = 0
     empty: Literal["evaluated", "all"] | None = None  # the rows of which none has a value

@@ -39,6 +39,7 @@ class Metric:
     maxed_by: str = ""  # the trivial rule that gets a perfect score
     percent: bool = False
     listed: bool = True  # false for figures that describe a model without judging it
+    rescaled: bool = False  # another metric over again, so it adds nothing to a comparison
     aliases: str = ""  # with spaces between
 
     @property
@@ -187,7 +188,7 @@ _DECLARED = [
     Metric("roc_auc", "ROC-AUC", "chance that a positive outranks a negative, ties counting half", BINARY, "ranks",
            lambda s: ranking.roc_auc(s["ranks"]), ONE_CLASS, aliases="auc auroc auc_roc c_statistic"),
     Metric("gini", "Gini", "2 × ROC-AUC − 1", BINARY, "ranks",
-           lambda s: 2 * ranking.roc_auc(s["ranks"]) - 1, ONE_CLASS, bounds=(-1, 1)),
+           lambda s: 2 * ranking.roc_auc(s["ranks"]) - 1, ONE_CLASS, bounds=(-1, 1), rescaled=True),
     Metric("ks", "KS", "largest gap between recall and the false-positive rate over all thresholds", BINARY, "ranks",
            lambda s: ranking.ks(s["ranks"]), ONE_CLASS),
     Metric("average_precision", "average precision", "mean of the precision at each positive's score", BINARY,
@@ -205,7 +206,7 @@ _DECLARED = [
            lambda s: np.sqrt(ratio(s["squared"], s["total"])), better=-1, bounds=(0, inf),
            aliases="root_mean_squared_error"),
     Metric("r2", "R²", "1 − squared error / squared error of the mean", REGRESSION, "squared", _r2,
-           "every actual value is the same", bounds=(-inf, 1), aliases="r_squared r2_score"),
+           "every actual value is the same", bounds=(-inf, 1), rescaled=True, aliases="r_squared r2_score"),
     Metric("median_absolute_error", "median absolute error", "median of |predicted − actual|", REGRESSION,
            "error_weights", lambda s: ranking.weighted_median(s["error_sizes"], s["error_weights"]),
            better=-1, bounds=(0, inf)),

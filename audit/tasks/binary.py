@@ -137,6 +137,8 @@ class Binary(Task):
             below = ranking.placements(tally.ranks)
             return np.asarray(np.where(rows["y"] == 1, below[0, at], 1 - below[1, at]))
 
+        if not others:
+            return {}
         flags = self.flags(rows, model)
         pairs = {each.key: discordant(rows["y"], flags, self.flags(rows, each)) for each in others}
         if model.scored and (ranked := [each for each in others if each.scored]):

@@ -6,7 +6,7 @@ from functools import partial
 from audit.checks.leakage.remarks import assumption, worth_of
 from audit.checks.rules import Case, Said, rule, say, unchecked
 from audit.result.base import Estimate
-from audit.result.leakage import FeatureRecord
+from audit.result.leakage import UNVOUCHED, FeatureRecord
 from audit.result.phrases import shown
 from audit.stats.metrics import METRICS
 from audit.wording import count, listing, quoted
@@ -38,7 +38,7 @@ def _suspected(case: Case, feature: FeatureRecord) -> Said:
     assert feature.suspicion
     tell = partial(say, subject=feature.name, shape=feature.suspicion.shape, strength=feature.strength)
     message = f"{quoted(feature.name)} may come from after the decision: {feature.suspicion.description}."
-    declared = feature.basis not in ("glob", "unknown")
+    declared = feature.basis not in UNVOUCHED
     if not feature.used:
         return tell("note", f"{message} The model does not use it.", remedy="Keep it out of the model.")
     if declared and not feature.suspicion.decisive:

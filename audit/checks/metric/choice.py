@@ -7,6 +7,7 @@ from audit.measures.yardstick import has_free_class
 from audit.result.base import Estimate
 from audit.result.phrases import shown
 from audit.stats.metrics import METRICS
+from audit.tasks.policy import Policy
 from audit.wording import count, number, percent, quoted
 
 _AGAINST_PRIORITY = {
@@ -54,8 +55,9 @@ def _against_costs(case: Case, name: str, max_cost_ratio: float) -> str | None:
         if uneven > max_cost_ratio and name != "cost":
             return f"it treats both directions alike, where one costs {number(uneven)} times the other"
         return None
-    miss = costs.get("false_negative", 0) - costs.get("true_positive", 0)
-    declared = miss / (costs.get("false_positive", 0) - costs.get("true_negative", 0))
+    odds = Policy(costs).cost_odds
+    assert odds  # the spec makes each error dearer than its right call
+    declared = 1 / odds
     share = case.spec.decision.prevalence or result.data.outcome.value or 0
     f1 = result.metrics.get("f1", Estimate()).value
     implied = {"accuracy": 1, "balanced_accuracy": share and (1 - share) / share, "f1": f1 and (2 - f1) / f1}.get(name)
