@@ -67,6 +67,10 @@ def gaps(case: Case, *, max_gap: float = 0.1, max_relative_gap: float = 0.5) -> 
     yield from said or [say("pass", f"No group of {groups} differs from the rest by much and beyond chance.")]
 
 
+def _base_rate(parts: list[Slice]) -> float:
+    return sum(each.weights[1] for each in parts) / sum(sum(each.weights) for each in parts)
+
+
 def _gap(case: Case, slicing: Slicing, part: Slice, names: list[str], max_gap: float) -> Said:
     message = (
         f"{slicing.name} {quoted(part.name)} ({count(part.rows, 'row')}) differs from the rest: "
@@ -75,8 +79,7 @@ def _gap(case: Case, slicing: Slicing, part: Slice, names: list[str], max_gap: f
     explained = False
     if "flagged" in names:
         others = [each for each in slicing.slices if each is not part]
-        rest = sum(each.rows * (each.outcome.value or 0) for each in others) / sum(each.rows for each in others)
-        own, flagged = part.outcome.value or 0, part.gaps["flagged"].value or 0
+        own, rest, flagged = _base_rate([part]), _base_rate(others), part.gaps["flagged"].value or 0
         message += f" Its share of {case.positive} is {percent(own)} against {percent(rest)}."
         explained = names == ["flagged"] and abs(flagged) - (own - rest) * math.copysign(1, flagged) <= max_gap / 2
     gaps = {name: part.gaps[name].value for name in names}

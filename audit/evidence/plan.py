@@ -31,20 +31,25 @@ class Outcomes:
     @classmethod
     def of(cls, table: Table, sample: pd.DataFrame) -> "Outcomes":
         if not table.classes:
-            y = sample["y"].to_numpy()
-            edges = quantile_edges(y, 10)
-            # With mostly one value, such as zero, everything above it is the next group.
-            edges = np.unique(np.where(edges > y.min(), edges, np.nextafter(y.min(), np.inf)))
-            ends = [number(edge if edge != np.nextafter(y.min(), np.inf) else y.min()) for edge in edges]
-            lowest = f"of {ends[0]}" if edges[0] == np.nextafter(y.min(), np.inf) else f"below {ends[0]}"
-            between = [f"between {low} and {high}" for low, high in pairwise(ends)]
-            return cls([lowest, *between, f"above {ends[-1]}"], edges=edges)
+            return cls._deciles(sample["y"].to_numpy())
         names = table.classes.names
         kept = np.sort(np.argsort(-table.census["rows"].sum(0), kind="stable")[:_SCREENED_CLASSES])
         lookup = np.full(len(names), len(kept), np.int8)
         lookup[kept] = np.arange(len(kept))
         pooled = ["other classes"] if len(kept) < len(names) else []
         return cls([*(names[code] for code in kept), *pooled], lookup)
+
+    @classmethod
+    def _deciles(cls, y: Array) -> "Outcomes":
+        # With mostly one value, such as zero, everything above it is the next group.
+        least, past_least = number(y.min()), np.nextafter(y.min(), np.inf)
+        edges = np.unique(np.maximum(quantile_edges(y, 10), past_least))
+        names = [f"of {least}" if edges[0] == past_least else f"below {number(edges[0])}"]
+        for low, high in pairwise(edges):
+            start = f"above {least} and" if low == past_least else f"from {number(low)} to"
+            names.append(f"{start} under {number(high)}")
+        last = f"above {least}" if edges[-1] == past_least else f"of {number(edges[-1])} or more"
+        return cls([*names, last], edges=edges)
 
     def codes(self, y: Array) -> Array:
         return bin_of(self.edges, y) if self.edges is not None else np.asarray(self.lookup)[y]

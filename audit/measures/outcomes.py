@@ -45,17 +45,19 @@ class OutcomeSlicer:
         return np.asarray(shares * cases[:, None])
 
     def _shift(self, names: list[str], sums: Sums) -> Shift | None:
-        counts = self._effective(sums)
+        counts, weight = self._effective(sums), sums["weight"].sum(1)
         present = np.flatnonzero(counts.sum(1))
         outcomes = [1] if self.evidence.task.kind == "binary" else np.flatnonzero(counts.sum(0))
         tests = len(outcomes) * (len(present) if len(present) > 2 else 1)
         found = []
         for at in present[::-1] if len(present) > 1 else ():
             both = np.stack([counts[at], counts.sum(0) - counts[at]]).clip(min=0)
+            # The test counts independent cases, but a printed share is one of weight.
+            sides = np.stack([weight[at], np.delete(weight, at, 0).sum(0)])
             for outcome in outcomes:
                 table = np.stack([both[:, outcome], (both.sum(1) - both[:, outcome]).clip(min=0)], 1)
                 odds = (table[:, 0] + 0.5) / (table[:, 1] + 0.5)
-                share, rest = table[:, 0] / table.sum(1)
+                share, rest = sides[:, outcome] / sides.sum(1)
                 found.append(
                     Shift(
                         slice=names[at], outcome=self.evidence.plan.outcomes.names[outcome], share=share, rest=rest,

@@ -31,6 +31,7 @@ class Slice(Part):
     name: str
     rows: int
     classes: list[int] = []  # rows in each class
+    weights: list[float] = []  # of each of two classes, as the metrics count them
     outcome: Estimate  # the share of the class in focus, or the mean of the target
     metrics: dict[str, Estimate] = {}
     confusion: Confusion | None = None
