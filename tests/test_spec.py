@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import log_loss
 
 import audit
 from audit.spec.dataset import Dataset, Read, Timing
@@ -22,8 +23,10 @@ from tests.helpers import (
     dated,
     quantity,
     refusal,
+    run,
     sound,
     spec_of,
+    status,
     three_classes,
     write_spec,
 )
@@ -47,6 +50,9 @@ from tests.helpers import (
         ("about:\n\towner: x", "not tabs"),
         ("title: !!python/object/apply:os.mkdir [ran]", "not valid YAML"),
         ("report: {logo: absent.png}", "report.logo"),
+        ("decision: {requirements: {test_auc: {min: 0.99}, roc_auc: {min: 0.6}}}", "are both roc_auc"),
+        ("challengers: [{score: p, claims: {sensitivity: 0.9, Recall: 0.2}}]", "are both recall"),
+        ("decision: {requirements: {neg_log_loss: {min: 0.35}}}", "with its minus sign"),
     ],
 )
 def test_a_spec_error_names_its_cause(extra, message):
@@ -54,6 +60,16 @@ def test_a_spec_error_names_its_cause(extra, message):
         audit.run(write_spec(extra=extra))
     assert message in str(caught.value)
     assert not Path("ran").exists()
+
+
+def test_a_negated_score_keeps_its_meaning():
+    table = sound()
+    score = -log_loss(table.y, table.p)
+    for least, expected in ((score - 0.1, "pass"), (score + 0.1, "fail")):
+        required = {"requirements": {"neg_log_loss": {"min": least}}}
+        result = run(table, model={"claims": {"test_neg_log_loss": round(score, 3)}}, decision=required)
+        assert status(result, "metric.claim", "log_loss") == "pass"
+        assert status(result, "metric.requirement", "log_loss") == expected
 
 
 def test_a_key_that_the_task_would_ignore_is_refused():

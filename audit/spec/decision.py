@@ -4,6 +4,7 @@ import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     Field,
     PlainValidator,
     TypeAdapter,
@@ -11,7 +12,8 @@ from pydantic import (
     model_validator,
 )
 
-from audit.spec.section import Column, Section, either, within_range
+from audit.spec.metric_keys import is_negated, metric_value, spellings_by_metric
+from audit.spec.section import Column, Section, either
 from audit.spec.values import (
     MetricName,
     Number,
@@ -68,6 +70,16 @@ class Requirement(Section):
         return self
 
 
+def _requirements(given: dict[str, Requirement]) -> dict[str, Requirement]:
+    requirements = {}
+    for name, spelling in spellings_by_metric(given).items():
+        bounds = {end: metric_value(spelling, value) for end, value in given[spelling] if value is not None}
+        if is_negated(spelling):  # at least -0.35 is at most 0.35
+            bounds = {"max" if end == "min" else "min": value for end, value in bounds.items()}
+        requirements[name] = Requirement(**bounds)
+    return requirements
+
+
 class Decision(Section):
     metric: MetricName | None = None
     costs: dict[Text, Cost] = {}
@@ -75,11 +87,4 @@ class Decision(Section):
     priority: Literal["recall", "precision", "balanced", "ranking", "probability"] | None = None
     capacity: Annotated[Any, *either(Capacity, _capacity, ["string", "integer"])] = None
     prevalence: Annotated[Number, Field(gt=0, lt=1)] | None = None
-    requirements: dict[MetricName, Requirement] = {}
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        for name, requirement in self.requirements.items():
-            within_range(name, requirement.min)
-            within_range(name, requirement.max)
-        return self
+    requirements: Annotated[dict[str, Requirement], AfterValidator(_requirements)] = {}

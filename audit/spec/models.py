@@ -5,6 +5,7 @@ from datetime import date
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     model_validator,
@@ -12,11 +13,11 @@ from pydantic import (
 
 from audit.spec.dataset import Dataset, Timing
 from audit.spec.decision import Decision
-from audit.spec.section import Section, within_range
+from audit.spec.metric_keys import metric_value, spellings_by_metric
+from audit.spec.section import Section
 from audit.spec.values import (
     FilePath,
     Length,
-    MetricName,
     Moment,
     Number,
     Query,
@@ -45,6 +46,10 @@ def _tuning_metric(name: Any) -> str:
     return "rmse" if plain in ("mse", "mean_squared_error", "l2") else canonical(str(name))
 
 
+def _claims(given: dict[str, float]) -> dict[str, float]:
+    return {name: metric_value(spelling, given[spelling]) for name, spelling in spellings_by_metric(given).items()}
+
+
 class Model(Section):
     name: Text | None = None
     version: Text | None = None
@@ -60,7 +65,7 @@ class Model(Section):
     trained_until: Moment | None = None
     tuned_on: Annotated[str, BeforeValidator(_tuning_metric)] | None = None
     class_weight: dict[Text, Positive] = {}
-    claims: dict[MetricName, Number] = {}
+    claims: Annotated[dict[str, Number], AfterValidator(_claims)] = {}
 
     @property
     def names_features(self) -> bool:
@@ -86,8 +91,6 @@ class Model(Section):
             raise ValueError("'threshold' and 'direction' need a 'score'")
         if self.features is not None and self.excludes is not None:
             raise ValueError("give 'features' or 'excludes', not both")
-        for name, value in self.claims.items():
-            within_range(name, value)
         return self
 
 

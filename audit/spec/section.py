@@ -17,7 +17,6 @@ from audit.spec.values import (
     Length,
     Text,
 )
-from audit.stats.metrics import METRICS
 
 
 class Section(BaseModel):
@@ -52,9 +51,3 @@ def either(mapping: type[Section], plain: Any, plain_type: str | list[str]) -> t
 
     kinds = [plain_type] if isinstance(plain_type, str) else plain_type
     return PlainValidator(parse), PlainSerializer(write), WithJsonSchema({"type": [*kinds, "object"]})
-
-
-def within_range(name: str, value: float | None) -> None:
-    low, high = METRICS[name].bounds
-    if value is not None and not low <= value <= high:
-        raise ValueError(f"{name} lies between {low:g} and {high:g}, not at {value:g}. Write 0.91 or 91%")

@@ -227,7 +227,7 @@ _BY_ALIAS = {alias: metric.name for metric in _DECLARED for alias in metric.alia
 
 def canonical(name: str) -> str:
     """The metric that a spec means, with prefixes such as Keras's `val_` removed."""
-    plain = re.sub(r"^(val|valid|validation|test|eval|neg)_", "", re.sub(r"[\s-]+", "_", name.strip().lower()))
+    plain = re.sub(r"^((val|valid|validation|test|eval)_)?(neg_)?", "", re.sub(r"[\s-]+", "_", name.strip().lower()))
     plain = _BY_ALIAS.get(plain, plain)
     if plain not in METRICS:
         raise ValueError(f"'{name}' is not a metric. {nearest(plain, METRICS)}")
