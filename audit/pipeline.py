@@ -30,7 +30,8 @@ from audit.report.house import house_style
 from audit.result.change import Past
 from audit.result.provenance import Provenance
 from audit.result.record import Result
-from audit.spec.loading import LoadedSpec, public_keys, public_overrides
+from audit.spec.loading import LoadedSpec, public_keys
+from audit.spec.locations import public_overrides
 from audit.spec.values import members
 
 

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from os import PathLike
@@ -11,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
-from pydantic_core import to_jsonable_python
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
 from audit import limits
 from audit.errors import InputError
+from audit.spec.locations import named_paths
 from audit.spec.models import Spec
 
 SpecInput = str | PathLike[str] | Mapping[str, Any]
@@ -31,6 +30,7 @@ class LoadedSpec:
     path: Path | None
     sha256: str
     overrides: dict[str, Any]
+    inputs: list[Path]  # the spec's own file, and all that it names
 
     @property
     def folder(self) -> Path:
@@ -53,22 +53,12 @@ def load_spec(given: SpecInput, overrides: Mapping[str, Any] | None = None) -> L
         raise InputError(_explain(error, path.name if path else "spec", lines, list(overrides or {}))) from None
     content = content or json.dumps(public_keys(spec), sort_keys=True).encode()
     name = spec.name or (path.stem if path else "audit")
-    return LoadedSpec(spec, name, path, hashlib.sha256(content).hexdigest(), dict(overrides or {}))
+    inputs = [path, *named_paths(keys, path.parent)] if path else named_paths(keys, Path())
+    return LoadedSpec(spec, name, path, hashlib.sha256(content).hexdigest(), dict(overrides or {}), inputs)
 
 
 def public_keys(spec: Spec) -> dict[str, Any]:
     return spec.model_dump(mode="json", exclude_unset=True)
-
-
-def public_overrides(overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that `verify` can apply again. One that may hold a folder, a URL or a query is not recorded."""
-
-    def is_public(key: str, value: Any) -> bool:
-        if not key.endswith(("source", "reference", "logo", "templates", "sql")):
-            return not re.search(r"'(source|logo|templates)':", repr(value))
-        return isinstance(value, str) and not key.endswith("sql") and not re.search(r"^[/\\~]|:|\.\.", value)
-
-    return {key: to_jsonable_python(value, fallback=str) for key, value in overrides.items() if is_public(key, value)}
 
 
 def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
@@ -98,11 +88,11 @@ def _read(path: Path) -> bytes:
 
 def _parse(content: bytes, name: str, lines: dict[Place, int]) -> Any:
     yaml = YAML(typ="safe", pure=True)  # YAML 1.2, in which `yes` is a word
+    yaml.composer.warn_double_anchors = False
     try:
-        with warnings.catch_warnings(action="ignore"):
-            root = yaml.compose(content.decode("utf-8-sig"))
-            _note_lines(root, (), lines, [limits.SPEC_VALUES])
-            return root and yaml.constructor.construct_document(root)
+        root = yaml.compose(content.decode("utf-8-sig"))
+        _note_lines(root, (), lines, [limits.SPEC_VALUES])
+        return root and yaml.constructor.construct_document(root)
     except InputError:
         raise
     except UnicodeDecodeError:

@@ -17,6 +17,7 @@ from audit.stats.metrics import canonical
 from audit.wording import IN_MEMORY
 
 SPLITS = ("train", "validation", "test")
+LOCATION = object()  # marks the type of every key that says where something is
 
 
 def _text(value: Any) -> Any:
@@ -132,6 +133,12 @@ def _source(value: Any) -> Any:
     raise ValueError("give a file, glob, folder, URL, query or table, or one of these for each split")
 
 
+def _file_path(value: Any) -> str:
+    if not isinstance(value, str | os.PathLike) or "://" in os.fspath(value):
+        raise ValueError("give a path on this machine")
+    return str(os.fspath(value))
+
+
 def public_name(source: Any) -> Any:
     """What may be said of a source in public: no folder, host, password, signature or query text."""
     if isinstance(source, BySplit):
@@ -141,7 +148,7 @@ def public_name(source: Any) -> Any:
     if not isinstance(source, str):
         return IN_MEMORY
     if "://" in source:
-        source = re.sub(r"^.*://(.*@)?[^/]*", "", re.split(r"[?#]", source)[0]) or "remote file"
+        source = re.sub(r"^.*://(.*@)?[^/]*", "", re.split(r"[?#;]", source)[0]) or "remote file"
     return re.split(r"[/\\]", source.rstrip("/\\"))[-1]
 
 
@@ -161,7 +168,6 @@ MetricName = Annotated[str, AfterValidator(canonical)]
 Zone = Annotated[str, AfterValidator(_zone)]
 Encoding = Annotated[str, AfterValidator(_encoding)]
 Window = Annotated[Length, PlainValidator(_window), PlainSerializer(lambda length: f"last {length}"), _STRING]
-Source = Annotated[
-    Any, PlainValidator(_source), PlainSerializer(public_name), WithJsonSchema({"type": ["string", "object"]})
-]
-FilePath = Annotated[str, BeforeValidator(_source), PlainSerializer(public_name)]
+_PUBLIC = PlainSerializer(public_name)
+Source = Annotated[Any, PlainValidator(_source), _PUBLIC, WithJsonSchema({"type": ["string", "object"]}), LOCATION]
+FilePath = Annotated[str, BeforeValidator(_file_path), _PUBLIC, LOCATION]

@@ -1,0 +1,64 @@
+"""The keys that say where something is. What they hold may be a folder, a password, a signature or a query."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, get_args, get_type_hints
+
+from pydantic_core import to_jsonable_python
+
+from audit.spec.models import Spec
+from audit.spec.section import Section
+from audit.spec.values import LOCATION, public_name
+
+Place = tuple[str, ...]  # the steps of a dotted key, without the indexes of lists
+
+
+@cache
+def location_keys() -> list[Place]:
+    """Found from the keys' types, so that a new key needs no entry here."""
+    return list(_keys_marked(Spec, ()))
+
+
+def _keys_marked(annotation: Any, place: Place) -> Iterator[Place]:
+    if annotation is LOCATION:
+        yield place
+    elif annotation in Section.__subclasses__():
+        hints = get_type_hints(annotation, include_extras=True)
+        for name in annotation.model_fields:
+            yield from _keys_marked(hints[name], (*place, name))
+    else:
+        for part in get_args(annotation):
+            yield from _keys_marked(part, place)
+
+
+def _locations(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
+    """Every value, at or below `place`, that is part of a location."""
+    if isinstance(value, Mapping):
+        for key, inner in value.items():
+            yield from _locations(inner, (*place, str(key)))
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            yield from _locations(inner, place)
+    elif value is not None and any(place[: len(key)] == key for key in location_keys()):
+        yield place, value
+
+
+def public_overrides(overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that a result may record: all but the ones that locate something by more than a bare file name."""
+    public = {}
+    for key, value in overrides.items():
+        place = tuple(step for step in key.split(".") if not step.isdigit())
+        if all(_is_bare_name(*found) for found in _locations(value, place)):
+            public[key] = to_jsonable_python(value, fallback=str)
+    return public
+
+
+def _is_bare_name(place: Place, value: Any) -> bool:
+    return place[-1] != "sql" and isinstance(value, str) and public_name(value) == value
+
+
+def named_paths(keys: Mapping[str, Any], folder: Path) -> list[Path]:
+    """The files, folders and globs that a spec's keys name, given the folder of the spec."""
+    found = [value for place, value in _locations(keys, ()) if place[-1] not in ("sql", "url_env")]
+    return [folder / value for value in found if isinstance(value, str | Path)]
