@@ -14,7 +14,7 @@ from audit.history import changes
 from audit.notebook.spec import spec_from_arrays
 from audit.output.formats import FILES, Gate, parse_formats
 from audit.output.writing import writing_to
-from audit.publishing import Finished, audit_spec
+from audit.publishing import Finished, audit_spec, check_out
 from audit.report.files import render_pages
 from audit.report.index import write_index
 from audit.report.outline import Outline
@@ -40,7 +40,9 @@ class AuditResult(Result):
         """Writes the reports, in place of any earlier run's. Where the PDF cannot be made, raises after writing the
         rest."""
         finished = replace(self._run, result=self, history=None) if self._run else Finished(self)
-        files, problem = finished.publish(Path(folder), parse_formats(formats))
+        out, names = Path(folder), parse_formats(formats)
+        check_out(out, names, finished.inputs, self)
+        files, problem = finished.publish(out, names)
         if problem:
             raise problem
         return files

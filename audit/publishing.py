@@ -1,6 +1,6 @@
 """Running a spec against its history, and putting the files where they belong."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -8,8 +8,9 @@ from pathlib import Path
 from audit.errors import OutputError
 from audit.evidence.judged import Listed
 from audit.history.store import add_run, claim, read_past
-from audit.output.formats import RESULT, Gate
-from audit.output.writing import replace_reports, writing_to
+from audit.output.formats import FILES, RESULT, Gate
+from audit.output.replacing import check_replaceable, replace_files, with_record
+from audit.output.writing import writing_to
 from audit.pipeline import Circumstances, run_audit
 from audit.report.files import Rendered, render_pages, render_text
 from audit.report.house import templates_folder
@@ -25,6 +26,7 @@ class Finished:
     listed: Listed | None = None
     house: Path | None = None
     history: Path | None = None  # the spec's own folder in the history
+    inputs: Sequence[Path] = ()
 
     def publish(
         self, out: Path | None, formats: list[str], fail_on: Gate = "fail", render: Renderer = render_pages
@@ -36,10 +38,10 @@ class Finished:
         folder = out
         if out:  # first, so that a run which cannot deliver leaves no trace in the history
             with writing_to(out):
-                replace_reports(out, files, stored)
+                replace_files(out, files, stored, self.inputs)
         if self.history:
             with writing_to(self.history):
-                run = add_run(self.history, self.result.provenance.time, files | {RESULT: stored})
+                run = add_run(self.history, self.result.provenance.time, with_record(files | {RESULT: stored}, stored))
             folder = out or run
         return [folder / name for name in files if folder], rendered.problem
 
@@ -59,6 +61,11 @@ def audit_spec(
     result, listed = run_audit(
         loaded, Circumstances(past=past, cluster=cluster, list_rows=list_rows, progress=progress)
     )
-    return Finished(
-        result, listed if list_rows else None, templates_folder(loaded.spec.report.templates, loaded.folder), own
-    )
+    house = templates_folder(loaded.spec.report.templates, loaded.folder)
+    return Finished(result, listed if list_rows else None, house, own, [path.absolute() for path in loaded.inputs])
+
+
+def check_out(out: Path, formats: list[str], inputs: Sequence[Path], result: Result | None = None) -> None:
+    """Refuses, before the work, a folder in which writing would cost a file."""
+    with writing_to(out):
+        check_replaceable(out, [FILES[name] for name in formats], inputs, result.to_json().encode() if result else None)

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from audit.errors import InputError, OutputError
-from audit.output.formats import RESULT
-from audit.output.writing import replace_reports, writing_to
+from audit.output.formats import FILES, RESULT
+from audit.output.replacing import check_replaceable, replace_files
+from audit.output.writing import writing_to
 from audit.report.files import render_pages, render_text
 from audit.report.house import templates_folder
 from audit.result.record import Result
@@ -13,16 +14,31 @@ from audit.result.record import Result
 def render_again(
     stored: Path, out: Path | None, formats: list[str], templates: Path | None
 ) -> tuple[list[Path], OutputError | None]:
-    """Returns the files, and why any is missing. The stored result itself is never rewritten."""
+    """Returns the files, and why any is missing. The file that holds the result is never written again."""
     result = Result.read(stored)
+    stored = stored / RESULT if stored.is_dir() else stored
+    folder = out or stored.parent
+    beside = folder / RESULT
+    same = _holds(beside, result)
+    if beside.exists() and not same and not out:
+        raise InputError(f"'{folder}' holds the reports of another result. Name a folder with --out.")
+    kept = {stored.resolve(), beside.resolve()} if same else {stored.resolve()}
+    formats = [name for name in formats if (folder / FILES[name]).resolve() not in kept]
+    if not formats:
+        raise InputError(f"'{stored}' would be written over itself. Name a folder with --out.")
+    with writing_to(folder):
+        result_json = beside.read_bytes() if same else result.to_json().encode()
+        check_replaceable(folder, [FILES[name] for name in formats], [stored], result_json)
     text = render_text(result, formats, "fail", None)
     rendered = render_pages(result, formats, templates_folder(templates, Path()))
-    folder = out or (stored if stored.is_dir() else stored.parent)
-    beside = folder / RESULT
-    same = beside.is_file() and (beside.samefile(stored) or folder == stored)
-    if not same and not out and beside.exists() and Result.read(beside) != result:
-        raise InputError(f"'{folder}' holds the reports of another result. Name a folder with --out.")
-    files = rendered.files | {name: content for name, content in text.items() if not (same and name == RESULT)}
+    files = rendered.files | text
     with writing_to(folder):
-        replace_reports(folder, files, beside.read_bytes() if same else result.to_json().encode())
+        replace_files(folder, files, result_json, [stored])
     return [folder / name for name in files], rendered.problem
+
+
+def _holds(path: Path, result: Result) -> bool:
+    try:
+        return Result.read(path) == result
+    except InputError:
+        return False

@@ -116,3 +116,8 @@ def program(name, *also_in):
     if not path:
         pytest.skip(f"{name} is not installed")
     return path
+
+
+def listed(folder):
+    """The names in a folder, without the hidden ones."""
+    return sorted(path.name for path in Path(folder).glob("[!.]*"))

@@ -8,7 +8,7 @@ import pytest
 from junitparser import JUnitXml
 
 import audit
-from tests.helpers import COMMAND, ROOT, command, problems, sound, write_spec
+from tests.helpers import COMMAND, ROOT, command, listed, problems, sound, write_spec
 
 FAST = ("--format", "json")
 
@@ -20,7 +20,7 @@ def test_exit_status_streams_and_files():
     assert "imbalance.few-events" in done.stdout and "out/report.html" in done.stdout
     assert "Reading" in done.stderr and "\x1b" not in done.stdout + done.stderr
     before = {path.name: path.read_bytes() for path in Path("out").iterdir()}
-    assert sorted(before) == ["junit.xml", "report.html", "result.json", "summary.md"]
+    assert listed("out") == ["junit.xml", "report.html", "result.json", "summary.md"]
     broken = command("run", spec, "--out", "out", "--set", "model.score=q")
     assert (broken.returncode, broken.stdout, "Traceback" in broken.stderr) == (2, "", False)
     assert {path.name: path.read_bytes() for path in Path("out").iterdir()} == before
@@ -55,7 +55,7 @@ def test_the_same_inputs_give_the_same_bytes_and_render_gives_them_again():
     for name in ("result.json", "report.html"):
         assert Path("one", name).read_bytes() == Path("two", name).read_bytes() == Path("three", name).read_bytes()
     assert command("render", "one/result.json", "--format", "md").returncode == 0
-    assert sorted(path.name for path in Path("one").iterdir()) == ["report.html", "result.json", "summary.md"]
+    assert listed("one") == ["report.html", "result.json", "summary.md"]
 
 
 def test_without_pango_the_other_files_are_written_and_the_message_gives_the_command():
@@ -63,7 +63,7 @@ def test_without_pango_the_other_files_are_written_and_the_message_gives_the_com
     Path("shadow/weasyprint.py").write_text("raise OSError('cannot load library libpango-1.0-0')")
     done = command("run", write_spec(), "--out", "out", "--history", "all", env={"PYTHONPATH": "shadow"})
     assert (done.returncode, "install" in done.stderr and "pango" in done.stderr) == (3, True)
-    assert sorted(path.name for path in Path("out").iterdir()) == ["report.html", "result.json"]
+    assert listed("out") == ["report.html", "result.json"]
     assert "report.html" in Path("all/index.html").read_text()
 
 

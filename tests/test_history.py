@@ -15,7 +15,7 @@ import pytest
 import audit
 from audit.errors import OutputError
 from audit.history.store import runs
-from tests.helpers import COMMAND, command, dated, finding, run, sound, spec_of, status, write_spec
+from tests.helpers import COMMAND, command, dated, finding, listed, run, sound, spec_of, status, write_spec
 
 WORSE = sound(seed=1).assign(p=lambda rows: rows.p.where(rows.index % 2 == 0, 0.2))
 
@@ -102,7 +102,7 @@ def test_out_leaves_no_old_report_beside_a_new_result_and_nothing_else_is_touche
     for name in ("notes.txt", "summary.md", "rows.csv"):
         Path("out", name).write_text("mine")
     run(sound(400)).save("out", "json")
-    assert sorted(path.name for path in Path("out").iterdir()) == ["notes.txt", "result.json", "rows.csv", "summary.md"]
+    assert listed("out") == ["notes.txt", "result.json", "rows.csv", "summary.md"]
 
 
 KILLED = """
@@ -127,7 +127,7 @@ def test_a_kill_at_any_step_of_writing_leaves_whole_runs_and_no_mixed_reports():
     spec = write_spec(table=sound(100))
     arguments = ["run", str(spec), "--format", "md,json", "--out", "out", "--history", "history"]
     command(*arguments, "--set", "title=run0")
-    for step in range(1, 30):
+    for step in range(1, 40):
         done = subprocess.run(
             [sys.executable, "-c", KILLED, *arguments, "--set", f"title=run{step}"],
             env=os.environ | {"KILL_AT": str(step)},
@@ -135,6 +135,7 @@ def test_a_kill_at_any_step_of_writing_leaves_whole_runs_and_no_mixed_reports():
         )
         for folder in [*runs(Path("history/model")), *[Path("out")] * Path("out/result.json").exists()]:
             assert f"{audit.load(folder).title}\n" in (folder / "summary.md").read_text()
+        assert done.returncode in (0, -signal.SIGKILL), done.stderr  # no kill leaves files that the next run refuses
         if done.returncode != -signal.SIGKILL:
             break
     assert (done.returncode, step > 8) == (0, True)

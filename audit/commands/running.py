@@ -63,7 +63,7 @@ class _Batch:
         loaded, options = load_spec(spec() if callable(spec) else spec, self.overrides), self.options
 
         from audit.history.store import folder_name
-        from audit.publishing import audit_spec
+        from audit.publishing import audit_spec, check_out
         from audit.report.files import render_pages
 
         gc.freeze()  # the modules just loaded will never be garbage
@@ -76,9 +76,11 @@ class _Batch:
             if not options.quiet:
                 say(f"{loaded.name}: {step}", to_stderr=True)
 
+        out = options.out / folder if options.out and self.many else options.out
+        if out:
+            check_out(out, options.formats, loaded.inputs)
         finished = audit_spec(loaded, options.history, options.cluster, "rows" in options.formats, progress)
         progress("Writing the reports")
-        out = options.out / folder if options.out and self.many else options.out
         files, problem = finished.publish(out, options.formats, options.fail_on, self.render or render_pages)
         tell_result(finished.result, files, options.quiet)
         if problem:
@@ -88,11 +90,13 @@ class _Batch:
 
 def _index(history: Path, quiet: bool) -> int:
     from audit.output.writing import writing_to
-    from audit.report.index import write_index
+    from audit.report.index import INDEX, write_index
 
     with writing_to(history):
         path = write_index(history)
-    if path and not quiet:
+    if path is None:
+        say(f"{history / INDEX} was not written by an audit, or has changed, so it is left as it is.", to_stderr=True)
+    elif not quiet:
         say(str(path))
     return PASSED
 

@@ -15,7 +15,6 @@ FILES = {
     "rows": "rows.csv",
 }
 RESULT = FILES["json"]
-REPORTS = [name for name in FILES.values() if name != RESULT]
 
 
 def parse_formats(given: str | Iterable[str]) -> list[str]:

@@ -4,16 +4,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from audit.errors import InputError
 from audit.history.changes import trend_point
 from audit.history.store import read_runs
 from audit.output.formats import FILES
-from audit.output.writing import locked, replace_file
+from audit.output.replacing import replace_while_locked
+from audit.output.writing import locked
 from audit.report.outline import Outline
 from audit.report.pages import environment
 from audit.result.base import SEVERITY
 from audit.wording import printable
 
-_MARK = b'content="prediction-audit'
+INDEX = "index.html"
 
 
 def _entry(folder: Path) -> dict[str, Any] | None:
@@ -37,13 +39,13 @@ def _entry(folder: Path) -> dict[str, Any] | None:
 
 
 def write_index(history: Path) -> Path | None:
-    """Somebody else's index.html is left alone."""
-    path = history / "index.html"
+    """An index.html that is somebody else's, or that was edited, is left alone."""
     with locked(history):
-        if path.exists() and _MARK not in path.read_bytes():
-            return None
         entries = [entry for folder in sorted(history.iterdir()) if (entry := _entry(folder))]
         entries.sort(key=lambda entry: -SEVERITY[entry["result"].verdict])
         page = environment(None).get_template("index.html.j2").render(entries=entries, now=datetime.now(UTC))
-        replace_file(path, printable(page).encode())
-    return path
+        try:
+            replace_while_locked(history, {INDEX: printable(page).encode()})
+        except InputError:
+            return None
+    return history / INDEX
