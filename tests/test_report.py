@@ -4,17 +4,20 @@ import csv
 import json
 import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
 import jsonschema
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from pypdf import PdfReader
 
 import audit
-from tests.helpers import ROOT, dated, program, quantity, run, sound, three_classes
+from tests.helpers import ROOT, dated, program, quantity, refusal, run, sound, three_classes
 
 HOSTILE = '<script>x()</script> $a_b$ "}</style> {{7*7}} =1+1 | *b* \x1b[31m'
 FOREIGN = ["客户的平均月度账户余额" * 3, "متوسط رصيد الحساب الشهري", "Ångström_" + "très_long_" * 6]
@@ -35,6 +38,13 @@ def awkward(**sections):
     }
     dataset = {"positive": "$<b>yes$", "time": "t", "split": "split", "id": "id", "segments": [HOSTILE, FOREIGN[0]]}
     return run(table, dataset, timing={"known_at": {"a": "at"}}, title=HOSTILE, waivers=[waiver], **sections)
+
+
+def assert_archival(path):
+    checked = subprocess.run(
+        [program("verapdf"), "--flavour", "3a", "--format", "text", "-v", path], capture_output=True, text=True
+    )
+    assert checked.stdout.startswith("PASS"), checked.stdout
 
 
 def test_users_text_stays_text_and_no_row_or_rare_value_is_named():
@@ -70,10 +80,30 @@ def test_the_pdf_is_archival_whole_and_holds_its_result():
     assert all(words in " ".join(pages) for words in ("Chief actuary", "evidence relevant to", "MEASURE 2.11"))
     assert (pdf.pages[0].mediabox.width, len(pdf.outline[1]) > 12) == (612, True)
     assert audit.load(path) == result and result.provenance.spec_sha256.encode() in pdf.attachments["spec.yaml"][0]
-    checked = subprocess.run(
-        [program("verapdf"), "--flavour", "3a", "--format", "text", "-v", path], capture_output=True, text=True
-    )
-    assert checked.stdout.startswith("PASS"), checked.stdout
+    assert_archival(path)
+
+
+@pytest.mark.parametrize(("name", "mode"), [("logo.png", "RGBA"), ("logo.jpg", "RGB"), ("logo.jpeg", "CMYK")])
+def test_a_picture_as_the_logo_leaves_the_pdf_archival(name, mode):
+    Image.new("RGB", (180, 60), "teal").convert(mode).save(name)
+    (path,) = run(sound(300)[["y"]], model=False, report={"logo": name}).save("out", "pdf")
+    assert len(PdfReader(path).pages[0].images) == 1
+    assert_archival(path)
+    Path(name).write_bytes(Path(name).read_bytes()[:40])
+    assert "report.logo" in refusal(sound(300), report={"logo": name})
+
+
+def test_saving_from_several_threads_gives_the_same_pages_and_leaves_matplotlib_as_it_was():
+    results = [run(sound(500, seed)) for seed in range(4)]
+
+    def page(number):
+        return results[number].save(f"out{number}", "html")[0].read_text()
+
+    with matplotlib.rc_context({"font.size": 23}):
+        settings, alone = matplotlib.rcParams.copy(), [page(number) for number in range(4)]
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(page, range(4))) == alone
+        assert matplotlib.rcParams.copy() == settings
 
 
 def test_nothing_runs_past_the_margins_with_500_long_names():

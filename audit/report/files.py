@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from audit.errors import InputError, OutputError
@@ -14,6 +15,9 @@ from audit.report.rows import rows_csv
 from audit.report.shapes import DrawAll
 from audit.result.record import Result
 
+# Rendering changes and restores settings of the whole process: matplotlib's, the warning filters and standard output.
+_RENDERING = Lock()
+
 
 @dataclass
 class Rendered:
@@ -24,7 +28,9 @@ class Rendered:
 def render_pages(result: Result, formats: list[str], house: Path | None, draw_all: DrawAll | None = None) -> Rendered:
     """The slow formats, which the command makes in a process of its own."""
     rendered = Rendered()
-    if {"html", "pdf"} & set(formats):
+    if not {"html", "pdf"} & set(formats):
+        return rendered
+    with _RENDERING:
         from audit.report import pages
         from audit.report.drawing import svg
 

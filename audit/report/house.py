@@ -1,6 +1,7 @@
 """A spec's house style."""
 
 import base64
+import io
 from pathlib import Path
 
 from audit import limits
@@ -20,12 +21,29 @@ def templates_folder(given: str | Path | None, folder: Path) -> Path | None:
 def house_style(report: Report, folder: Path) -> Style:
     """The logo goes into the result, so that the reports can be rendered again from that alone."""
     templates_folder(report.templates, folder)
-    style = Style(paper=report.paper, frameworks=list(report.frameworks), sign_off=report.sign_off)
-    if report.logo:
-        path = folder / report.logo
-        if not path.is_file() or path.suffix.lower() not in _IMAGES or path.stat().st_size > limits.LOGO_BYTES:
-            raise InputError(
-                f"report.logo: '{report.logo}' must be an SVG, PNG or JPEG file of at most {limits.LOGO_BYTES:,} bytes."
-            )
-        style.logo = f"data:{_IMAGES[path.suffix.lower()]};base64,{base64.b64encode(path.read_bytes()).decode()}"
-    return style
+    logo = _logo(folder / report.logo) if report.logo else None
+    return Style(paper=report.paper, logo=logo, frameworks=list(report.frameworks), sign_off=report.sign_off)
+
+
+def _logo(path: Path) -> str:
+    """As a data URL."""
+    unfit = InputError(
+        f"report.logo: '{path}' must be an SVG, PNG or JPEG file of at most {limits.LOGO_BYTES:,} bytes."
+    )
+    kind = _IMAGES.get(path.suffix.lower())
+    if not kind or not path.is_file() or path.stat().st_size > limits.LOGO_BYTES:
+        raise unfit
+    content = path.read_bytes()
+    if kind != "image/svg+xml":
+        from PIL import Image
+
+        try:
+            image = Image.open(io.BytesIO(content))
+            image.load()
+        except (OSError, Image.DecompressionBombError):
+            raise unfit from None
+        if image.mode == "CMYK":  # a PDF/A has one colour space, and ours is RGB
+            converted = io.BytesIO()
+            image.convert("RGB").save(converted, "JPEG", quality=95)
+            content = converted.getvalue()
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
