@@ -80,3 +80,8 @@ def natural_order(text: str) -> str:
 def sentences(*parts: str | Literal[False] | None) -> str:
     """Joins those that apply."""
     return " ".join(part for part in parts if part)
+
+
+def words_of(name: str) -> list[str]:
+    """A column's name as lower-case words, whether written as refund_date or as refundDate."""
+    return re.findall(r"[a-z]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower())

@@ -75,3 +75,11 @@ def test_a_range_of_the_target_is_named_for_the_values_that_it_holds(later, name
     table = pd.DataFrame({"g": np.arange(9200) >= 9000, "y": y, "p": y + np.sin(np.arange(9200))})
     shift = run(table, {"segments": "g", "task": "regression"}, VALUE).segments[0].shift
     assert (shift.outcome, shift.share) == (name, pytest.approx(holds(table.y[table.g]).mean()))
+
+
+def test_spellings_of_a_segment_are_one_group_named_by_the_commonest():
+    spellings = ["São Paulo"] * 5 + ["SÃO PAULO", "são  paulo ", "Sa\u0303o Paulo", "Rio", "Rio"]
+    table = sound().assign(g=np.resize(spellings, 4000))
+    table.loc[:11, "g"] = ["Lima"] * 7 + ["LIMA"] * 5  # each too rare to name, but not together
+    clean = table.assign(g=np.r_[["Lima"] * 12, np.resize(["São Paulo"] * 8 + ["Rio"] * 2, 4000)[12:]])
+    assert run(table, {"segments": "g"}).segments == run(clean, {"segments": "g"}).segments

@@ -27,7 +27,8 @@ def against_rest(name: str, part: Slice) -> str:
 
 def _distinct(slicing: Slicing) -> list[Slice]:
     """Between two groups there is one gap, which is told from the smaller's side."""
-    return [min(slicing.slices, key=lambda each: each.rows)] if len(slicing.slices) == 2 else slicing.slices
+    compared = [each for each in slicing.slices if each.gaps]
+    return [min(compared, key=lambda each: each.rows)] if len(compared) == 2 else compared
 
 
 def _is_large(case: Case, part: Slice, name: str, max_gap: float, max_relative_gap: float) -> bool:
@@ -78,7 +79,7 @@ def _gap(case: Case, slicing: Slicing, part: Slice, names: list[str], max_gap: f
     )
     explained = False
     if "flagged" in names:
-        others = [each for each in slicing.slices if each is not part]
+        others = [each for each in slicing.slices if each is not part and each.weights]
         own, rest, flagged = _base_rate([part]), _base_rate(others), part.gaps["flagged"].value or 0
         message += f" Its share of {case.positive} is {percent(own)} against {percent(rest)}."
         explained = names == ["flagged"] and abs(flagged) - (own - rest) * math.copysign(1, flagged) <= max_gap / 2

@@ -1,6 +1,7 @@
 """Cells as text: categories and class labels."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -76,7 +77,7 @@ def categories(column: Any) -> pd.Categorical:
 
 
 def label_key(label: str) -> str:
-    """What two spellings of one class have in common."""
-    key = " ".join(label.split()).casefold()
+    """What two spellings of one class or group have in common."""
+    key = " ".join(unicodedata.normalize("NFC", label).split()).casefold()
     number = re.fullmatch(r"\+?(-?)0*(\d+?)([.,]0{1,2}|\.0+)?", key)
     return number[1] + number[2] if number else key

@@ -199,7 +199,7 @@ class Judge:
         if plan.periods:
             slicings["periods"] = rows, plan.periods.codes(rows["time"]), len(plan.periods.names)
         slicings |= {f"proof:{name}": (rows, at.view(np.int8), 2) for name, at in offending.items()}
-        slicings |= {column: (rows, rows[column], len(codes) + 1) for column, codes in plan.groups.items()}
+        slicings |= {column: (rows, rows[column], len(grouping.names)) for column, grouping in plan.groups.items()}
         return {name: partial(self.sliced, *each) for name, each in slicings.items()}
 
 

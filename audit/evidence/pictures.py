@@ -27,10 +27,12 @@ def _is_just_above(probe: Probe, at: int) -> bool:
 
 def bin_label(plan: Plan, probe: Probe, at: int, form: str = "value") -> str:
     """For one bin, or for the `low` or `high` tail that ends with it."""
+    if at == probe.size - 2:
+        return "a rare value" if probe.kind == "category" else "text"
+    if at >= probe.named_bins:
+        return {"low": "low", "high": "high"}.get(form, "one value" if probe.kind == "category" else "in one range")
     if probe.kind == "category":
-        return wording.quoted(probe.levels[at]) if at < len(probe.levels) else "a rare value"
-    if at == len(probe.edges):
-        return "text"
+        return wording.quoted(probe.levels[at])
     if form == "low" or at == 0:
         return f"{_edge(plan, probe, at)} or less" if _is_just_above(probe, at) else f"below {_edge(plan, probe, at)}"
     start = _edge(plan, probe, at - 1)
@@ -45,7 +47,7 @@ def picture(plan: Plan, probe: Probe, counts: Array) -> tuple[list[str], list[in
     bars: list[tuple[str, Array]] = []
     if probe.kind == "category":
         named = [at for at in np.argsort(-rows[:-2], kind="stable")[: _BARS - 1] if rows[at] >= limits.NAMED_ROWS]
-        bars = [(probe.levels[at], counts[at]) for at in named]
+        bars = [(probe.levels[at] if at < probe.named_bins else f"value {at + 1}", counts[at]) for at in named]
         bars.append(("others", counts[:-1].sum(0) - counts[named].sum(0)))
     else:
         filled = np.flatnonzero(rows[:-2])
@@ -56,7 +58,9 @@ def picture(plan: Plan, probe: Probe, counts: Array) -> tuple[list[str], list[in
         )
         for each in np.unique(bar):
             first, last = (int(at) for at in filled[bar == each][[0, -1]])
-            if first == last or each in (bar[0], bar[-1]):
+            if not probe.named_bins:
+                label = f"range {len(bars) + 1}"
+            elif first == last or each in (bar[0], bar[-1]):
                 form = "value" if first == last else "low" if each == bar[0] else "high"
                 label = bin_label(plan, probe, last if form == "low" else first, form)
             else:

@@ -6,17 +6,16 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from audit import limits
-from audit.data.clock import DAY, day_starts
-from audit.data.splits import NONE, TEST
+from audit.data.clock import day_starts
+from audit.data.splits import TEST
 from audit.data.table import Table
+from audit.evidence.groups import Grouping
+from audit.evidence.periods import Periods, without_outliers
 from audit.evidence.probes import Probe, plan_probes
 from audit.stats.arrays import Array, bin_of, quantile_edges
 from audit.stats.tally import Span
-from audit.wording import natural_order, number
+from audit.wording import number
 
-_MOST_PERIODS = 14
-_PERIOD_ROWS = 100
 _SCREENED_CLASSES = 20
 
 
@@ -56,36 +55,11 @@ class Outcomes:
 
 
 @dataclass(frozen=True)
-class Periods:
-    names: list[str]
-    starts: Array
-
-    @classmethod
-    def covering(cls, span: Span, rows: float, zone: str | None) -> "Periods | None":
-        """The finest calendar unit that gives few enough periods, with enough rows in each."""
-        most = min(max(rows // _PERIOD_ROWS, 2), _MOST_PERIODS)
-        days = (span.high - span.low) / DAY
-        for unit, length in (("D", 1), ("W", 7), ("M", 31), ("Q", 92), ("Y", 366)) if span else ():
-            if days / length < most or unit == "Y":
-                periods, starts = day_starts(span.low, span.high, unit, zone)
-                step = -(-len(periods) // _MOST_PERIODS) if unit == "Y" else 1
-                names = [
-                    f"week of {name[:10]}" if unit == "W" else name.replace("Q", " Q") for name in map(str, periods)
-                ]
-                names = [f"from {name}" for name in names[::step]] if step > 1 else names
-                return cls(names, starts[::step]) if len(names) > 1 else None
-        return None
-
-    def codes(self, time: Array) -> Array:
-        return np.where(np.isnan(time), NONE, bin_of(self.starts, time) - 1).astype(np.int16)
-
-
-@dataclass(frozen=True)
 class Plan:
     table: Table
     probes: list[Probe]
     outcomes: Outcomes
-    groups: dict[str, dict[str, int]]  # for segments and folds: the code of each value that may be named
+    groups: dict[str, Grouping]  # for segments and folds
     timeline: Periods | None
     periods: Periods | None
     midpoint: float | None  # with no training rows, early and late rows stand in for the two sides
@@ -109,19 +83,20 @@ class Plan:
 
 
 def make_plan(table: Table, sample: pd.DataFrame, keep_ids: bool) -> Plan:
-    census, zone = table.census, table.spec.dataset.read.timezone
+    census, dataset = table.census, table.spec.dataset
     groups = {}
     for column, counts in census["values"].items():
-        named = [value for value, rows in counts.items() if rows >= limits.NAMED_ROWS or column == "fold"]
-        ordered = sorted(named, key=lambda value: (not value, natural_order(value.casefold()), value))
-        groups[column] = {value: code for code, value in enumerate(ordered)}
+        name = str(dataset.fold) if column == "fold" else column.removeprefix("segment:")
+        groups[column] = Grouping.of(name, counts, dataset, is_fold=column == "fold")
     timeline = periods = midpoint = None
     if "time" in census:
-        spans = [census["time"][part] for part in range(TEST + 1)]
-        timeline = Periods.covering(sum(spans, Span()), census["rows"].sum(), zone)
-        periods = Periods.covering(spans[TEST], census["rows"][TEST].sum(), zone)
+        spans, zone = [census["time"][part] for part in range(TEST + 1)], dataset.read.timezone
+        times, evaluated = sample["time"].to_numpy(), sample["part"].to_numpy() == TEST
+        timeline = Periods.covering(sum(spans, Span()), times, census["rows"].sum(), zone)
+        periods = Periods.covering(spans[TEST], times[evaluated], census["rows"][TEST].sum(), zone)
         if spans[TEST] and not census["rows"][:TEST].any():
-            midpoint = (spans[TEST].low + spans[TEST].high) / 2
+            usual = without_outliers(spans[TEST], times)
+            midpoint = (usual.low + usual.high) / 2
     probes, outcomes = plan_probes(table, sample), Outcomes.of(table, sample)
     return Plan(table, probes, outcomes, groups, timeline, periods, midpoint, _days(table), keep_ids)
 

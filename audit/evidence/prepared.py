@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from audit.data.account import REASONS
-from audit.data.splits import NONE, recode
+from audit.data.splits import NONE
 from audit.data.table import Table
 from audit.evidence.contents import halves, row_hashes
 from audit.evidence.plan import Plan
@@ -32,7 +32,7 @@ def prepare(typed: pd.DataFrame, plan: Plan) -> Prepared:
     rows = {name: typed[name].to_numpy() for name in typed.columns if name in _KEPT or name.startswith(_KEPT_PREFIXES)}
     rows["bucket"] = (rows["unit"] % np.uint64(BUCKETS)).astype(np.int16)
     rows |= timing_flags(typed, table.spec) | _outputs(typed, table)
-    rows |= {column: _group_codes(typed[column], codes) for column, codes in plan.groups.items()}
+    rows |= {column: grouping.coded(typed[column]) for column, grouping in plan.groups.items()}
     if plan.keep_ids:
         rows |= {name: typed[name].array for name in typed.columns if name.startswith("id:")}
     if plan.days is not None:
@@ -60,11 +60,6 @@ def _outputs(typed: pd.DataFrame, table: Table) -> Rows:
                 values if model.direction == "higher" else 0.0 - values
             )
     return outputs
-
-
-def _group_codes(column: pd.Series, codes: dict[str, int]) -> Array:
-    """Values too rare to name share one more code."""
-    return recode(column, lambda value: codes.get(value, len(codes)), codes.get("", len(codes)))
 
 
 def unlabelled(rows: Rows) -> Array:

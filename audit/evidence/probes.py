@@ -1,6 +1,6 @@
 """The bins of every feature, and of what else is screened like one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 
@@ -9,11 +9,15 @@ import pandas as pd
 
 from audit.data.clock import DAY
 from audit.data.table import Table
+from audit.evidence.identifiers import is_identifier, is_numeric_identifier
+from audit.spec.dataset import Dataset
 from audit.stats.arrays import Array, bin_of, quantile_edges
 
 _OWN_BIN_VALUES = 40
 _CATEGORY_BINS = 250  # codes are single bytes
 _PAIRED_DATES = 12
+_NAMED_CATEGORIES = 50  # with more, a column may hold people's names, so only its large groups are named
+_LARGE_GROUP = 0.05
 ROW_ORDER, NUMERIC_ID = "the order of the rows", "the id"
 
 
@@ -26,7 +30,8 @@ class Probe:
     column: str
     minus: str | None = None
     edges: Array = field(default_factory=lambda: np.empty(0))
-    levels: list[str] = field(default_factory=list)
+    levels: list[str] = field(default_factory=list)  # the commonest first
+    named_bins: int = _CATEGORY_BINS  # the first bins, whose values a report may give
 
     @property
     def size(self) -> int:
@@ -72,12 +77,17 @@ def _looked_up(edges: Array, values: Array) -> Array | None:
     return np.asarray(bin_of(edges, np.arange(low, high + 1)).astype(np.uint8)[whole])
 
 
-def _planned(probe: Probe, sample: pd.DataFrame) -> Probe:
+def _planned(probe: Probe, sample: pd.DataFrame, dataset: Dataset) -> Probe:
     if probe.kind == "category":
         counts = sample[probe.column].value_counts(sort=False)
-        counts = counts[counts > 1]
+        distinct, counts = np.count_nonzero(counts), counts[counts > 1]
         ordered = [level for level, _ in sorted(counts.items(), key=lambda item: (-item[1], item[0]))][:_CATEGORY_BINS]
-        return Probe(probe.name, probe.kind, probe.column, levels=ordered)
+        named = int((counts >= _LARGE_GROUP * len(sample)).sum()) if distinct > _NAMED_CATEGORIES else len(ordered)
+        return replace(probe, levels=ordered, named_bins=0 if is_identifier(probe.name, ordered, dataset) else named)
+    return _planned_numbers(probe, sample, dataset)
+
+
+def _planned_numbers(probe: Probe, sample: pd.DataFrame, dataset: Dataset) -> Probe:
     values = probe.values(sample)
     values = values[np.isfinite(values)]
     distinct, counts = np.unique(values, return_counts=True)
@@ -91,7 +101,8 @@ def _planned(probe: Probe, sample: pd.DataFrame) -> Probe:
     zero = [np.nextafter(0, 1)] if probe.minus else []
     # A spike gets a bin to itself, and so does stray text, which is stored as infinity.
     edges = np.unique(np.r_[edges, spikes, np.nextafter(spikes, np.inf), zero, np.inf])
-    return Probe(probe.name, probe.kind, probe.column, probe.minus, edges)
+    is_private = probe.kind == "number" and is_numeric_identifier(probe.name, distinct, dataset)
+    return replace(probe, edges=edges, named_bins=0 if is_private else len(edges))
 
 
 def plan_probes(table: Table, sample: pd.DataFrame) -> list[Probe]:
@@ -107,4 +118,4 @@ def plan_probes(table: Table, sample: pd.DataFrame) -> list[Probe]:
         probes.append(Probe(ROW_ORDER, "position", "row"))
         if len(table.spec.dataset.id) == 1:
             probes.append(Probe(NUMERIC_ID, "position", f"id:{table.spec.dataset.id[0]}"))
-    return [_planned(probe, sample) for probe in probes]
+    return [_planned(probe, sample, table.spec.dataset) for probe in probes]

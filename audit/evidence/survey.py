@@ -73,8 +73,8 @@ def _outcomes(rows: Rows, plan: Plan, outcome: Array) -> dict[str, Sums]:
         return {name: values[:-1] for name, values in sums.items()}
 
     jobs = {"splits": partial(by_slice, rows["part"], TEST + 1)}
-    for column, codes in plan.groups.items():
-        jobs[column] = partial(by_slice, np.where(evaluated, rows[column], NONE), len(codes) + 1)
+    for column, grouping in plan.groups.items():
+        jobs[column] = partial(by_slice, np.where(evaluated, rows[column], NONE), len(grouping.names))
     if plan.timeline:
         jobs["timeline"] = partial(by_slice, plan.timeline.codes(rows["time"]), len(plan.timeline.names))
     if plan.periods:

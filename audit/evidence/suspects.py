@@ -65,10 +65,6 @@ def screen_features(plan: Plan, tallies: dict[int, Array], sample_bins: Array, d
     )
 
 
-def _words(name: str) -> list[str]:
-    return re.findall(r"[a-z]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower())
-
-
 class _Screen:
     def __init__(self, plan: Plan, tallies: dict[int, Array], sample_bins: Array, design_effect: float) -> None:
         self.plan, self.tallies, self.sample_bins, self.design_effect = plan, tallies, sample_bins, design_effect
@@ -140,7 +136,11 @@ class _Screen:
 
     def _follow_up(self, at: int) -> _Clue | None:
         probe, known = self.probes[at], self.counts[at][:-1]
-        if probe.kind != "number" or known.shape[1] != 2 or not any(map(_TIME_WORD.fullmatch, _words(probe.name))):
+        if (
+            probe.kind != "number"
+            or known.shape[1] != 2
+            or not any(map(_TIME_WORD.fullmatch, wording.words_of(probe.name)))
+        ):
             return None
         if self.strengths[at] < _STRONG or not self.is_real(at):
             return None
@@ -237,5 +237,5 @@ class _Screen:
 
 def _same_family(one: Probe, other: Probe) -> bool:
     """Names such as `refund_date` and `refund_amount`. Numbered names such as x1 and x2 say nothing."""
-    first, second = _words(one.name), _words(other.name)
+    first, second = wording.words_of(one.name), wording.words_of(other.name)
     return len(first) > 1 and len(second) > 1 and first != second and first[0] == second[0]

@@ -7,7 +7,6 @@ import numpy as np
 
 from audit.data.splits import TEST
 from audit.evidence.gather import Evidence
-from audit.limits import NAMED_ROWS
 from audit.measures import binary, leakage, multiclass, regression, rivals
 from audit.measures.advice import advice
 from audit.measures.model import describe_model
@@ -22,7 +21,6 @@ from audit.stats.metrics import METRICS
 from audit.tasks.base import MAIN
 from audit.threads import run_all
 
-RARE_VALUES = "(rare values, pooled)"
 _DESCRIBE = {"binary": binary.describe, "multiclass": multiclass.describe, "regression": regression.describe}
 
 
@@ -42,7 +40,7 @@ def measure(result: Result, evidence: Evidence) -> None:
     result.splits = outcomes.slicing("split", list(SPLITS), "splits")
     if plan.timeline:
         result.timeline = outcomes.slicing("period", plan.timeline.names, "timeline")
-    result.data.outcome = result.splits.slices[-1].outcome
+    result.data.outcome = outcomes.of_evaluated_rows()
     result.data.focus = plan.outcomes.names[plan.focus] if task.classes else ""
     result.data.entities = int(entities) if evidence.entities else None
     result.baselines = rivals.trivial_rules(scored)
@@ -78,13 +76,7 @@ def _measure_model(result: Result, evidence: Evidence, scored: dict[str, Scored]
 
 def _measure_slices(result: Result, slicer: Slicer) -> None:
     evidence = slicer.evidence
-    named = {}
-    for column, codes in evidence.plan.groups.items():
-        rows = evidence.table.census["values"][column]
-        names = [
-            (value or "(empty)") if rows[value] >= NAMED_ROWS else f"small fold {at + 1}" for value, at in codes.items()
-        ]
-        named[column] = column.removeprefix("segment:"), [*names, RARE_VALUES]
+    named = {column: (column.removeprefix("segment:"), each.names) for column, each in evidence.plan.groups.items()}
     if evidence.plan.periods:
         named["periods"] = "period", evidence.plan.periods.names
     slicings = run_all({key: partial(slicer.slicing, *each, key) for key, each in named.items()}, result.rows.evaluated)

@@ -1,16 +1,25 @@
 """How the outcome itself differs between splits, segments, periods and folds."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from audit.data.splits import TEST
 from audit.evidence.gather import Evidence
+from audit.limits import NAMED_ROWS
 from audit.measures.scoring import Design, as_proportion
 from audit.result.base import Estimate
 from audit.result.performance import Shift, Slice, Slicing
 from audit.stats import ALPHA
 from audit.stats.arrays import Array, Sums, ratio
 from audit.stats.intervals import Reading, homogeneity, resample
+
+
+def withheld(name: str, rows: int, metrics: Iterable[str] = ()) -> Slice:
+    """A slice of a handful of rows. Its figures would say nothing of the model, and could show one row's outcome."""
+    blank = Estimate(why=f"there are fewer than {NAMED_ROWS} rows")
+    return Slice(name=name, rows=rows, outcome=blank, metrics=dict.fromkeys(metrics, blank))
 
 
 @dataclass(frozen=True)
@@ -68,16 +77,21 @@ class OutcomeSlicer:
             found, key=lambda each: (each.p < ALPHA, each.odds_ratio if each.p < ALPHA else -each.p), default=None
         )
 
+    def of_evaluated_rows(self) -> Estimate:
+        return self._outcome({kind: sums[TEST] for kind, sums in self.evidence.survey["outcomes"]["splits"].items()})
+
+    def _slice(self, name: str, sums: Sums) -> Slice:
+        rows = int(sums["rows"].sum())
+        if rows < NAMED_ROWS:
+            return withheld(name, rows)
+        classes = sums["rows"].sum(0).astype(int).tolist() if self.evidence.task.classes else []
+        return Slice(name=name, rows=rows, classes=classes, outcome=self._outcome(sums))
+
     def slicing(self, title: str, names: list[str], key: str) -> Slicing:
         sums = self.evidence.survey["outcomes"][key]
+        rows = sums["rows"].sum((1, 2))
         slices = [
-            Slice(
-                name=name,
-                rows=int(sums["rows"][at].sum()),
-                classes=sums["rows"][at].sum(0).astype(int).tolist() if self.evidence.task.classes else [],
-                outcome=self._outcome({kind: values[at] for kind, values in sums.items()}),
-            )
-            for at, name in enumerate(names)
-            if sums["rows"][at].any()
+            self._slice(names[at], {kind: values[at] for kind, values in sums.items()}) for at in np.flatnonzero(rows)
         ]
-        return Slicing(name=title, slices=slices, shift=self._shift(names, sums))
+        shown = {kind: values * (rows >= NAMED_ROWS)[:, None, None] for kind, values in sums.items()}
+        return Slicing(name=title, slices=slices, shift=self._shift(names, shown))

@@ -7,7 +7,8 @@ import numpy as np
 
 from audit.evidence.gather import Evidence
 from audit.evidence.judged import Sliced
-from audit.measures.outcomes import OutcomeSlicer
+from audit.limits import NAMED_ROWS
+from audit.measures.outcomes import OutcomeSlicer, withheld
 from audit.measures.scoring import Design, Scored
 from audit.result.base import Confusion, Difference, Estimate
 from audit.result.performance import Slice, Slicing
@@ -48,6 +49,11 @@ class Slicer:
         slices, weights = {}, {}
         for at in list(scored):
             each = scored.pop(at)  # its resamples are large, and needed only here
+            if (rows := int(each.class_rows.sum())) < NAMED_ROWS:
+                slices[at] = withheld(
+                    names[at], rows, [key for key in task.slice_metrics if each.view.has(METRICS[key])]
+                )
+                continue
             slices[at], weights[at] = self._slice(names[at], each, readings, at), self._weights(each)
             slices[at].best_threshold = _best_threshold(each) if compare else None
         for name in dict.fromkeys([*task.gap_metrics, *task.skill_metrics]) if compare else ():

@@ -16,7 +16,8 @@ def charts(result: Result) -> Iterator[Chart]:
         yield Lines(title, series, label, "share of rows", "y", (0, None), marks=marks, markers=True)
         return
     yield _classes(result)
-    if result.splits and len(splits := result.splits.slices) > 1:
+    splits = [each for each in result.splits.slices if each.outcome.value is not None] if result.splits else []
+    if len(splits) > 1:
         shares = [each.outcome.value or 0 for each in splits]
         ends = dict.fromkeys(percent(share) for share in (min(shares), max(shares)))
         title = f"{quoted(data.focus)} is {' to '.join(ends)} of each split"
