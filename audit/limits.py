@@ -13,7 +13,9 @@ SEGMENT_VALUES = 5_000
 LOGO_BYTES = 200_000
 UNPACKED_RATIO = 200  # ordinary tables pack about tenfold
 UNPACKED_ALWAYS_ALLOWED = 256 * 2**20
-NAMED_ROWS = 10  # a category with fewer rows is never named in a report
+SPARSE_CELLS = 5_000_000  # a larger sheet or JSON table needs a value in one cell of SPARSE_RATIO
+SPARSE_RATIO = 100
+NAMED_ROWS = 10  # a report neither names a category with fewer rows, nor gives a figure for a group of fewer
 
 
 def memory() -> float:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,14 +15,13 @@ import scipy
 
 import audit
 from audit.checks.verdict import check_rule_settings, judge
-from audit.data.in_memory import is_dask_frame
-from audit.data.opening import Opener
-from audit.data.sources import open_in_memory
 from audit.data.table import Table, load_table
 from audit.errors import InputError, require_extra
 from audit.evidence.gather import gather
 from audit.evidence.judged import Listed
 from audit.history.changes import compare, snapshot
+from audit.io.in_memory import is_dask_frame
+from audit.io.pieces import Reader
 from audit.measures.assemble import measure
 from audit.measures.data import describe_data
 from audit.report.house import house_style
@@ -59,9 +57,9 @@ def run_audit(loaded: LoadedSpec, given: Circumstances) -> tuple[Result, Listed]
     check_rule_settings(spec)
     style = house_style(spec.report, loaded.folder)
     reference = snapshot(Result.read(loaded.folder / spec.reference)) if spec.reference else None
-    with _engine(loaded, given.cluster) as open_source:
+    with _engine(loaded, given.cluster) as reader:
         given.progress("Reading the data")
-        table, frames = load_table(spec, open_source, given.now)
+        table, frames = load_table(spec, reader, given.now)
         result = _blank_result(loaded, table, given, bool(frames.dataset and frames.dataset.in_memory))
         if result.rows.evaluated:
             given.progress(f"Tallying {result.rows.read:,} rows")
@@ -77,23 +75,23 @@ def run_audit(loaded: LoadedSpec, given: Circumstances) -> tuple[Result, Listed]
 
 
 @contextmanager
-def _engine(loaded: LoadedSpec, cluster: str | None) -> Iterator[Opener]:
+def _engine(loaded: LoadedSpec, cluster: str | None) -> Iterator[Reader]:
     spec = loaded.spec
     sources = [each.source for each in (spec.dataset, spec.dataset.labels, *spec.models, *spec.timing.history) if each]
     tables = [table for source in sources for table in members(source).values()]
     if cluster is None and not any(map(is_dask_frame, tables)):
-        yield partial(open_in_memory, folder=loaded.folder)
+        yield Reader(loaded.folder)
         return
     require_extra("distributed", "dask", "--cluster")
-    from audit.data.cluster import CURRENT, connected
-    from audit.data.pieces import PieceOpener
+    from audit.engine.dask import CURRENT, connected
+    from audit.io.cluster import ClusterReader
 
     with connected(cluster or CURRENT) as client:
-        opener = PieceOpener(client, loaded.folder)
+        reader = ClusterReader(loaded.folder, client)
         try:
-            yield opener
+            yield reader
         finally:  # a file that changed may also be why something else failed
-            opener.check_unchanged()
+            reader.check_unchanged()
 
 
 def _blank_result(loaded: LoadedSpec, table: Table, given: Circumstances, in_memory: bool) -> Result:

@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from distributed import Client, LocalCluster
 from hypothesis import HealthCheck, settings
 
 from examples.bank_marketing.prepare import prepare
@@ -50,3 +51,14 @@ def configs(tmp_path_factory):
 def bank_configs(configs, public_data):
     prepare(public_data / "bank/bank-full.csv.gz", configs.parent / "examples/bank_marketing/data")
     return configs
+
+
+@pytest.fixture(scope="module")
+def client():
+    """Of a real scheduler with two worker processes on loopback."""
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client

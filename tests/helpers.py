@@ -10,6 +10,7 @@ import pytest
 from scipy.special import expit, softmax
 
 import audit
+from audit.verifying.inputs import differing
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "audit"]
@@ -121,3 +122,16 @@ def program(name, *also_in):
 def listed(folder):
     """The names in a folder, without the hidden ones."""
     return sorted(path.name for path in Path(folder).glob("[!.]*"))
+
+
+def saved(table, name="data.csv", **options):
+    """A frame, or a file's text, as a file."""
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_text(table if isinstance(table, str) else table.to_csv(index=False, **options), "utf-8")
+    return name
+
+
+def differences(one, other):
+    """Between two results, apart from where and when they were made."""
+    ignored = {"provenance": {"time", "engine", "inputs", "spec_sha256"}, "spec": True}
+    return list(differing(*(result.model_dump(mode="json", exclude=ignored) for result in (one, other))))

@@ -8,31 +8,21 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster, WorkerPlugin
+from distributed import Client, WorkerPlugin
 from sklearn.metrics import roc_auc_score
 
 import audit
-from audit.data.cluster import connected
+from audit.engine.dask import connected
 from audit.verifying.inputs import differing
 from tests.helpers import CLASS_SCORES, VALUE, command, dated, quantity, sound, spec_of, three_classes, write_spec
 
 ROWS = np.arange(3000)
 
 
-@pytest.fixture(scope="module")
-def client():
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
-
-
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
-    monkeypatch.setattr("audit.data.pieces.PIECE_CELLS", 20_000)
-    monkeypatch.setattr("audit.data.pieces.PIECE_BYTES", 60_000)
+    monkeypatch.setattr("audit.io.cluster.PIECE_CELLS", 20_000)
+    monkeypatch.setattr("audit.io.cluster.PIECE_BYTES", 60_000)
 
 
 def everything(table, model):
@@ -125,11 +115,7 @@ def test_a_capacity_holds_on_coarsened_scores_that_run_the_other_way(client):
     assert result.curve.tp == np.searchsorted(np.sort(table.p[table.y == 1]), result.curve.thresholds).tolist()
 
 
-def test_a_total_that_starts_a_block_is_no_row_and_a_frame_is_read_once(client, monkeypatch):
-    text = sound(300).to_csv(index=False)
-    Path("data.csv").write_text(text + "Total,,40,55.1\n")
-    monkeypatch.setattr("audit.data.pieces.PIECE_BYTES", len(text) + 3)
-    assert audit.run(spec_of("data.csv"), cluster=client.scheduler.address).rows.read == 300
+def test_a_frame_is_read_once(client):
     unseeded = dd.from_pandas(sound(3000), 3).map_partitions(lambda rows: rows.sample(frac=0.5))
     result = audit.run(spec_of(unseeded), cluster=client.scheduler.address)
     assert result.confusion.tp + result.confusion.fn == result.data.class_rows[1]

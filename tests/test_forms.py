@@ -10,11 +10,10 @@ import pytest
 from openpyxl import Workbook
 
 import audit
-from audit.data.clock import to_index
-from audit.data.numbers import parse_numbers
-from audit.data.times import parse_times
-from audit.spec.dataset import Read
-from tests.helpers import dated, finding, refusal, run, sound, status, statuses, values
+from audit.clock import to_index
+from audit.io.numbers import parse_numbers
+from audit.io.times import TimeFormat, read_times
+from tests.helpers import dated, differences, finding, refusal, run, sound, status, statuses, values
 
 TABLE = (
     dated(300)
@@ -148,23 +147,22 @@ def test_day_and_month_are_never_guessed():
     ],
 )
 def test_spellings_of_a_time(text, options, expected):
-    assert to_index(parse_times(pa.chunked_array([[text]]), "t", Read(**options)).first, None)[0] == pd.Timestamp(
-        expected
-    )
+    times = read_times(pa.chunked_array([[text]]), TimeFormat(options.get("date_format")))
+    assert to_index(times.first, None)[0] == pd.Timestamp(expected)
 
 
 @pytest.mark.parametrize(
-    ("texts", "usual", "expected"),
+    ("texts", "mark", "expected"),
     [
-        (["$1,234.50", "(12)", "−3", "4-"], None, [1234.5, -12, -3, -4]),
-        (["1.234,5", "1 234", "1.234", "5 €"], None, [1234.5, 1234, 1234, 5]),
+        (["$1,234.50", "(12)", "−3", "4-"], ".", [1234.5, -12, -3, -4]),
+        (["1.234,5", "1 234", "1.234", "5 €"], ",", [1234.5, 1234, 1234, 5]),
         (["1.234", "7"], ",", [1234, 7]),
         (["1,234", "7"], ".", [1234, 7]),
-        (["12.3%", "1e-3", "+2", "NA"], None, [0.123, 0.001, 2, np.nan]),
+        (["12.3%", "1e-3", "+2", "NA"], ".", [0.123, 0.001, 2, np.nan]),
     ],
 )
-def test_spellings_of_a_number(texts, usual, expected):
-    numbers, stray = parse_numbers(pa.chunked_array([texts]), "x", None, usual)
+def test_spellings_of_a_number(texts, mark, expected):
+    numbers, stray = parse_numbers(pa.chunked_array([texts]), mark)
     np.testing.assert_array_equal(numbers, expected)
     assert stray is None
 
@@ -257,3 +255,19 @@ def test_a_number_in_a_spec_keeps_its_spelling():
         0.5,
         1,
     )
+
+
+@pytest.mark.parametrize("note", ['He said "no", twice', '27"', 'a "b"\nc', "C:\\dir\\, x", '"'])
+def test_sparks_backslash_before_a_quotation_mark(note):
+    table = TABLE.assign(note=[note, "plain", 'x,"y'] * 100)[["note", *TABLE]]
+    standard = run(saved(table.to_csv(index=False)), DATASET)
+    escaped = table.note.str.replace("\\", "\\\\").str.replace('"', '\\"')
+    lines = [f'"{cell}",{line}' for cell, line in zip(escaped, BODY.splitlines(), strict=True)]
+    assert differences(run(saved("\n".join([f"note,{HEADER}", *lines])), DATASET), standard) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [('{"y": {"0": 1}}', "orient='records'"), ("[1]", "record 1"), ("{", "line 1")]
+)
+def test_json_that_holds_no_records(text, cause):
+    assert cause in refusal(saved(text, "data.json"))

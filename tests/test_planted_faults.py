@@ -22,6 +22,12 @@ def useless_where(table, where):
     return table.assign(p=np.where(where, table.p.sample(frac=1, random_state=1), table.p))
 
 
+def delivered_twice():
+    for name in ("march.csv", "march (1).csv"):
+        sound().to_csv(name, index=False)
+    return run("*.csv")
+
+
 def after(first, second, damage=False):
     audit.run(spec_of(first), history="history")
     if damage:
@@ -124,6 +130,7 @@ PLANTED = {
         sound().assign(a=lambda t: t.a.astype(object).where(ROWS != 7, "unknown"))
     ),
     ("data.stale", "warn"): lambda: run(dated(), {**TIMED, "window": "last 90d"}, timing={"as_of": "2026-02-15"}),
+    ("data.repeated-file", "warn"): delivered_twice,
     ("data.history", "note"): lambda: after(sound(), sound(seed=1), damage=True),
     ("data.waivers", "note"): lambda: run(sound(), waivers=[WAIVER]),
 }

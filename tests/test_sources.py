@@ -18,9 +18,14 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import sqlalchemy
+from deltalake import write_deltalake
+from moto.s3.exceptions import S3ClientError
 from moto.server import ThreadedMotoServer
 
-from audit.data.locations import find_files
+import audit
+from audit.io.database import one_statement
+from audit.io.locations import find_files
+from audit.spec.values import Query
 from tests.helpers import dated, program, refusal, run, statuses, values
 
 TABLE = (
@@ -52,6 +57,7 @@ WRITERS = {
     "data.parquet": TABLE.sample(frac=1, random_state=0).to_parquet,
     "data.arrow": TABLE.to_feather,
     "data.jsonl": partial(TABLE.to_json, orient="records", lines=True, date_format="iso"),
+    "data.json": partial(TABLE.to_json, orient="records", indent=1, date_format="iso"),
     "data.xlsx": partial(TABLE.to_excel, index=False),
 }
 
@@ -104,6 +110,23 @@ def test_sqlite(monkeypatch):
     assert sorted(path.name for path in Path().iterdir()) == ["data#2.db", "data.db", "out"]
 
 
+@pytest.mark.parametrize(
+    ("sql", "backend"),
+    [
+        ("SELECT 1; DELETE FROM calls", "postgresql"),
+        (r"SELECT E'\''; COMMIT; DELETE FROM calls; --'", "postgresql"),
+        ("SELECT $$'$$; COMMIT; DELETE FROM calls; SELECT '", "postgresql"),
+        ("SELECT 1 /* /* */ ' */; COMMIT; DELETE FROM calls; --'", "postgresql"),
+        ("SELECT 1 --1; DELETE FROM calls", "mysql"),
+        ("SELECT 1 /*!; DELETE FROM calls */", "mysql"),
+        ("SELECT 1 DELETE FROM calls COMMIT", "mssql"),
+    ],
+)
+def test_a_second_statement_is_refused_however_it_hides(sql, backend):
+    with pytest.raises(audit.InputError, match="must be one SELECT"):
+        one_statement(Query(sql, "WAREHOUSE"), backend)
+
+
 def free_port():
     with closing(socket.create_server(("127.0.0.1", 0))) as listener:
         return listener.getsockname()[1]
@@ -133,6 +156,15 @@ def test_postgresql(postgres, monkeypatch):
     same(query)
     assert "failed" in refusal(query | {"sql": "WITH gone AS (DELETE FROM calls RETURNING *) SELECT * FROM gone"})
     same(query)
+    for driver in ("psycopg", "psycopg2"):
+        monkeypatch.setenv("WAREHOUSE", postgres.replace("://", f"+{driver}://"))
+        assert "must be one SELECT" in refusal(query | {"sql": "select 1; commit; delete from calls; commit"})
+        same(query | {"sql": "SELECT * FROM calls WHERE place <> 'a;b' -- all; of them\n; -- done"})
+        for kind in ("date", "timestamp", "timestamptz"):
+            known = f"(CASE WHEN id % 100 = 0 THEN 'infinity' ELSE '-infinity' END)::{kind} AS known"
+            dataset = DATASET | {"read": {"timezone": "Asia/Tokyo"}}
+            result = run(query | {"sql": f"SELECT *, {known} FROM calls"}, dataset, timing={"known_at": {"a": "known"}})
+            assert result.features[0].timestamps.rows == 3
     monkeypatch.setenv("WAREHOUSE", postgres.replace(SECRET, f"{SECRET}-wrong"))
     assert "password authentication failed" in refusal(query) and SECRET not in refusal(query)
     assert "url_env" in refusal(postgres) and SECRET not in refusal(postgres)
@@ -159,9 +191,22 @@ def test_s3(monkeypatch):
             store.put_object(
                 Bucket="models", Key=f"lake/split={split}/0.parquet", Body=rows.drop(columns="split").to_parquet()
             )
-        for source in ("data[1].csv", "lake", "lake/*", "lake/*/*.parquet"):
+        for marker in ("lake", "lake/", "lake/split=test/", "lake/split=test_$folder$"):
+            store.put_object(Bucket="models", Key=marker, Body=b"")
+        write_deltalake("delta", TABLE[::-1], partition_by="place")
+        for path in filter(Path.is_file, Path("delta").rglob("*")):
+            store.put_object(Bucket="models", Key=path.as_posix(), Body=path.read_bytes())
+        for source in ("data[1].csv", "lake", "lake/", "lake/*", "lake/*/*.parquet", "delta"):
             same(f"s3://models/{source}")
         assert "absent.csv" in refusal("s3://models/absent.csv")
+        assert "Name its own folder" in refusal("s3://models/delta/*/*.parquet")
+
+        def deny(*arguments, **options):
+            raise S3ClientError("AccessDenied", "This user may not list the bucket.")
+
+        monkeypatch.setattr("moto.s3.models.S3Backend.list_objects_v2", deny)
+        same("s3://models/data[1].csv")
+        assert "your access" in refusal("s3://models/lake")
     finally:
         server.stop()
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl import Workbook
 from sklearn.metrics import log_loss
 
 import audit
@@ -99,6 +100,21 @@ def capped():
     resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
 
+def in_place_of_the_csv(name, write, content):
+    write(Path(name), content)
+    spec = write_spec()
+    spec.write_text(spec.read_text().replace("model.csv", name))
+    return spec
+
+
+def save_with_a_cell_at(path, cell):
+    book = Workbook()
+    for row in (["y", "p"], [1, 0.5]):
+        book.active.append(row)
+    book.active[cell] = "x"
+    book.save(path)
+
+
 PAST_LIMITS = {
     "a long spec": lambda: write_spec(extra="#" * 600_000),
     "a deep spec": lambda: write_spec(extra="title: " + "[" * 3000),
@@ -106,6 +122,14 @@ PAST_LIMITS = {
         extra="x0: &x0 [1, 1]\n" + "".join(f"x{n + 1}: &x{n + 1} [{f'*x{n}, ' * 9}]\n" for n in range(12))
     ),
     "columns": lambda: write_spec(table=pd.DataFrame(0, [0], ["y", "p", *range(26_000)])),
+    "JSON keys": lambda: in_place_of_the_csv(
+        "data.jsonl", Path.write_text, "".join(map('{{"k{}":1}}\n'.format, range(26_000)))
+    ),
+    "sparse JSON": lambda: in_place_of_the_csv(
+        "data.jsonl", Path.write_text, "".join(map('{{"k{}":1}}\n'.format, range(20_000)))
+    ),
+    "a far cell": lambda: in_place_of_the_csv("data.xlsx", save_with_a_cell_at, "Z1048576"),
+    "a far column": lambda: in_place_of_the_csv("data.xlsx", save_with_a_cell_at, "XFD5000"),
     "classes": lambda: write_spec(table=sound().assign(y=range(4000))),
 }
 

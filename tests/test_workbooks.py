@@ -1,6 +1,9 @@
-from openpyxl import Workbook
+import struct
+import zipfile
 
-from tests.helpers import VALUE, refusal, run, sound, status
+from openpyxl import Workbook, load_workbook
+
+from tests.helpers import VALUE, refusal, run, sound, status, values
 
 TABLE = sound(60, level=0)
 ROWS = [list(TABLE.columns), *map(list, TABLE.itertuples(index=False))]
@@ -43,3 +46,49 @@ def test_a_merged_cell_stands_for_each_of_its_rows():
     TABLE.assign(g=["north"] * 20 + ["south"] * 40, n=range(60)).set_index(["g", "n"]).to_excel("data.xlsx", startrow=2)
     slices = run("data.xlsx", {"segments": "g"}).segments[0].slices
     assert {each.name: each.rows for each in slices} == {"north": 20, "south": 40}
+
+
+def test_a_far_cell_that_is_only_formatted_does_no_harm():
+    book = load_workbook(saved(ROWS))
+    book.active["XFD1048576"].number_format = "0.00"
+    book.save("data.xlsx")
+    assert run("data.xlsx").rows.read == 60
+
+
+def record(kind, body=b""):
+    """Of the binary format, whose type and length are written seven bits to a byte."""
+    return b"".join(bytes([n] if n < 128 else [n & 127 | 128, n >> 7]) for n in (kind, len(body))) + body
+
+
+def wide(text):
+    return struct.pack("<I", len(text)) + text.encode("utf-16-le")
+
+
+def test_a_binary_workbook_with_a_chart_sheet():
+    cells = b""
+    for number, row in enumerate(ROWS):
+        cells += record(0, struct.pack("<I13x", number))
+        for at, cell in enumerate(row):
+            place = struct.pack("<II", at, 0)
+            cells += (
+                record(8, place + wide(cell) + bytes(2)) if number == 0 else record(5, place + struct.pack("<d", cell))
+            )
+    kinds = ("chartsheet", "worksheet")
+    sheets = b"".join(
+        record(156, struct.pack("<II", 0, at + 1) + wide(kind) + wide(kind)) for at, kind in enumerate(kinds)
+    )
+    schemas = "http://schemas.openxmlformats.org"
+    links = "".join(
+        f'<Relationship Id="{kind}" Type="{schemas}/officeDocument/2006/relationships/{kind}" Target="{kind}s/1.bin"/>'
+        for kind in kinds
+    )
+    size = record(148, struct.pack("<4I", 0, 60, 0, 3))
+    with zipfile.ZipFile("data.xlsb", "w") as book:
+        book.writestr("xl/workbook.bin", record(131) + record(143) + sheets + record(144) + record(132))
+        book.writestr(
+            "xl/_rels/workbook.bin.rels",
+            f'<Relationships xmlns="{schemas}/package/2006/relationships">{links}</Relationships>',
+        )
+        book.writestr("xl/chartsheets/1.bin", record(129) + record(130))
+        book.writestr("xl/worksheets/1.bin", record(129) + size + record(145) + cells + record(146) + record(130))
+    assert values(run("data.xlsb")) == values(run(TABLE))

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from audit.data.classes import MISSING, OTHER, Classes
-from audit.data.clock import instant, shifted
+from audit.clock import instant, shifted
+from audit.data.classes import MISSING, OTHER, Classes, LabelKeys
 from audit.data.columns import frame
 from audit.data.splits import NONE, TEST, TRAIN, recode, split_codes
-from audit.data.texts import label_key
 from audit.errors import InputError
 from audit.result.rows import LEFT_OUT
 from audit.spec.dataset import TestFrom
@@ -66,12 +65,13 @@ def account(rows: pd.DataFrame, spec: Spec, classes: Classes | None, calendar: C
 def _coded(rows: pd.DataFrame, spec: Spec, classes: Classes | None) -> dict[str, Array]:
     if not classes:
         return {"y": rows["label"].to_numpy()}
-    y = _class_codes(rows["label"], classes.codes)
+    y = _class_codes(rows["label"], classes.codes, classes.key_of)
     if labels := spec.dataset.labels:
         y[rows["absent"].to_numpy()] = 0 if labels.absent == "negative" else MISSING
     decisions = classes.decisions.items()
     return {"y": y} | {
-        f"decision:{index}": _class_codes(rows[f"predicted:{index}"], codes) for index, codes in decisions
+        f"decision:{index}": _class_codes(rows[f"predicted:{index}"], codes, classes.key_of)
+        for index, codes in decisions
     }
 
 
@@ -120,8 +120,8 @@ def _faults_of_time(rows: pd.DataFrame, spec: Spec, calendar: Calendar, unlabell
     return faults
 
 
-def _class_codes(column: pd.Series, codes: dict[str, int]) -> Array:
-    return recode(column, lambda text: codes.get(label_key(text), MISSING))
+def _class_codes(column: pd.Series, codes: dict[str, int], key_of: LabelKeys) -> Array:
+    return recode(column, lambda text: codes.get(key_of(text), MISSING))
 
 
 def _refuse_gaps(columns: dict[str, Any], spec: Spec, y: Array, part: Array) -> None:

@@ -58,9 +58,14 @@ def _fingerprint(rows: pd.DataFrame, evaluated: Array) -> int:
 def _values(column: pd.Series, name: str) -> Counter[str]:
     counts = column.value_counts(sort=False, dropna=False)
     counts = counts[counts > 0]
-    if len(counts) > limits.SEGMENT_VALUES:
+    refuse_many_values(name, len(counts))
+    return Counter({"" if pd.isna(value) else value: int(count) for value, count in counts.items()})
+
+
+def refuse_many_values(name: str, values: int) -> None:
+    """Asked of each partition, which keeps its tally small, and again of the whole."""
+    if values > limits.SEGMENT_VALUES:
         raise InputError(
-            f"The {name.replace(':', ' ')} has {len(counts):,} different values, and the limit is "
+            f"The {name.replace(':', ' ')} has {values:,} different values, and the limit is "
             f"{limits.SEGMENT_VALUES:,}. Group its values first."
         )
-    return Counter({"" if pd.isna(value) else value: int(count) for value, count in counts.items()})

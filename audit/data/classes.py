@@ -1,13 +1,14 @@
 """Which labels there are, and which class each stands for."""
 
 from collections import Counter
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 import pandas as pd
 
 from audit import limits
-from audit.data.texts import MISSING_WORDS, label_key
 from audit.errors import InputError, nearest
+from audit.io.text import MISSING_WORDS, label_key
 from audit.spec.dataset import TaskName
 from audit.spec.models import Spec
 from audit.wording import listing, natural_order
@@ -18,18 +19,39 @@ _TRUTH = {word: truth for pair in PAIRS for truth, word in enumerate(pair)}
 
 
 @dataclass(frozen=True)
+class LabelKeys:
+    """What the spellings of one class have in common."""
+
+    told_apart: frozenset[str] = frozenset()  # the label keys whose spellings are classes of their own
+
+    def __call__(self, text: str) -> str:
+        key = label_key(text)
+        return " ".join(text.split()) if key in self.told_apart else key
+
+
+@dataclass(frozen=True)
 class Classes:
     names: list[str]  # for two classes, the negative comes first
-    codes: dict[str, int]  # by label key; MISSING or OTHER for labels that are no class
+    codes: dict[str, int]  # by key; MISSING or OTHER for labels that are no class
     decisions: dict[int, dict[str, int]]  # likewise, for each model's hard decisions
+    key_of: LabelKeys
 
     def code(self, name: str, key: str) -> int:
         """For a class that the spec names under `key`."""
-        if self.codes.get(label_key(name), MISSING) >= 0:
-            return self.codes[label_key(name)]
-        if (found := find_label(name, [label for label, code in self.codes.items() if code >= 0])) is None:
+        if self.codes.get(self.key_of(name), MISSING) >= 0:
+            return self.codes[self.key_of(name)]
+        found = find_label(name, [label for label, code in self.codes.items() if code >= 0], self.key_of)
+        if found is None:
             raise InputError(f"{key}: '{name}' is not a class. {nearest(name, self.names)}")
         return self.codes[found]
+
+    def codes_of(self, names: Collection[str], key: str) -> list[int]:
+        """For the keys of a mapping, of which none may overwrite another."""
+        codes = [self.code(name, key) for name in names]
+        if len(set(codes)) < len(codes):
+            repeated = [f"'{name}'" for name, code in zip(names, codes, strict=True) if codes.count(code) > 1]
+            raise InputError(f"{key}: {listing(repeated)} name the same class. Keep one of them.")
+        return codes
 
 
 def count_labels(rows: pd.DataFrame, names: dict[str, str]) -> dict[str, Counter[str]]:
@@ -37,19 +59,42 @@ def count_labels(rows: pd.DataFrame, names: dict[str, str]) -> dict[str, Counter
     for column, name in names.items():
         counts = rows[column].value_counts(sort=False)
         counts = counts[counts > 0]
-        if len(counts) > limits.CLASSES:
-            raise InputError(
-                f"Column '{name}' holds {len(counts):,} different values, and the limit is {limits.CLASSES:,} classes. "
-                "A quantity needs dataset.task: regression and model.value; a probability goes under model.score."
-            )
+        refuse_many_labels(name, len(counts))
         counted[column] = Counter(dict(zip(counts.index, map(int, counts), strict=True)))
     return counted
 
 
-def _spelled(counts: Counter[str]) -> dict[str, str]:
+def refuse_many_labels(name: str, labels: int) -> None:
+    """Asked of each partition, which keeps its tally small, and again of the whole."""
+    if labels > limits.CLASSES:
+        raise InputError(
+            f"Column '{name}' holds {labels:,} different values, and the limit is {limits.CLASSES:,} classes. "
+            "A quantity needs dataset.task: regression and model.value; a probability goes under model.score."
+        )
+
+
+def _spelled(counts: Counter[str], key_of: LabelKeys) -> dict[str, str]:
     """The commonest spelling of each label."""
     ordered = sorted(counts, key=lambda text: (counts[text], text))
-    return {label_key(text): text for text in ordered}
+    return {key_of(text): text for text in ordered}
+
+
+def _spelled_by_case(texts: Iterable[str]) -> set[str]:
+    """The label keys that have several spellings which differ only in case."""
+    spellings = Counter(text.casefold() for text in {" ".join(text.split()) for text in texts})
+    return {label_key(text) for text, count in spellings.items() if count > 1}
+
+
+def _label_keys(spec: Spec, task: TaskName | None, counts: dict[str, Counter[str]]) -> LabelKeys:
+    """`a` and `A` are two classes where the spec names both, or where both occur as labels and as predictions."""
+    named = [model.class_scores for model in spec.models]
+    told_apart = set[str]().union(*map(_spelled_by_case, named))
+    told_apart |= set(map(label_key, spec.dataset.positive)) & set(map(label_key, spec.dataset.negative))
+    emitted = _spelled_by_case(counts["label"].keys() & counts.get("predicted:0", {})) - {*_TRUTH, *MISSING_WORDS}
+    classes = set(map(label_key, counts["label"])) - MISSING_WORDS
+    if not any(named) and (task != "binary" or len(classes) == 1):  # else the spec has settled what the classes are
+        told_apart |= emitted
+    return LabelKeys(frozenset(told_apart))
 
 
 def _shown(labels: dict[str, str]) -> str:
@@ -57,8 +102,9 @@ def _shown(labels: dict[str, str]) -> str:
 
 
 def resolve_classes(spec: Spec, task: TaskName | None, counts: dict[str, Counter[str]]) -> tuple[TaskName, Classes]:
-    labels = _spelled(counts["label"])
-    predicted = {int(key.split(":")[1]): _spelled(each) for key, each in counts.items() if key != "label"}
+    key_of = _label_keys(spec, task, counts)
+    labels = _spelled(counts["label"], key_of)
+    predicted = {int(key.split(":")[1]): _spelled(each, key_of) for key, each in counts.items() if key != "label"}
     if not labels:
         raise InputError(
             f"No row has a label in '{spec.dataset.target}'. Check dataset.target, and that the ids match."
@@ -66,26 +112,26 @@ def resolve_classes(spec: Spec, task: TaskName | None, counts: dict[str, Counter
     if task is None:
         task = "multiclass" if len(set(predicted[0]) - set(MISSING_WORDS)) > 2 else "binary"
     if task == "multiclass":
-        return task, _many_classes(spec, labels, predicted)
-    names, codes = _two_classes(spec, labels)
+        return task, _many_classes(spec, labels, predicted, key_of)
+    names, codes = _two_classes(spec, labels, key_of)
     decisions = {index: _decisions(values, codes, spec.models[index].predicted) for index, values in predicted.items()}
-    return task, Classes(names, codes, decisions)
+    return task, Classes(names, codes, decisions, key_of)
 
 
-def find_label(given: str, keys: list[str]) -> str | None:
+def find_label(given: str, keys: list[str], key_of: Callable[[str], str] = label_key) -> str | None:
     """The label that the spec means. `true`, `yes` and `1` stand for each other."""
-    key = label_key(given)
+    key = key_of(given)
     if key in keys:
         return key
     alike = [each for each in keys if each in _TRUTH and _TRUTH[each] == _TRUTH.get(key)]
     return alike[0] if len(alike) == 1 and {key, alike[0]} & {"true", "false"} else None
 
 
-def _two_classes(spec: Spec, labels: dict[str, str]) -> tuple[list[str], dict[str, int]]:
+def _two_classes(spec: Spec, labels: dict[str, str], key_of: LabelKeys) -> tuple[list[str], dict[str, int]]:
     dataset = spec.dataset
     named: list[list[str]] = []
     for key, given in (("negative", dataset.negative), ("positive", dataset.positive)):
-        found = [find_label(text, list(labels)) for text in given]
+        found = [find_label(text, list(labels), key_of) for text in given]
         if None in found:
             raise InputError(
                 f"dataset.{key}: '{given[found.index(None)]}' is not in column '{dataset.target}', "
@@ -146,8 +192,10 @@ def _decisions(values: dict[str, str], codes: dict[str, int], column: str | None
     )
 
 
-def _many_classes(spec: Spec, labels: dict[str, str], predicted: dict[int, dict[str, str]]) -> Classes:
-    scored = [{label_key(name): name for name in model.class_scores} for model in spec.models if model.class_scores]
+def _many_classes(
+    spec: Spec, labels: dict[str, str], predicted: dict[int, dict[str, str]], key_of: LabelKeys
+) -> Classes:
+    scored = [{key_of(name): name for name in model.class_scores} for model in spec.models if model.class_scores]
     named = {key for each in [*scored, *predicted.values()] for key in each}
     real = {key: text for key, text in labels.items() if key in named or key == "none" or key not in MISSING_WORDS}
     for each in scored:
@@ -171,4 +219,4 @@ def _many_classes(spec: Spec, labels: dict[str, str], predicted: dict[int, dict[
             f"Column '{spec.dataset.target}' holds only {_shown(real)}. An audit needs two classes or more."
         )
     codes = {key: at for at, key in enumerate(order)}
-    return Classes([real.get(key) or scored[0][key] for key in order], codes, dict.fromkeys(predicted, codes))
+    return Classes([real.get(key) or scored[0][key] for key in order], codes, dict.fromkeys(predicted, codes), key_of)

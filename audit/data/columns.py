@@ -18,13 +18,12 @@ import pyarrow as pa
 
 from audit.data.features import Feature
 from audit.data.keys import key_hashes
-from audit.data.kinds import Kind
-from audit.data.numbers import parse_numbers, strict_numbers
 from audit.data.roles import cost_columns, outcome_times
-from audit.data.sources import SPLIT, Raw
-from audit.data.texts import as_text, categories
-from audit.data.times import parse_times
 from audit.errors import InputError
+from audit.io.pieces import Raw
+from audit.io.schema import Kind, Schema
+from audit.io.sources import SPLIT
+from audit.io.text import as_text, categories
 from audit.spec.dataset import FeatureHistory
 from audit.spec.models import Spec
 from audit.stats.arrays import Array, scramble
@@ -44,18 +43,25 @@ class Typist:
     """Reads the columns of one source."""
 
     spec: Spec  # without its sources, which must not travel to a cluster's workers
-    decimal: str | None
+    schema: Schema
     regression: bool
     zeros_matter: bool  # whether 007 and 7 are different ids
 
     def _numbers(self, raw: Raw, name: str) -> Array:
-        numbers = strict_numbers(raw[name], name, self.spec.dataset.read.decimal, self.decimal, raw.start)
+        numbers, stray = self.schema.numbers(raw[name], name)
+        if stray is not None:
+            first = int(np.argmax(stray))
+            raise InputError(
+                f"Column '{name}' must hold numbers, but row {raw.start + first + 1:,} holds "
+                f"'{str(raw[name][first])[:40]}' ({stray.sum():,} such in all). Correct or empty those cells; if it is "
+                "a matter of decimal commas, set dataset.read.decimal."
+            )
         huge = np.abs(numbers) > _LARGEST
         return np.where(huge, np.copysign(np.inf, numbers), numbers) if huge.any() else numbers
 
     def _times(self, raw: Raw, name: str, role: str) -> Columns:
-        times = parse_times(raw[name], name, self.spec.dataset.read)
-        return {role: times.first, f"{role}:last": times.last}
+        first, last = self.schema.times(raw[name], name, of_event=role in ("time", "outcome_at"))
+        return {role: first, f"{role}:last": last}
 
     def _feature(self, raw: Raw, name: str, kind: Kind) -> Any:
         if kind == "category":
@@ -65,21 +71,22 @@ class Typist:
             if whole.min(initial=0) >= -(2**24) and whole.max(initial=0) <= 2**24:
                 return whole.astype(np.float32)  # exact, in half the memory
         if kind == "date":
-            return parse_times(raw[name], name, self.spec.dataset.read, strict=False).first
-        numbers, stray = parse_numbers(raw[name], name, self.spec.dataset.read.decimal, self.decimal or ".")
+            return self.schema.times(raw[name], name, strict=False)[0]
+        numbers, stray = self.schema.numbers(raw[name], name)
         if np.isinf(numbers).any():
             numbers = np.clip(numbers, -_LARGEST, _LARGEST)
         return numbers if stray is None else np.where(stray, STRAY, numbers)
 
-    def _hashes(self, raw: Raw, names: Sequence[str]) -> tuple[Array, Array]:
-        return key_hashes([(name, raw[name]) for name in names], zeros_matter=self.zeros_matter)
+    def _entities(self, raw: Raw) -> tuple[Array, Array]:
+        columns = [(name, self.schema.entities(raw[name], name)) for name in self.spec.dataset.entity]
+        return key_hashes(columns, zeros_matter=self.zeros_matter)
 
     def _identity(self, raw: Raw, offset: int = 0) -> Columns:
         rows = np.arange(len(raw.table)) + (raw.start + offset)
         ids = self.spec.dataset.id
         if not ids:
             return {"row": rows, "key": scramble(rows)}
-        keys, missing = self._hashes(raw, ids)
+        keys, missing = key_hashes([(name, raw[name]) for name in ids], zeros_matter=self.zeros_matter)
         if missing.any():
             raise InputError(
                 f"Row {rows[missing][0] + 1:,} has no id in '{', '.join(ids)}'. Fill it in or remove the row."
@@ -113,14 +120,14 @@ class Typist:
         columns |= self._outcome(raw, label=not dataset.labels, times=times)
         columns["unit"] = columns["key"]
         if dataset.entity:
-            entities, missing = self._hashes(raw, dataset.entity)
+            entities, missing = self._entities(raw)
             columns["unit"] = np.where(missing, scramble(~columns["row"]), entities)
         if dataset.time:
             columns |= self._times(raw, dataset.time, "time")
         if dataset.weight:
             columns["weight"] = self._numbers(raw, dataset.weight)
         if dataset.fold:
-            columns["fold"] = categories(raw[dataset.fold])
+            columns["fold"] = self.schema.groups(raw[dataset.fold], dataset.fold)
         for name in set(self.spec.timing.known_at.values()):
             columns |= self._times(raw, name, f"known:{name}")
         columns |= {f"cost:{key}": self._numbers(raw, name) for key, name in cost_columns(self.spec).items()}
@@ -128,7 +135,9 @@ class Typist:
         columns |= {f"feature:{each.name}": values for each, values in zip(features, typed, strict=True)}
         for name in dataset.segments:
             values = columns.get(f"feature:{name}")
-            columns[f"segment:{name}"] = values if isinstance(values, pd.Categorical) else categories(raw[name])
+            columns[f"segment:{name}"] = (
+                values if isinstance(values, pd.Categorical) else self.schema.groups(raw[name], name)
+            )
         return frame(dict(sorted(columns.items())))
 
     def labels(self, raw: Raw, times: list[str]) -> pd.DataFrame:
@@ -138,7 +147,7 @@ class Typist:
         return frame(self._identity(raw, offset) | self._split(raw) | self._outputs(raw, models))
 
     def history(self, raw: Raw, history: FeatureHistory, kinds: dict[str, Kind]) -> pd.DataFrame:
-        columns = {"row": raw.start + np.arange(len(raw.table)), "unit": self._hashes(raw, self.spec.dataset.entity)[0]}
+        columns = {"row": raw.start + np.arange(len(raw.table)), "unit": self._entities(raw)[0]}
         columns |= self._times(raw, history.time, "valid")
         if history.recorded:
             columns |= self._times(raw, history.recorded, "recorded")

@@ -8,17 +8,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from audit.data.headers import is_saved_index
-from audit.data.kinds import Kind, column_kind
-from audit.data.numbers import parse_numbers
 from audit.data.roles import dataset_columns, outcome_times
-from audit.data.sources import SPLIT, Source
 from audit.errors import InputError, nearest
+from audit.io.headers import is_saved_index
+from audit.io.schema import Kind
+from audit.io.sources import Source
 from audit.result.leakage import Basis
 from audit.spec.models import Model, Spec
 from audit.stats.arrays import Array
 
-_EXAMINED_ROWS = 2_000
 _STAR, _GLOB, _NAME = 1, 2, 3  # how pointedly a pattern matches a column
 
 
@@ -66,7 +64,7 @@ def _used_by(model: Model, features: Sequence[str], columns: Sequence[str], asid
 
 def find_features(spec: Spec, source: Source) -> tuple[list[Feature], list[str]]:
     """The features, and the columns that would be features if the spec did not ignore them."""
-    columns = [name for name in source.head.column_names if name != SPLIT]
+    columns = source.columns
     timing = spec.timing
     before = _matches(timing.known_before, columns, "timing.known_before")
     after = _matches(timing.known_after, columns, "timing.known_after")
@@ -104,7 +102,7 @@ def _kinds(
     unscreened = {name for name in candidates if name in ignored} - named - pointed_at
     is_complement, kinds = _complement_test(spec, source), {}
     for name in (name for name in candidates if name not in unscreened):
-        kind = column_kind(source.head[name], spec.dataset.read, source.decimal)
+        kind = source.schema.columns[name].kind
         if name in named or after.get(name) == _NAME or not (kind == "number" and is_complement(name)):
             kinds[name] = kind
     return kinds, [name for name in candidates if name in unscreened]
@@ -112,12 +110,11 @@ def _kinds(
 
 def _complement_test(spec: Spec, source: Source) -> Callable[[str], bool]:
     """The other class's probability is the score again, not a feature."""
-    rows = source.head.slice(max(len(source.head) - _EXAMINED_ROWS, 0))
 
     def numbers(name: str) -> Array:
-        return parse_numbers(rows[name], name, spec.dataset.read.decimal, source.decimal or ".")[0]
+        return source.schema.numbers(source.tail[name], name)[0]
 
-    scores = [numbers(model.score) for model in spec.models if model.score and model.score in rows.column_names]
+    scores = [numbers(model.score) for model in spec.models if model.score and model.score in source.columns]
 
     def mirrors(values: Array, score: Array) -> bool:
         """Up to rounding, which must be slight beside the scores' own spread: a flag that is always 1 is no mirror."""

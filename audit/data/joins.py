@@ -11,12 +11,12 @@ import pandas as pd
 from audit.data.columns import Typist, frame
 from audit.data.features import Feature
 from audit.data.opening import Sources
-from audit.data.parts import Parts
 from audit.data.positions import first_row
 from audit.data.roles import outcome_times
-from audit.data.sources import Source
 from audit.data.splits import TEST, split_codes
+from audit.engine.local import Parts
 from audit.errors import InputError
+from audit.io.sources import Source
 from audit.stats.arrays import Array, scramble
 
 
@@ -31,7 +31,7 @@ def joined(
     spec = typist.spec
 
     def typed(source: Source, step: Callable[..., pd.DataFrame], **details: Any) -> Parts:
-        return source.parts.map(partial(step, replace(typist, decimal=source.decimal), **details))
+        return source.parts.map(partial(step, replace(typist, schema=source.schema), **details))
 
     holders = {role: sources.holder_of(name) for role, (_, name) in outcome_times(spec).items()}
     own_times = [role for role, source in holders.items() if source is sources.dataset]

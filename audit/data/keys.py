@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from audit.data.texts import LARGEST_EXACT_FLOAT, as_text, without_padding
 from audit.errors import InputError
+from audit.io.text import LARGEST_EXACT_FLOAT, as_text, without_padding
 from audit.stats.arrays import Array, scramble
 
 

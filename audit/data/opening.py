@@ -1,17 +1,15 @@
 """Opening all of a spec's sources, and checking that they hold the columns which it names."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from audit.data.headers import Request
-from audit.data.roles import dataset_columns, feature_columns, outcome_times, spellings
-from audit.data.sources import Source
-from audit.data.times import mixed_zones, parse_times
+from audit.data.roles import dataset_columns, feature_columns, number_columns, outcome_times, spellings, time_columns
+from audit.io.headers import Request
+from audit.io.pieces import Reader
+from audit.io.schema import mixed_zones
+from audit.io.sources import Source, open_source
 from audit.spec.dataset import FeatureHistory
 from audit.spec.models import Spec
-
-Opener = Callable[[Any, str, Request], Source]
 
 
 @dataclass(frozen=True)
@@ -28,16 +26,21 @@ class Sources:
 
     def holder_of(self, column: str) -> Source:
         """A time that belongs to the label may sit in the labels' table."""
-        return self.labels if self.labels and column in self.labels.head.column_names else self.dataset
+        return self.labels if self.labels and column in self.labels.columns else self.dataset
 
 
-def open_all(spec: Spec, open_source: Opener) -> Sources:
+def open_all(spec: Spec, reader: Reader) -> Sources:
     dataset = spec.dataset
     names = spellings(spec)
+    outcomes = [dataset.target, *(name for model in spec.models for name in model.columns)]
 
     def opened(source: Any, role: str, required: list[tuple[str, str]]) -> Source:
         columns = [name for _, name in required]
-        found = open_source(source, role, Request(dataset.read, columns, [*columns, *names], role == "dataset"))
+        summed = [name for name in outcomes if name in columns]
+        request = Request(
+            dataset.read, role, columns, [*columns, *names], number_columns(spec), time_columns(spec), summed
+        )
+        found = open_source(source, request, reader)
         found.require(required)
         return found
 
@@ -75,8 +78,6 @@ def _refuse_mixed_zones(spec: Spec, sources: Sources) -> None:
     columns += [(sources.holder_of(name), name) for _, name in outcome_times(spec).values()]
     for source, history in zip(sources.histories, spec.timing.history, strict=True):
         columns += [(source, history.time), (source, history.recorded)]
-    named = [(source, name) for source, name in columns if name]
-    if len(named) > 1:
-        zoned = {parse_times(source.head[name], name, spec.dataset.read).zoned: name for source, name in named}
-        if True in zoned and False in zoned:
-            raise mixed_zones(zoned[True], zoned[False])
+    zoned = {zone: name for source, name in columns if name for zone in source.schema.columns[name].zones}
+    if len(zoned) > 1 and zoned[True] != zoned[False]:
+        raise mixed_zones(f"Times in '{zoned[True]}' have a time zone and times in '{zoned[False]}' have none.")

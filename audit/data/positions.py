@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from audit.data.headers import INDEX
 from audit.data.keys import category_hashes
-from audit.data.sources import SPLIT, Raw, Source
-from audit.data.texts import categories
 from audit.errors import InputError
+from audit.io.headers import INDEX
+from audit.io.pieces import Raw
+from audit.io.sources import SPLIT, Source
+from audit.io.text import categories
 from audit.stats.arrays import Array, scramble
 
 _COMPARED_COLUMNS = 4
@@ -19,6 +20,8 @@ _ROW = "(row)"
 
 def first_row(predictions: Source, dataset: Source, in_order: bool) -> int:
     """The dataset's row of the first prediction. `in_order`: the spec lists the splits as they are stacked."""
+    if not (predictions.is_ordered and dataset.is_ordered):
+        raise InputError("A Delta table's rows come in no set order. Set dataset.id to join the predictions.")
     whole = predictions.rows == dataset.rows and predictions.split_rows in (dataset.split_rows, {None: dataset.rows})
     if not whole and list(predictions.split_rows.values()) != [dataset.split_rows.get("test")]:
         raise InputError(
@@ -36,11 +39,11 @@ def first_row(predictions: Source, dataset: Source, in_order: bool) -> int:
 
 def _refuse_other_order(predictions: Source, dataset: Source) -> None:
     """A column that both hold shows it, by having the same values in other rows."""
-    held = {name: name for name in dataset.head.column_names if name != SPLIT}
-    if SPLIT in dataset.head.column_names:
+    held = {name: name for name in dataset.columns}
+    if SPLIT in dataset.schema.columns:
         held.setdefault("split", SPLIT)
     held.setdefault(INDEX, _ROW)
-    shared = sorted((name for name in predictions.head.column_names if name in held), key=lambda name: name == INDEX)
+    shared = sorted((name for name in predictions.columns if name in held), key=lambda name: name == INDEX)
     names = shared[:_COMPARED_COLUMNS]
     if not names:
         return
@@ -60,7 +63,7 @@ def _refuse_other_order(predictions: Source, dataset: Source) -> None:
 
 
 def _as_id(name: str, dataset: Source) -> str:
-    return f", such as '{name}'" if name == INDEX and name in dataset.head.column_names else ""
+    return f", such as '{name}'" if name == INDEX and name in dataset.columns else ""
 
 
 def _digests(raw: Raw, names: list[str], skipped: int) -> dict[str, Array]:

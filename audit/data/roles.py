@@ -2,6 +2,7 @@
 
 from audit.spec.models import Spec
 from audit.spec.section import Column
+from audit.spec.task_keys import declared_task
 
 
 def dataset_columns(spec: Spec) -> list[tuple[str, str]]:
@@ -33,6 +34,18 @@ def outcome_times(spec: Spec) -> dict[str, tuple[str, str]]:
 
 def cost_columns(spec: Spec) -> dict[str, str]:
     return {key: cost.column for key, cost in spec.decision.costs.items() if isinstance(cost, Column)}
+
+
+def number_columns(spec: Spec) -> list[str]:
+    is_regression = declared_task(spec) == "regression"
+    named = [spec.dataset.target if is_regression else None, spec.dataset.weight, *cost_columns(spec).values()]
+    return [*filter(None, named), *(name for model in spec.models for name in model.outputs)]
+
+
+def time_columns(spec: Spec) -> list[str]:
+    named = [spec.dataset.time, *spec.timing.known_at.values(), *(name for _, name in outcome_times(spec).values())]
+    named += [name for history in spec.timing.history for name in (history.time, history.recorded)]
+    return list(filter(None, named))
 
 
 def feature_columns(spec: Spec) -> list[tuple[str, str]]:

@@ -8,14 +8,15 @@ from typing import Any
 import pyarrow as pa
 
 from audit.data.account import REASONS, Calendar, account
-from audit.data.census import Census, take_census
-from audit.data.classes import Classes, count_labels, resolve_classes
+from audit.data.census import Census, refuse_many_values, take_census
+from audit.data.classes import Classes, count_labels, refuse_many_labels, resolve_classes
 from audit.data.columns import Typist
 from audit.data.features import Feature, find_features
 from audit.data.joins import RepeatedIds, joined
-from audit.data.opening import Opener, open_all
-from audit.data.parts import Parts
+from audit.data.opening import open_all
+from audit.engine.local import Parts
 from audit.errors import InputError
+from audit.io.pieces import Reader
 from audit.result.provenance import Input
 from audit.result.rows import LEFT_OUT, Rows
 from audit.spec.dataset import TaskName
@@ -49,16 +50,16 @@ class Frames:
     histories: list[Parts]
 
 
-def load_table(spec: Spec, open_source: Opener, now: datetime) -> tuple[Table, Frames]:
+def load_table(spec: Spec, reader: Reader, now: datetime) -> tuple[Table, Frames]:
     declared = declared_task(spec)
     if declared:
         refuse_foreign_keys(spec, declared)
-    sources = open_all(spec, open_source)
+    sources = open_all(spec, reader)
     features, ignored = find_features(spec, sources.dataset)
     inputs = [each for source in sources.all for each in source.inputs]
     own_models = [index for index, model in enumerate(spec.models) if model.source is None]
     spec = _without_sources(spec)
-    typist = Typist(spec, None, declared == "regression", zeros_matter=False)
+    typist = Typist(spec, sources.dataset.schema, declared == "regression", zeros_matter=False)
     try:
         parts, histories = joined(typist, sources, features, own_models)
     except RepeatedIds:
@@ -70,12 +71,17 @@ def load_table(spec: Spec, open_source: Opener, now: datetime) -> tuple[Table, F
     classes = None
     if declared != "regression":
         names = {f"predicted:{index}": each.predicted for index, each in enumerate(spec.models) if each.predicted}
-        counts = parts.sum(partial(count_labels, names={"label": spec.dataset.target, **names}))
+        names = {"label": spec.dataset.target, **names}
+        counts = parts.sum(partial(count_labels, names=names))
+        for column, name in names.items():
+            refuse_many_labels(name, len(counts[column]))
         task, classes = resolve_classes(spec, declared, counts)
         refuse_foreign_keys(spec, task)
     calendar = Calendar.of(spec, now)
     parts = parts.map(partial(account, spec=spec, classes=classes, calendar=calendar))
     census = parts.sum(partial(take_census, classes=len(classes.names) if classes else 0))
+    for name, values in census["values"].items():
+        refuse_many_values(name, len(values))
     table = Table(spec, task, classes, features, ignored, calendar, census, inputs)
     _refuse_nothing_to_judge(table)
     return table, Frames(parts, histories)

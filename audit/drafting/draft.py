@@ -4,12 +4,13 @@ import os
 from pathlib import Path
 from typing import Any
 
-from audit.data.headers import Request
-from audit.data.sources import open_in_memory
 from audit.drafting.guessing import Guesser
 from audit.drafting.layout import spec_lines
 from audit.errors import InputError
 from audit.history.store import folder_name
+from audit.io.headers import Request
+from audit.io.pieces import Reader
+from audit.io.sources import open_source
 from audit.pipeline import Circumstances, run_audit
 from audit.result.record import Result
 from audit.spec.loading import load_spec
@@ -52,13 +53,10 @@ def draft(
 def _guesser(data: str, predictions: str | None, target: str | None, read: dict[str, str]) -> Guesser:
     options = load_spec({"dataset": {"source": data, "target": "?", "read": read}}).spec.dataset.read
     known = [target] if target else []
-    table = open_in_memory(data, "dataset", Request(options, known, known), Path())
+    reader = Reader(Path())
+    table = open_source(data, Request(options, "dataset", known, known), reader)
     table.require(("--target", name) for name in known)
-    if predictions is None:
-        return Guesser(table, None, options)
-    return Guesser(
-        table, open_in_memory(predictions, "predictions", Request(options, is_dataset=False), Path()), options
-    )
+    return Guesser(table, open_source(predictions, Request(options, "predictions"), reader) if predictions else None)
 
 
 def _tried(spec: dict[str, Any]) -> tuple[dict[str, Any], Result]:

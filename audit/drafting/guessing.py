@@ -8,14 +8,11 @@ import numpy as np
 import pandas as pd
 
 from audit.data.classes import PAIRS
-from audit.data.headers import is_saved_index, plain
-from audit.data.kinds import column_kind
-from audit.data.numbers import parse_numbers
-from audit.data.sources import Source
 from audit.data.splits import SPLIT_WORDS, TEST
-from audit.data.texts import MISSING_WORDS, categories, label_key
 from audit.errors import InputError
-from audit.spec.dataset import Read
+from audit.io.headers import is_saved_index, plain
+from audit.io.sources import Source
+from audit.io.text import MISSING_WORDS, categories, label_key
 
 _TARGETS = r"y|y true|label|target|outcome|actual|truth|ground truth|obs|observed|class|response"
 _EVENTS = (
@@ -28,14 +25,19 @@ _ENTITIES = r"\b(id|customer|client|user|account|patient|subject|person|househol
 _MOST_CLASSES = 50
 
 
+def _cells(source: Source, name: str) -> Any:
+    """A whole column, of a source that is in memory."""
+    return source.parts.sum(lambda raw: raw[name])
+
+
 class Guesser:
-    def __init__(self, data: Source, predictions: Source | None, options: Read) -> None:
-        self.data, self.scored, self.options = data, predictions or data, options
-        self.names: list[str] = [name for name in data.head.column_names if not is_saved_index(name)]
+    def __init__(self, data: Source, predictions: Source | None) -> None:
+        self.data, self.scored = data, predictions or data
+        self.names: list[str] = [name for name in data.columns if not is_saved_index(name)]
         self.counts = cache(self._counts)
 
     def _counts(self, name: str, scored: bool = False) -> dict[str, int]:
-        counts = categories((self.scored if scored else self.data).head[name]).value_counts()
+        counts = categories(_cells(self.scored if scored else self.data, name)).value_counts()
         return {value: rows for value, rows in counts.items() if rows}
 
     def _labels(self, name: str, scored: bool = False) -> set[str]:
@@ -43,9 +45,9 @@ class Guesser:
         return set(map(label_key, list(values)[:1_000])) - set(MISSING_WORDS)
 
     def _numbers(self, source: Source, name: str) -> Any:
-        if column_kind(source.head[name], self.options, source.decimal) != "number":
+        if source.schema.columns[name].kind != "number":
             return None
-        return parse_numbers(source.head[name], name, self.options.decimal, source.decimal or ".")[0]
+        return source.schema.numbers(_cells(source, name), name)[0]
 
     def target(self) -> str:
         """By its name, else as the column that the predictions follow most closely, else by its place."""
@@ -73,11 +75,7 @@ class Guesser:
     def _prediction_names(self, taken: set[str]) -> list[str]:
         """The likeliest first: named like a prediction, and in the predictions' own file where there is one."""
         ours, taken = set(map(plain, self.names if self.scored is not self.data else ())), set(map(plain, taken))
-        names = [
-            name
-            for name in self.scored.head.column_names
-            if plain(name) not in taken | ours and not is_saved_index(name)
-        ]
+        names = [name for name in self.scored.columns if plain(name) not in taken | ours and not is_saved_index(name)]
         hinted = [name for name in names if re.search(_PREDICTIONS, plain(name))]
         return list(dict.fromkeys([*hinted, *names])) if ours else hinted
 
@@ -93,10 +91,10 @@ class Guesser:
         """For each row of the dataset, its row among the predictions; else -1."""
         if self.scored is self.data or not (id := self.id()):
             return np.arange(self.data.rows) if self.scored.rows == self.data.rows else np.full(self.data.rows, -1)
-        theirs = next(name for name in self.scored.head.column_names if plain(name) == plain(id))
-        keys = pd.Index(np.asarray(categories(self.scored.head[theirs])))
+        theirs = next(name for name in self.scored.columns if plain(name) == plain(id))
+        keys = pd.Index(np.asarray(categories(_cells(self.scored, theirs))))
         return (
-            keys.get_indexer(np.asarray(categories(self.data.head[id])))
+            keys.get_indexer(np.asarray(categories(_cells(self.data, id))))
             if keys.is_unique
             else np.full(self.data.rows, -1)
         )
@@ -105,12 +103,12 @@ class Guesser:
         """From 0 to 1: correlation with a probability, explained variance for a value, or agreement beyond chance."""
         at = np.flatnonzero(self._scored_rows >= 0)
         predicted, actual = self._numbers(self.scored, prediction), self._numbers(self.data, name)
-        codes = categories(self.data.head[name])[at]
+        codes = categories(_cells(self.data, name))[at]
         if len(at) < 10:
             return 0
         if self._labels(prediction, True) <= self._labels(name) and len(self._labels(name)) <= _MOST_CLASSES:
             agreed = np.mean(
-                np.asarray(codes) == np.asarray(categories(self.scored.head[prediction]))[self._scored_rows[at]]
+                np.asarray(codes) == np.asarray(categories(_cells(self.scored, prediction)))[self._scored_rows[at]]
             )
             return float(agreed)
         if predicted is None:
@@ -140,7 +138,7 @@ class Guesser:
 
     def _is_code(self, name: str) -> bool:
         """Such as an aircraft's tail number: text with digits in it, and many values that each come a few times."""
-        if column_kind(self.data.head[name], self.options, self.data.decimal) != "category":
+        if self.data.schema.columns[name].kind != "category":
             return False
         values = self.counts(name)
         return _MOST_CLASSES * 4 < len(values) < self.data.rows / 2 and bool(
@@ -161,7 +159,7 @@ class Guesser:
         return {"positive": min(counts, key=lambda value: (label_key(value) != usual, counts[value]), default="1")}
 
     def id(self) -> str | None:
-        shared = {plain(name) for name in self.scored.head.column_names}
+        shared = {plain(name) for name in self.scored.columns}
         names = [name for name in self.names if plain(name) in shared]
         hinted = [name for name in names if re.search(_IDS, plain(name)) or re.search(_IDS, name)]
         candidates = hinted if self.scored is self.data else [*hinted, *names]
@@ -169,15 +167,13 @@ class Guesser:
 
     def split(self) -> str | None:
         for name in self.names:
-            first = str(self.data.head[name][0]).strip().casefold()
+            first = str(_cells(self.data, name)[0]).strip().casefold()
             if first in SPLIT_WORDS and {SPLIT_WORDS.get(label, -1) for label in self._labels(name)} - {0, 1} == {TEST}:
                 return name
         return None
 
     def time(self) -> str | None:
-        dates = [
-            name for name in self.names if column_kind(self.data.head[name], self.options, self.data.decimal) == "date"
-        ]
+        dates = [name for name in self.names if self.data.schema.columns[name].kind == "date"]
         dates = [name for name in dates if not re.search("birth|dob", plain(name))]
         return next((name for name in dates if re.search(_DECIDED, plain(name))), dates[0] if dates else None)
 
@@ -187,7 +183,7 @@ class Guesser:
         by_class = {
             label: name
             for label in (labels if len(labels) <= _MOST_CLASSES else ())
-            for name in self.scored.head.column_names
+            for name in self.scored.columns
             if name not in taken and re.fullmatch(rf"(\W*{_PREDICTIONS}\W*)?{re.escape(plain(label))}", plain(name))
         }
         candidates = [name for name in self._prediction_names(taken) if self._is_prediction(name)]

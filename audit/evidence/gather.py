@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from audit.data.features import Feature
-from audit.data.parts import Parts
 from audit.data.splits import TEST
 from audit.data.table import Frames, Table
+from audit.engine.local import Parts
 from audit.evidence.entities import EntityCounts, add_last_outcome, count_entities, design_effect, look_up_history
 from audit.evidence.helpers import Helpers, fit_helpers
 from audit.evidence.judged import Exact, Judge, Listed, ModelSums

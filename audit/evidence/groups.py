@@ -7,8 +7,8 @@ import pandas as pd
 
 from audit import limits
 from audit.data.splits import recode
-from audit.data.texts import label_key
 from audit.evidence.identifiers import is_identifier
+from audit.io.text import label_key
 from audit.spec.dataset import Dataset
 from audit.stats.arrays import Array
 from audit.wording import natural_order

@@ -7,7 +7,7 @@ from typing import Literal, TypedDict
 import numpy as np
 import pandas as pd
 
-from audit.data.clock import instant, shifted
+from audit.clock import instant, shifted
 from audit.data.splits import NONE, TEST
 from audit.data.table import Table
 from audit.spec.values import Length

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from audit.data.columns import frame
-from audit.data.parts import Parts
 from audit.data.splits import NONE, TEST
 from audit.data.table import Table
+from audit.engine.local import Parts
 from audit.evidence.judged import Judge, Sliced, columns_of, identify
 from audit.evidence.prepared import Prepared
 from audit.evidence.sample import sample_rates

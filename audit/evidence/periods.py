@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from audit.data.clock import DAY, day_starts, show_time
+from audit.clock import DAY, day_starts, show_time
 from audit.data.splits import NONE
 from audit.stats.arrays import Array, bin_of
 from audit.stats.tally import Span

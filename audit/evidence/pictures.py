@@ -3,7 +3,7 @@
 import numpy as np
 
 from audit import limits, wording
-from audit.data.clock import show_time
+from audit.clock import show_time
 from audit.evidence.plan import Plan
 from audit.evidence.probes import Probe
 from audit.stats.arrays import Array

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from audit.data.clock import day_starts
+from audit.clock import day_starts
 from audit.data.splits import TEST
 from audit.data.table import Table
 from audit.evidence.groups import Grouping

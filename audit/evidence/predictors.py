@@ -26,9 +26,8 @@ def make_task(table: Table, sample: Rows, rows_by_day: Array) -> Task:
         capacity = _capacity_share(decision.capacity, table.rows.evaluated, int(np.count_nonzero(rows_by_day)))
         return Binary(classes.names, decision, Policy(decision.costs, capacity), len(rows_by_day))
     matrix = np.zeros((len(classes.names),) * 2)
-    for actual, costs in decision.costs.items():
-        for predicted, cost in costs.items():
-            matrix[classes.code(actual, "decision.costs"), classes.code(predicted, "decision.costs")] = cost
+    for actual, costs in zip(classes.codes_of(decision.costs, "decision.costs"), decision.costs.values(), strict=True):
+        matrix[actual, classes.codes_of(costs, "decision.costs")] = list(costs.values())
     return Multiclass(classes.names, decision, matrix if decision.costs else None)
 
 

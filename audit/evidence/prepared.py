@@ -53,7 +53,7 @@ def _outputs(typed: pd.DataFrame, table: Table) -> Rows:
     """Numbered by class in place of their order in the spec, and turned so that a high score is positive."""
     outputs = {}
     for index, model in enumerate(table.spec.models):
-        codes = [table.classes.code(name, "model") for name in model.class_scores] if table.classes else []
+        codes = table.classes.codes_of(model.class_scores, "model.class_scores") if table.classes else []
         for at in range(len(model.outputs)):
             values = typed[f"output:{index}:{at}"].to_numpy()
             outputs[f"output:{index}:{codes[at] if codes else 0}"] = (

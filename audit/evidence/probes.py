@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from audit.data.clock import DAY
+from audit.clock import DAY
 from audit.data.table import Table
 from audit.evidence.identifiers import is_identifier, is_numeric_identifier
 from audit.spec.dataset import Dataset

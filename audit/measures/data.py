@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from audit.data.clock import instant, show_time
+from audit.clock import instant, show_time
 from audit.data.splits import TEST
 from audit.data.table import Table
 from audit.result.record import Data

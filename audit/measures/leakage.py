@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from audit.data.clock import SECOND, show_time
+from audit.clock import SECOND, show_time
 from audit.data.splits import TEST, TRAIN
 from audit.evidence.timing import BACKFILLED, LATE, OUTCOME_FIRST, UNDECIDED, UNKNOWN
 from audit.measures.slices import Slicer

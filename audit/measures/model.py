@@ -26,8 +26,8 @@ def describe_model(evidence: Evidence, model: Scored) -> ModelRecord:
     )
     if declared.class_weight and table.classes:
         weights = np.ones(len(table.classes.names))
-        for name, weight in declared.class_weight.items():
-            weights[table.classes.code(name, "model.class_weight")] = weight
+        codes = table.classes.codes_of(declared.class_weight, "model.class_weight")
+        weights[codes] = list(declared.class_weight.values())
         record.class_weighting = calibration.class_weighting(model, weights)
     if scores := _scores(model.tallies):
         steps = int(np.clip(table.rows.evaluated // 10, 2, _QUANTILES))

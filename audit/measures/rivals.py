@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from audit.data.clock import instant
+from audit.clock import instant
 from audit.data.splits import TEST
 from audit.evidence.gather import Evidence
 from audit.evidence.helpers import LAST_OUTCOME, SCORECARD, SINGLE, WITH_LEAKS

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from audit.data.in_memory import to_arrow
 from audit.errors import InputError
+from audit.io.in_memory import to_arrow
 
 
 def aligned(given: dict[str, Any]) -> dict[str, pd.DataFrame]:

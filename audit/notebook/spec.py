@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from audit.data.classes import PAIRS, find_label
-from audit.data.texts import label_key
 from audit.errors import InputError, nearest
+from audit.io.text import label_key
 from audit.notebook.arrays import aligned, one_column
 from audit.spec.dataset import Dataset, Timing
 from audit.spec.decision import Decision
@@ -110,10 +110,13 @@ def _predictions(
         )
     labels = [label_key(name) for name in names]
     usual = next((pair[1] for pair in PAIRS if set(pair) == set(labels)), None)
-    found = find_label(str(spec["dataset"].get("positive", usual)), labels)
+    wanted = str(spec["dataset"].get("positive", usual))
+    found = find_label(wanted, labels)
     if found is None:
         raise InputError(f"Say which of the classes {names} the model looks for, with positive=.")
-    at = labels.index(found)
+    at = names.index(wanted) if wanted in names else labels.index(found)
+    if labels[0] == labels[1]:  # such as a and A, which the model tells apart
+        spec["dataset"]["negative"] = names[1 - at]
     spec["dataset"]["positive"] = names[at]
     name = f"{spec['model'].get('name', 'Scores')} from column {at}, for class “{names[at]}”"
     return {"score": added("score", table.iloc[:, at]), "name": name}

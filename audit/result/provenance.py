@@ -12,7 +12,9 @@ class Input(Part):
     name: str
     sha256: str
     rows: int
-    skipped: int = 0  # lines passed over as titles, totals or notes
+    skipped: int = 0  # lines passed over as titles, totals or notes, or all those of a copy
+    total_rows: list[int] = []  # the first ten totals, counting from the row below the header
+    copy_of: str | None = None  # an earlier file of the same source
 
 
 class Provenance(Part):

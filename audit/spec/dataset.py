@@ -30,6 +30,7 @@ class Read(Section):
     date_format: str | None = None
     timezone: Zone | None = None
     decimal: Literal[".", ","] | None = None
+    totals: Literal["skip", "keep"] = "skip"
 
 
 class Labels(Section):

@@ -76,6 +76,8 @@ def _between(stored: Result, fresh: Result) -> list[str]:
         for each in after
         if not {each.name, each.sha256} & known
     ]
+    if stored.provenance.versions.get("prediction-audit") != audit.__version__:
+        fresh = _without_later_rules(fresh, stored)
     ignored = {"provenance": {"time", "versions", "engine", "overrides", "spec_sha256", "inputs"}}
     changed = list(
         differing(stored.model_dump(mode="json", exclude=ignored), fresh.model_dump(mode="json", exclude=ignored))
@@ -83,6 +85,13 @@ def _between(stored: Result, fresh: Result) -> list[str]:
     if len(changed) > _SHOWN:
         changed[_SHOWN:] = [f"And {len(changed) - _SHOWN:,} more values."]
     return found + changed
+
+
+def _without_later_rules(fresh: Result, stored: Result) -> Result:
+    """A rule that the report's version did not have is a difference only if it finds a problem."""
+    kept = {rule.id for rule in stored.rules} | {finding.rule for finding in fresh.findings if finding.is_problem}
+    findings = [finding for finding in fresh.findings if finding.rule in kept]
+    return fresh.model_copy(update={"findings": findings, "rules": [rule for rule in fresh.rules if rule.id in kept]})
 
 
 def differing(stored: Any, fresh: Any, place: str = "") -> Iterator[str]:

@@ -60,6 +60,24 @@ def left_out(case: Case, *, warn_above: float = 0.01, fail_above: float = 0.2) -
 
 
 @rule(
+    "data.repeated-file",
+    "No file is there twice",
+    why="A file that was delivered twice may have been trained on twice, and may stand where another is missing.",
+    remedy="Remove the copy, and check that no other file is missing.",
+    needs_model=False,
+)
+def repeated_file(case: Case) -> Iterator[Said]:
+    """Warns for each file of a folder or glob that has an earlier one's bytes, or its name and rows in another format.
+    The audit reads only the first."""
+    copies = {(each.name, each.copy_of): each for each in case.result.provenance.inputs if each.copy_of}
+    for copy in copies.values():
+        message = f"{quoted(copy.name)} repeats {quoted(str(copy.copy_of))}, so its rows were counted once."
+        yield say("warn", message, subject=copy.name, rows=copy.skipped)
+    if not copies:
+        yield say("pass", "No source holds a file twice.")
+
+
+@rule(
     "data.unmatched-labels",
     "Label records find their rows",
     why="Under `absent: negative`, a positive whose id is spelled differently turns into a negative unseen.",

@@ -10,10 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from audit.data.column_types import plain_types
-from audit.data.headers import INDEX
-from audit.data.texts import among_text, as_text
 from audit.errors import InputError
+from audit.io.column_types import plain_types
+from audit.io.headers import INDEX
+from audit.io.text import among_text, as_text
 
 
 def is_dask_frame(source: Any) -> bool:

@@ -14,7 +14,7 @@ import pandas as pd
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster, get_client
 
-from audit.data.parts import Parts
+from audit.engine.local import Parts
 from audit.errors import InputError
 from audit.stats.tally import add
 

@@ -10,13 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from audit import limits
 from audit.errors import InputError
+from audit.io.size import refuse_too_wide
 from audit.spec.dataset import Read
 
-Contents = tuple[pa.Table, int]  # and how many lines were passed over as titles, totals or notes
 SEARCHED_ROWS = 100
-TOTAL = re.compile(r"\W*((grand |sub-?)?totals?|sum|summe|gesamt|totale?s?|totaal)\b", re.IGNORECASE)
+_TOTAL = re.compile(r"\W*((grand |sub-?)?totals?|sum|summe|gesamt|totale?s?|totaal)\W*", re.IGNORECASE)
 COMMENT = re.compile(r"#\s|##")  # and not an id such as #123, or a column named #
 _PROSE = re.compile(r"\s*#|.*[^\W\d].*[ :]")
 INDEX = "(index)"  # a pandas index with no name, however it was saved
@@ -29,9 +28,23 @@ class Request:
     """What the spec tells a reader about a source."""
 
     options: Read
+    role: str = "dataset"
     required: Sequence[str] = ()  # the columns by which the header is recognised
     spellings: Sequence[str] = ()  # every column that the spec names
-    is_dataset: bool = True  # `read.sheet` binds it; other sources may sit on other sheets
+    numbers: Sequence[str] = ()  # this and the next: the columns that the spec says hold such
+    times: Sequence[str] = ()
+    summed: Sequence[str] = ()  # the outcome and the predictions, by which a total is told from a case
+
+
+@dataclass(frozen=True)
+class Contents:
+    table: pa.Table
+    skipped: int = 0  # lines passed over as titles or notes
+    separator: str | None = None  # of a text file; empty for a workbook
+
+
+def no_table(name: str) -> InputError:
+    return InputError(f"'{name}' holds no table. It needs a header and at least one row.")
 
 
 def plain(name: str) -> str:
@@ -42,10 +55,11 @@ def is_saved_index(name: str) -> bool:
     return bool(_SAVED_INDEX.fullmatch(name))
 
 
-def is_remark(cells: Sequence[str]) -> bool:
-    """A total, or a note on a line of its own."""
+def is_remark(cells: Sequence[str], width: int) -> bool:
+    """A note on a line of its own, or a row with gaps that opens with the bare word Total, whatever it adds up to."""
     filled = [cell for cell in cells if cell.strip()]
-    return not filled or bool(TOTAL.match(filled[0]) or (len(filled) == 1 and _PROSE.match(filled[0])))
+    is_note = len(filled) == 1 and _PROSE.match(filled[0])
+    return not filled or bool(is_note or (len(filled) < width and _TOTAL.fullmatch(filled[0])))
 
 
 def find_header(rows: Sequence[Sequence[str]], required: Iterable[str]) -> tuple[tuple[int, int], int]:
@@ -69,11 +83,10 @@ def _is_full(row: Sequence[str], filled: int, width: int) -> bool:
     return filled >= max(width - 1, 1) and (filled >= min(width, 2) or not row[0].strip())
 
 
-def respell(table: pa.Table, spellings: Sequence[str], source: str) -> pa.Table:
-    """Gives the columns the spec's spelling, where they differ from it only in case and spaces."""
-    if table.num_columns > limits.COLUMNS:
-        raise InputError(f"'{source}' has {table.num_columns:,} columns, and the limit is {limits.COLUMNS:,}.")
-    names = [" ".join(name.split()) or f"column {at + 1} (no name)" for at, name in enumerate(table.column_names)]
+def respelled(written: Sequence[str], spellings: Sequence[str], source: str) -> list[str]:
+    """Columns' names in the spec's spelling, where they differ from it only in case and spaces."""
+    refuse_too_wide(len(written), source)
+    names = [" ".join(name.split()) or f"column {at + 1} (no name)" for at, name in enumerate(written)]
     if INDEX not in names and (saved := [name for name in names if name in _FIRST_INDEX and name not in spellings]):
         names[names.index(saved[0])] = INDEX
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
@@ -81,27 +94,23 @@ def respell(table: pa.Table, spellings: Sequence[str], source: str) -> pa.Table:
     present, alike = set(names), Counter(map(plain, names))
     spelled = {plain(name): name for name in reversed(spellings) if name not in present}
     taken = set(spellings)
-    return table.rename_columns(
-        [spelled.get(plain(name), name) if alike[plain(name)] == 1 and name not in taken else name for name in names]
-    )
+    return [spelled.get(plain(name), name) if alike[plain(name)] == 1 and name not in taken else name for name in names]
 
 
-def without_furniture(table: pa.Table, has_foot: bool = True) -> Contents:
-    """Drops blank rows, repeated headers, and totals or notes at the foot. Also counts those that were not blank."""
+def drop_non_data_rows(table: pa.Table, has_foot: bool = True) -> tuple[pa.Table, int]:
+    """Drops blank rows, repeated headers, and notes at the foot. Also counts those that were not blank."""
     if table.num_columns < 2:
         return table, 0
     blank = _rows_where(table, lambda column, _: _is_empty(column))
-    header = _rows_where(
-        table, lambda column, name: pc.equal(column, name) if pa.types.is_string(column.type) else None
-    )
+    header = _rows_where(table, lambda column, name: pc.equal(column, name) if column.type == pa.string() else None)
     keep = np.ones(table.num_rows, bool)
     keep[blank] = keep[header] = False
+    foot = np.flatnonzero(keep)[:-11:-1] if has_foot else np.zeros(0, int)
+    columns = [["" if cell is None else str(cell) for cell in each.to_pylist()] for each in table.take(foot).columns]
     remarks = 0
-    for index in np.flatnonzero(keep)[:-11:-1] if has_foot else ():
-        cells = ["" if (cell := column[int(index)].as_py()) is None else str(cell) for column in table.columns]
+    for index, cells in zip(foot, zip(*columns, strict=True), strict=True):
         first = next(at for at, cell in enumerate(cells) if cell.strip())
-        column = table.column(first)
-        if not is_remark(cells) or pc.sum(pc.equal(column, column[int(index)])).as_py() > 1:
+        if not is_remark(cells, table.num_columns) or columns[first].count(cells[first]) > 1:
             break
         keep[index], remarks = False, remarks + 1
     return table if keep.all() else table.filter(keep), remarks + len(header)

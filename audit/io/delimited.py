@@ -1,22 +1,32 @@
-"""CSV and its relatives. Every cell is read as text; the role of its column decides what it means."""
+"""CSV and its relatives. Every cell is read as text; the source's schema decides what it means."""
 
 import csv
 import io
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from audit import limits
-from audit.data.headers import COMMENT, SEARCHED_ROWS, Contents, Request, find_header, is_remark, without_furniture
 from audit.errors import InputError
+from audit.io.headers import (
+    COMMENT,
+    SEARCHED_ROWS,
+    Contents,
+    Request,
+    drop_non_data_rows,
+    find_header,
+    is_remark,
+    no_table,
+)
+from audit.io.size import refuse_too_wide
 
 HEAD_BYTES = 2**21
 FOOT_BYTES = 5_000
+_QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 
 
 @dataclass(frozen=True)
@@ -42,36 +52,33 @@ def find_dialect(text: str, request: Request, name: str) -> Dialect:
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text[:HEAD_BYTES], newline=""), delimiter=separator, skipinitialspace=True)
         rows, lines = [], []
-        try:
+        with suppress(csv.Error):  # a field longer than the module allows: wrong separator, or the header is past
             for row in islice(reader, SEARCHED_ROWS):
                 rows.append(row)
                 lines.append(reader.line_num)
-        except csv.Error:  # a field longer than the module allows: this is not the separator, or the header is past
-            pass
         fit, index = find_header(rows, request.required)
         if fit[1]:
             candidates.append((fit, -lines[index], Dialect(separator, rows[index], lines[index])))
     if not candidates:
-        raise InputError(f"'{name}' holds no table. It needs a header and at least one row.")
+        raise no_table(name)
     dialect = max(candidates, key=lambda candidate: candidate[:2])[2]
-    if len(dialect.names) > limits.COLUMNS:
-        raise InputError(f"'{name}' has {len(dialect.names):,} columns, and the limit is {limits.COLUMNS:,}.")
+    refuse_too_wide(len(dialect.names), name)
     return dialect
 
 
 def read_rows(text: str, dialect: Dialect, name: str, *, has_header: bool = True, has_foot: bool = True) -> Contents:
     titles = list(islice(io.StringIO(text[:HEAD_BYTES], newline=""), dialect.header_lines if has_header else 0))
-    body = text[sum(map(len, titles)) :].rstrip("\x1a")
-    if f'{dialect.separator} "' in body[:HEAD_BYTES]:  # Arrow takes a quotation mark after a space for text
-        body = _quoted_fields(dialect, " *+").sub(r"\g<field>", body)
+    body = _with_standard_quotes(text[sum(map(len, titles)) :].rstrip("\x1a"), dialect.separator)
+    _refuse_stray_quotes(body, dialect, name, len(titles))
     foot = body[-FOOT_BYTES:].splitlines()[-10:] if has_foot else []
     ragged: list[Any] = []
     remarks: list[str] = []
 
-    def judge(row: Any) -> str:
+    def on_ragged(row: Any) -> str:
         cells = row.text.split(dialect.separator)
         if "".join(cells).strip():
-            (remarks if COMMENT.match(row.text) or (row.text in foot and is_remark(cells)) else ragged).append(row)
+            is_note = COMMENT.match(row.text) or (row.text in foot and is_remark(cells, len(dialect.names)))
+            (remarks if is_note else ragged).append(row)
         return "error" if ragged else "skip"
 
     numbered = [str(index) for index in range(len(dialect.names))]
@@ -80,57 +87,71 @@ def read_rows(text: str, dialect: Dialect, name: str, *, has_header: bool = True
             pa.py_buffer((body + "\n").encode()),
             arrow_csv.ReadOptions(column_names=numbered, block_size=2**24),
             arrow_csv.ParseOptions(
-                delimiter=dialect.separator, newlines_in_values='"' in body, invalid_row_handler=judge
+                delimiter=dialect.separator, newlines_in_values='"' in body, invalid_row_handler=on_ragged
             ),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(numbered, pa.string())),
         )
     except pa.ArrowInvalid:
         if not ragged:
             raise
-        _refuse_stray_quotes(body, dialect, name, len(titles))
         line = len(titles) + body.count("\n", 0, body.find(f"\n{ragged[0].text}") + 1) + 1
         raise InputError(
             f"'{name}', line {line}: {ragged[0].actual_columns} fields where the header has {len(numbered)}. "
             "Put quotes around values that hold the separator, and check that the file is complete."
         ) from None
-    if '"' in body and _may_hide_rows(table, dialect):
-        _refuse_stray_quotes(body, dialect, name, len(titles))
-    table, furniture = without_furniture(table.rename_columns(dialect.names), has_foot)
-    return table, furniture + len(remarks) + sum(bool(line.strip(" \r\n,;\t|")) for line in titles[:-1])
+    table, dropped = drop_non_data_rows(table.rename_columns(dialect.names), has_foot)
+    skipped = dropped + len(remarks) + sum(bool(line.strip(" \r\n,;\t|")) for line in titles[:-1])
+    return Contents(table, skipped, dialect.separator)
 
 
-def _may_hide_rows(table: pa.Table, dialect: Dialect) -> bool:
-    """Whether a cell has a line break and a row's worth of separators, or the last one runs to the end of the file."""
-    for column in table.columns:
-        broken = column.filter(pc.or_(pc.match_substring(column, "\n"), pc.match_substring(column, "\r")))
-        if len(broken) and pc.max(pc.count_substring(broken, dialect.separator)).as_py() >= len(dialect.names) - 1:
-            return True
-    return bool(table.num_rows and table.columns[-1][-1].as_py().endswith("\n"))
+def unclosed_field(text: str, separator: str) -> str:
+    """The quoted field within which some lines end, if they do."""
+    text, start = _with_standard_quotes(text, separator), _field_start(separator)
+    return text[_reach(rf'{start}{_QUOTED}|(?!{start})"', text) :]
 
 
-def _quoted_fields(dialect: Dialect, lead: str = "") -> re.Pattern[str]:
-    start = rf"(?<![^{re.escape(dialect.separator)}\r\n])"
-    return re.compile(rf'{start}{lead}(?P<field>"(?P<text>[^"]*+(?:""[^"]*+)*+)(?P<closed>"?))')
+def _field_start(separator: str) -> str:
+    return rf"(?<![^{re.escape(separator)}\r\n])"
+
+
+def _reach(quotation: str, text: str) -> int:
+    """Where the first quotation mark stands that the pattern does not account for; else the text's length."""
+    found = re.match(rf'(?:[^"]++|{quotation})*+', text) if '"' in text else None
+    return found.end() if found else len(text)
+
+
+def _with_standard_quotes(text: str, separator: str) -> str:
+    """Arrow knows neither Spark's backslash before an inner quotation mark, nor a space before an opening one."""
+    if '\\"' in text:
+        doubled = re.sub(r'\\[\\"]', lambda escape: escape[0].replace('\\"', '""'), text)
+        whole_field = rf"{_field_start(separator)}{_QUOTED}(?![^{re.escape(separator)}\r\n])"
+        text = max(text, doubled, key=lambda reading: _reach(whole_field, reading))
+    if f'{separator} "' in text:
+        text = re.sub(rf"{_field_start(separator)} *+({_QUOTED})", r"\1", text)
+    return text
 
 
 def _refuse_stray_quotes(body: str, dialect: Dialect, name: str, lines_above: int) -> None:
     """Arrow lets a field run on to the next quotation mark, and so would take the rows between for one cell."""
-    ends = (dialect.separator, "\r", "\n")
-    for field in _quoted_fields(dialect).finditer(body):
-        text, after = field["text"], body[field.end() : field.end() + 1]
-        breaks = text.count("\n") or text.count("\r")
-        if not field["closed"] or (breaks and (after not in ("", *ends) or _holds_rows(text, breaks, dialect))):
-            line = lines_above + len(body[: field.start() + 1].splitlines())
+    start, ends = _field_start(dialect.separator), (dialect.separator, "\r", "\n")
+    within_a_line = re.compile(rf'(?:[^"]++|{start}"[^"\r\n]*+(?:""[^"\r\n]*+)*+"|(?!{start})")*+')
+    quoted, position = re.compile(_QUOTED), 0 if '"' in body else len(body)
+    while (skipped := within_a_line.match(body, position)) and skipped.end() < len(body):
+        field = quoted.match(body, skipped.end())
+        is_closed = field and body[field.end() : field.end() + 1] in ("", *ends)
+        if not field or not is_closed or _holds_rows(field[0][1:-1], dialect):
+            line = lines_above + len(body[: skipped.end() + 1].splitlines())
             raise InputError(
                 f"'{name}', line {line}: a quotation mark is never closed, so the rows below would be lost in one "
                 "cell. Close or remove it."
             )
+        position = field.end()
 
 
-def _holds_rows(text: str, breaks: int, dialect: Dialect) -> bool:
+def _holds_rows(text: str, dialect: Dialect) -> bool:
     """Two stray marks in one column are valid CSV: ditto marks, or one that opens a note and one that means inches."""
     separator, fields = dialect.separator, len(dialect.names)
-    if text.count(separator) != breaks * (fields - 1):
+    if text.count(separator) != (text.count("\n") or text.count("\r")) * (fields - 1):
         return False
     ends, inner = (separator, "\r", "\n"), text.splitlines()[1:-1]
     like_rows = all(line.count(separator) == fields - 1 and re.search(r"\d", line) for line in inner)

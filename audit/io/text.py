@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,31 @@ import pyarrow.compute as pc
 
 from audit.stats.arrays import Array
 
-MISSING_WORDS = ("", "na", "n/a", "nan", "null", "none", "nat", "<na>", "#n/a", "-", "--", "–", "?", ".", "\\n")
+_MISSING = (
+    "", "NA", "N/A", "NaN", "NULL", "None", "NaT", "<NA>", "-", "--", "–", "?", "\\N",
+    "#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!",  # Excel, and SPSS's exports to it
+    "#NV", "#N/D", "#N/B", "#WERT!", "#ZAHL!", "#BEZUG!", "#VALEUR!", "#NOMBRE!", "#VALOR!", "#¡DIV/0!", "#¡VALOR!",
+    ".", "._", *(f".{letter}" for letter in ascii_uppercase),  # Stata and SAS
+)  # fmt: skip
+MISSING_WORDS = frozenset(word.lower() for word in _MISSING)
 LARGEST_EXACT_FLOAT = 2**53
 
 
 def is_text(kind: Any) -> bool:
     return (kind.value_type if pa.types.is_dictionary(kind) else kind) in (pa.string(), pa.large_string())
+
+
+def matches(text: Any, pattern: str) -> Array:
+    return np.array(pc.match_substring_regex(text, pattern).fill_null(False))
+
+
+def is_missing(text: Any) -> Array:
+    return np.asarray(pc.is_in(pc.utf8_lower(text), pa.array(MISSING_WORDS)))
+
+
+def without_blanks(text: Any) -> Any:
+    """The missing codes as nulls, in their usual spellings, which is quicker than `is_missing`."""
+    return pc.if_else(pc.is_in(text, pa.array(MISSING_WORDS.union(_MISSING))), None, text)
 
 
 def as_text(column: Any) -> Any:

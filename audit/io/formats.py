@@ -1,66 +1,109 @@
-"""From the bytes of one file to an Arrow table."""
+"""From the bytes of one file, or from a source that is no file, to an Arrow table."""
 
 import gzip
 import io
 import zipfile
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pydantic_core import from_json
 
 from audit import limits
-from audit.data import delimited
-from audit.data.headers import INDEX, Contents, Request
-from audit.data.in_memory import arrow_column
-from audit.data.workbook import read_workbook
 from audit.errors import InputError
+from audit.io import delimited
+from audit.io.column_types import plain_types
+from audit.io.database import run_query
+from audit.io.headers import INDEX, Contents, Request
+from audit.io.in_memory import to_arrow
+from audit.io.lakes import DeltaFolder
+from audit.io.locations import File, explained
+from audit.io.records import read_json
+from audit.io.size import BYTES_A_CELL, BYTES_A_ROW
+from audit.io.workbook import read_workbook
+from audit.spec.values import Query, public_name
 
 PARQUET = (".parquet", ".parq", ".pq")
 DELIMITED = (".csv", ".tsv", ".tab", ".txt", ".psv", ".dat", ".data")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_BYTES_A_BYTE = 5  # of working memory, for a file that does not say how many rows it holds
 
 
 def suffix(name: str) -> str:
     return PurePosixPath(name).suffix.lower()
 
 
+def stem(name: str) -> str:
+    """Without the endings that give its format."""
+    return stem(name[: -len(suffix(name))]) if suffix(name) in (*_READERS, ".gz", ".zip") else name
+
+
+def read_table(source: Any) -> Contents:
+    if isinstance(source, DeltaFolder):
+        with explained(public_name(source.address)):
+            source = source.read()
+    return Contents(run_query(source) if isinstance(source, Query) else to_arrow(source))
+
+
 def read_file(content: bytes, name: str, request: Request) -> Contents:
-    try:
+    with explaining_damage(name):
         content, inner = _unpacked(content, name)
         kind = suffix(inner) or (".parquet" if content.startswith(b"PAR1") else ".csv")
         if kind not in _READERS:
             raise InputError(f"Cannot tell the format of '{name}'. Its name must end in one of: {' '.join(_READERS)}.")
+        if kind not in _WORKBOOKS and len(content) < 100 and not content.strip(b" \r\n\xef\xbb\xbf"):
+            return Contents(pa.table({}))
         return _READERS[kind](content, request, inner if kind in _WORKBOOKS else name)
+
+
+@contextmanager
+def explaining_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    except pa.ArrowNotImplementedError as error:
+        raise InputError(f"'{name}' holds something that Arrow cannot read: {str(error)[:200]}") from None
     except (pa.ArrowException, OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile, RuntimeError) as error:
-        if isinstance(error, MemoryError):
+        if type(error).__module__.startswith(("aiohttp", "botocore")):  # those quote the URL
             raise
-        if isinstance(error, pa.ArrowNotImplementedError):
-            raise InputError(f"'{name}' holds something that Arrow cannot read: {str(error)[:200]}") from None
         raise InputError(f"'{name}' is damaged, or is not what its name says: {str(error)[:200]}") from None
 
 
+def memory_needed(file: File) -> int:
+    if suffix(file.name) in PARQUET and not file.filesystem:
+        with file.open() as stream, suppress(pa.ArrowException, OSError):  # reading it will say what is wrong
+            shape = pq.read_metadata(stream)
+            return file.size + int(shape.num_rows * (shape.num_columns * BYTES_A_CELL + BYTES_A_ROW))
+    return file.size * _BYTES_A_BYTE
+
+
 def open_parquet(stream: Any) -> pq.ParquetFile:
-    """Text columns come as dictionaries, whose codes are quick to tally."""
+    """Text comes as dictionaries, whose codes are quick to tally. In nanoseconds, Spark's year 9999 would wrap."""
     metadata = pq.read_metadata(stream)
     text = [field.name for field in metadata.schema.to_arrow_schema() if field.type in (pa.string(), pa.large_string())]
-    return pq.ParquetFile(stream, metadata=metadata, read_dictionary=text)
+    options = {"coerce_int96_timestamp_unit": "us", "page_checksum_verification": True}
+    return pq.ParquetFile(stream, metadata=metadata, read_dictionary=text, **options)
 
 
-def with_range_index(table: pa.Table, first_row: int = 0) -> pa.Table:
-    """pandas stores an index that counts in even steps as a note, and not as a column."""
+def read_row_groups(parquet: pq.ParquetFile, groups: Sequence[int]) -> Contents:
+    above = sum(parquet.metadata.row_group(at).num_rows for at in range(groups[0] if groups else 0))
+    return _with_range_index(parquet.read_row_groups(groups), above, parquet.metadata.num_rows)
+
+
+def _with_range_index(table: pa.Table, first_row: int, file_rows: int) -> Contents:
+    """pandas stores an index that counts in even steps as a note. Arrow keeps the note when it drops or adds rows."""
     for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
         if not isinstance(index, dict) or (index["name"], index["start"], index["step"]) == (None, 0, 1):
             continue
-        if (name := INDEX if index["name"] is None else str(index["name"])) not in table.column_names:
-            values = index["start"] + index["step"] * (first_row + np.arange(table.num_rows))
-            table = table.append_column(name, pa.array(values))
-    return table
+        name = INDEX if index["name"] is None else str(index["name"])
+        if len(range(index["start"], index["stop"], index["step"])) == file_rows and name not in table.column_names:
+            table = table.append_column(name, [index["start"] + index["step"] * (first_row + np.arange(len(table)))])
+    return Contents(plain_types(table))
 
 
 def _unpacked(content: bytes, name: str) -> tuple[bytes, str]:
@@ -87,27 +130,15 @@ def _unpacked(content: bytes, name: str) -> tuple[bytes, str]:
 
 
 def _parquet(content: bytes, request: Request, name: str) -> Contents:
-    return with_range_index(open_parquet(pa.BufferReader(content)).read()), 0
+    parquet = open_parquet(pa.BufferReader(content))
+    return read_row_groups(parquet, range(parquet.num_row_groups))
 
 
 def _arrow(content: bytes, request: Request, name: str) -> Contents:
     opener = pa.ipc.open_file if content.startswith(b"ARROW1") else pa.ipc.open_stream
     table = opener(content).read_all()
     table.validate(full=True)  # the format is mapped, not parsed, so damage would otherwise go unseen
-    return with_range_index(table), 0
-
-
-def _json_lines(content: bytes, request: Request, name: str) -> Contents:
-    """Arrow's own reader is quicker, but refuses the NaN that Python writes, and forgets that a time had a zone."""
-    records = []
-    for number, line in enumerate(delimited.decode(content, request.options.encoding, name).split("\n"), 1):
-        with suppress(ValueError):
-            records += [from_json(line)] if line.strip() else []
-            if not records or isinstance(records[-1], dict):
-                continue
-        raise InputError(f"'{name}', line {number}: not a JSON object. JSON Lines has one object on each line.")
-    names = list(dict.fromkeys(chain.from_iterable(records)))
-    return pa.table([arrow_column([record.get(key) for record in records]) for key in names], names=names), 0
+    return _with_range_index(table, 0, len(table))
 
 
 def _delimited(content: bytes, request: Request, name: str) -> Contents:
@@ -115,11 +146,10 @@ def _delimited(content: bytes, request: Request, name: str) -> Contents:
     return delimited.read_rows(text, delimited.find_dialect(text, request, name), name)
 
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _READERS: dict[str, Callable[[bytes, Request, str], Contents]] = {
     **dict.fromkeys(DELIMITED, _delimited),
     **dict.fromkeys(PARQUET, _parquet),
     **dict.fromkeys((".arrow", ".arrows", ".feather", ".ipc"), _arrow),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), _json_lines),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json),
     **dict.fromkeys(_WORKBOOKS, read_workbook),
 }

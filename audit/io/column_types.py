@@ -1,15 +1,19 @@
 """Arrow has many types. These functions leave only those that the readers of cells expect."""
 
+import re
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from audit.data.texts import among_text, as_text, is_text, printed
+from audit.io.text import among_text, as_text, is_text, printed
 
 _CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
+# pandas makes periods known to Arrow on their first use. Until then, those of a file would be read as integers.
+pa.array(pd.array([], dtype="period[D]"))
 
 
 def plain_types(table: pa.Table) -> pa.Table:
@@ -30,7 +34,10 @@ def _plain(column: Any) -> Any:
         ticks = pa.scalar(timedelta(seconds=1), kind).value
         return pc.divide(column.cast(pa.int64()).cast(pa.float64(), safe=False), ticks)
     if isinstance(kind, pa.ExtensionType):  # pandas's periods and intervals
-        return printed(column.to_pandas().astype(object).where(column.is_valid().to_numpy(), None))
+        values = column.to_pandas()
+        if re.fullmatch(r"period\[([QY]-(?!DEC).*|\d+[DWMQY].*)\]", str(values.dtype)):  # its name hides its days
+            values = values.dt.start_time.dt.strftime("%Y-%m-%d/") + values.dt.end_time.dt.strftime("%Y-%m-%d")
+        return printed(values.astype(object).where(column.is_valid().to_numpy(), None))
     if isinstance(kind, pa.BaseExtensionType) or "_view" in str(kind):  # UUIDs; polars's text, which few kernels take
         plain = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}.get(kind)
         return column.cast(plain) if plain else printed(column.to_pylist())

@@ -1,0 +1,1 @@
+"""Where the partitions of a table are worked on: in this process, or on a Dask cluster."""
