@@ -30,7 +30,7 @@ class Grouping:
             rows[label_key(spelling)] += counts[spelling]
             names[label_key(spelling)] = spelling
         keys = [key for key in rows if rows[key] >= limits.NAMED_ROWS or is_fold]  # folds must stay apart
-        keys.sort(key=lambda key: (not key, natural_order(names[key].casefold()), key))
+        keys.sort(key=lambda key: (not key, natural_order(key), key))
         if is_identifier(column, list(filter(None, names.values())), dataset):
             keys.sort(key=lambda key: (not key, -rows[key]))
             names = {key: f"{'fold' if is_fold else 'group'} {at + 1}" for at, key in enumerate(keys)}

@@ -48,7 +48,7 @@ def no_table(name: str) -> InputError:
 
 
 def plain(name: str) -> str:
-    return re.sub(r"[\s_]+", " ", name).strip().casefold()
+    return " ".join(name.replace("_", " ").split()).casefold()
 
 
 def is_saved_index(name: str) -> bool:
@@ -65,17 +65,17 @@ def is_remark(cells: Sequence[str], width: int) -> bool:
 def find_header(rows: Sequence[Sequence[str]], required: Iterable[str]) -> tuple[tuple[int, int], int]:
     """How well the best row fits as a header (required names held, then width), and its index."""
     wanted = {plain(name) for name in required}
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    filled = [sum(map(bool, map(str.strip, row))) for row in rows]
     usual = Counter(count for count in filled if count).most_common(1)
     width = usual[0][0] if usual else 0
-    fits = [
-        (len(wanted & set(map(plain, row))) if wanted else 0, _is_full(row, count, width) and not COMMENT.match(row[0]))
-        for row, count in zip(rows, filled, strict=True)
-    ]
-    if not fits:
-        return (0, 0), 0
-    index = fits.index(max(fits))
-    return (fits[index][0], min(filled[index], width)), index
+    best, index = (0, False), 0
+    for at, (row, count) in enumerate(zip(rows, filled, strict=True)):
+        fit = len(wanted.intersection(map(plain, row))), _is_full(row, count, width) and not COMMENT.match(row[0])
+        if fit > best:
+            best, index = fit, at
+        if best == (len(wanted), True):
+            break
+    return (best[0], min(filled[index], width) if rows else 0), index
 
 
 def _is_full(row: Sequence[str], filled: int, width: int) -> bool:

@@ -1,6 +1,5 @@
 """Cells as numbers, in the ways that people and spreadsheets write them."""
 
-from collections import Counter
 from contextlib import suppress
 from typing import Any
 
@@ -39,27 +38,22 @@ def _cast(text: Any, mark: str) -> Any:
     return None
 
 
-def count_number_forms(column: Any) -> Counter[str]:
-    """The cells of a text column that are numbers, by form.
+def number_forms(values: pa.Array) -> dict[str, Array]:
+    """Which texts, of which none is missing, are numbers of each form.
 
-    `.` and `,` show that mark to be the decimal one. `1.234` and `1,234` can be read in two ways. The rest are
-    `unmarked`.
+    `.` and `,` show that mark to be the decimal one. `1.234` and `1,234` can be read in two ways.
     """
-    text = without_blanks(as_text(column))
     for mark in ".,":
-        if (numbers := _cast(text, mark)) is not None:
-            text = text.filter(pc.invert(pc.is_nan(numbers)))
-            unmarked = int(matches(text, rf"^[^{mark}]*$|\.\d+[eE]").sum())
-            two_ways = int(matches(text, _TWO_WAYS.format(mark)).sum())
-            return +Counter({"unmarked": unmarked, f"1{mark}234": two_ways, mark: len(text) - unmarked - two_ways})
-    codes, values = distinct(column)
-    values, rows = _undecorated(values), np.bincount(codes, minlength=len(values))
-    patterns = {"unmarked": _UNMARKED} | {f"1{mark}234": _TWO_WAYS.format(mark) for mark in ".,"}
-    forms: Counter[str] = Counter()
-    for form, pattern in (patterns | {mark: _written_with(mark) for mark in ".,"}).items():
-        found = matches(values, pattern)
-        forms[form], rows[found] = int(rows[found].sum()), 0
-    return +forms
+        if _cast(values, mark) is not None:  # then fewer tests tell them apart
+            unmarked, two_ways = (
+                matches(values, each) for each in (rf"^[^{mark}]*$|\.\d+[eE]", _TWO_WAYS.format(mark))
+            )
+            return {"unmarked": unmarked, f"1{mark}234": two_ways, mark: ~unmarked & ~two_ways}
+    values = _undecorated(values)
+    forms = {"unmarked": matches(values, _UNMARKED)}
+    forms |= {f"1{mark}234": matches(values, _TWO_WAYS.format(mark)) for mark in ".,"}
+    others = ~np.any(list(forms.values()), 0)
+    return forms | {mark: matches(values, _written_with(mark)) & others for mark in ".,"}
 
 
 def parse_numbers(column: Any, mark: str, *, only_mark: bool = False) -> tuple[Array, Array | None]:

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from audit.clock import DAY
-from audit.io.numbers import count_number_forms, parse_numbers
+from audit.io.numbers import number_forms, parse_numbers
 from audit.io.text import distinct, is_missing, is_text, matches
 from audit.io.times import TimeFormat, epoch_units, read_times
 
@@ -20,8 +20,8 @@ _TRIED_VALUES = 200
 @dataclass
 class Profile:
     cells: Counter[str] = field(default_factory=Counter)  # `filled`; of those, `time` and `two capitals`
-    numbers: Counter[str] = field(default_factory=Counter)  # cells, by the forms of `count_number_forms`
-    number_values: set[float] = field(default_factory=set)
+    numbers: Counter[str] = field(default_factory=Counter)  # cells, by the forms of `number_forms`
+    number_texts: set[str] = field(default_factory=set)
     words: set[str] = field(default_factory=set)  # the text that is no number
     numeric_days: set[str] = field(default_factory=set)
     epoch_units: Counter[str] = field(default_factory=Counter)
@@ -59,21 +59,20 @@ def _add_text(profile: Profile, column: Any, date_format: str | None) -> bool:
     profile.cells["filled"] = int(rows.sum())
     if not len(values):
         return False
-    profile.cells["two capitals"] = int(rows[matches(values, "^[A-Z]{2}$")].sum())
+    if matches(values[:1], "^[A-Z]{2}$").all():
+        profile.cells["two capitals"] = int(rows[matches(values, "^[A-Z]{2}$")].sum())
     # A spread of the values, and the commonest, spare a column of free text the closer looks.
-    tried = pa.chunked_array([values.take(np.r_[rows.argmax(), 0 : len(values) : len(values) // _TRIED_VALUES + 1])])
-    has_digits = matches(tried, r"\d").any()
-    if not (has_digits and count_number_forms(tried)):
-        profile.words = set(values[:MANY_VALUES].to_pylist())
-    else:
-        profile.numbers = count_number_forms(column)
-        all_numbers = profile.numbers.total() == profile.cells["filled"]
-        numbers, stray = parse_numbers(pa.chunked_array([values[: 20 * MANY_VALUES] if all_numbers else values]), ".")
-        profile.number_values = set(pd.unique(numbers[~np.isnan(numbers)])[:MANY_VALUES].tolist())
-        profile.words = set() if stray is None else set(values.filter(stray)[:MANY_VALUES].to_pylist())
-        if all_numbers:
-            return False
-    return bool(has_digits and not np.isnan(read_times(tried, TimeFormat(date_format)).first).all())
+    tried = values.take(np.r_[rows.argmax(), 0 : len(values) : len(values) // _TRIED_VALUES + 1])
+    has_digits, is_number = matches(tried, r"\d").any(), np.zeros(len(values), bool)
+    if has_digits and (len(values) < _TRIED_VALUES or any(map(np.any, number_forms(tried).values()))):
+        for form, found in number_forms(values).items():
+            profile.numbers += Counter({form: int(rows[found].sum())})
+            is_number |= found
+    profile.number_texts = set(values.filter(is_number)[:MANY_VALUES].to_pylist())
+    profile.words = set(values.filter(~is_number)[:MANY_VALUES].to_pylist())
+    if not has_digits or is_number.all():
+        return False
+    return not np.isnan(read_times(pa.chunked_array([tried]), TimeFormat(date_format)).first).all()
 
 
 def _add_times(profile: Profile, column: Any, date_format: str | None) -> None:

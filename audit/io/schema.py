@@ -130,7 +130,7 @@ def _without_missing(column: Any) -> Any:
 def _kind(profile: Profile) -> Kind:
     """Words leave a column numeric if they are a small share, or a few codes beside many different numbers."""
     filled, numbers = profile.cells["filled"], profile.numbers.total()
-    many_numbers = len(profile.number_values) >= MANY_VALUES or profile.numbers["typed"] >= MANY_VALUES
+    many_numbers = len(profile.number_texts) >= MANY_VALUES or profile.numbers["typed"] >= MANY_VALUES
     if profile.numbers and (numbers >= _USUAL_SHARE * filled or (many_numbers and len(profile.words) < MANY_VALUES)):
         return "number"
     is_dated = profile.cells["time"] >= _USUAL_SHARE * filled and "time" in profile.cells
@@ -144,7 +144,7 @@ def _marks_shown(numeric: dict[str, Profile], declared: Collection[str], has_sem
         for mark in {".", ","} & set(profile.numbers):
             if name in declared:
                 marks.add(mark)
-            elif len(profile.number_values) >= MANY_VALUES:
+            elif len(profile.number_texts) >= MANY_VALUES:
                 marks.add(mark if mark == "." or has_semicolons else None)  # elsewhere a comma only raises doubt
     return marks - {None} if "," in marks else marks
 

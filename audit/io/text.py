@@ -20,6 +20,8 @@ _MISSING = (
     ".", "._", *(f".{letter}" for letter in ascii_uppercase),  # Stata and SAS
 )  # fmt: skip
 MISSING_WORDS = frozenset(word.lower() for word in _MISSING)
+_BLANKS = pa.array(MISSING_WORDS.union(_MISSING))
+_NO_TEXT = pa.scalar(None, pa.string())
 LARGEST_EXACT_FLOAT = 2**53
 
 
@@ -32,12 +34,12 @@ def matches(text: Any, pattern: str) -> Array:
 
 
 def is_missing(text: Any) -> Array:
-    return np.asarray(pc.is_in(pc.utf8_lower(text), pa.array(MISSING_WORDS)))
+    return np.asarray(pc.is_in(pc.utf8_lower(text), _BLANKS))
 
 
 def without_blanks(text: Any) -> Any:
     """The missing codes as nulls, in their usual spellings, which is quicker than `is_missing`."""
-    return pc.if_else(pc.is_in(text, pa.array(MISSING_WORDS.union(_MISSING))), None, text)
+    return pc.if_else(pc.is_in(text, _BLANKS), _NO_TEXT, text)
 
 
 def as_text(column: Any) -> Any:

@@ -20,10 +20,10 @@ from audit.stats.arrays import Array
 _TICKS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}  # in microseconds
 _EXCEL_DAYS_BEFORE_1970 = 25_569
 _NO_DATE = r"^(0000-00-00|0?0\D0?1\D1900|0?1\D0?0\D1900)"  # as MySQL and Excel write a zero
-_PIECES = (
-    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>.*?)"
-    r"(?:(?:,? +|T| at )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?\s*(?P<half>[ap]\.?m\.?)?"
-    r"\s*(?P<zone>Z|(?:UTC|GMT)?(?P<hours>[+-]\d\d):?(?P<minutes>\d\d)?|UTC|GMT)?)?$"
+_DAY_AND_HOUR = r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>.*?)(?:(?:,? +|T| at )(?P<hour>\d\d?):)?$"
+_PAST_THE_HOUR = (
+    r"(?i)^(?:(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?\s*(?P<half>[ap]\.?m\.?)?"
+    r"\s*(?P<zone>Z|(?:UTC|GMT)?(?P<hours>[+-]\d\d):?(?P<minutes>\d\d)?|UTC|GMT)?)?:?$"
 )
 _PANDAS_PERIOD = r"(1[7-9]|20)\d\d(-?Q[1-4])?|\d{4}-\d\d-\d\d/\d{4}-\d\d-\d\d"
 _PLAIN = (
@@ -82,19 +82,44 @@ def epoch_units(numbers: Array) -> Array:
 
 
 def _from_text(values: pa.Array, form: TimeFormat) -> WallTimes:
-    """Days repeat, so each is read once. Clock and zone are arithmetic."""
-    pieces = pc.extract_regex(values, _PIECES)
-    text = {key.name: pc.struct_field(pieces, key.name).fill_null("") for key in pieces.type}
+    """A time is cut at its first colon. Both halves repeat, so each is read once."""
     first, zoned = _as_declared(values, form)
     rest = np.isnan(first)
-    codes, days = distinct(pa.chunked_array([pc.if_else(rest, text["day"], None)]))
+    halves = pc.split_pattern(pc.binary_join_element_wise(pc.if_else(rest, values, None), "", ":"), ":", max_splits=1)
+    before, after = (pc.list_element(halves, side) for side in (0, 1))
+    has_clock = np.asarray(pc.not_equal(after, "").fill_null(False))
+    at_hour, day = _parts(pc.if_else(has_clock, pc.binary_join_element_wise(before, "", ":"), before), _DAY_AND_HOUR)
+    at_minute, clock = _parts(after, _PAST_THE_HOUR)
+    at_day, days = distinct(pa.chunked_array([day["day"]]))
     words = _words(days.to_pandas())
-    day_first, day_extent = _days(days.to_pandas(), words, form)
-    first = np.where(rest, day_first[codes] + _time_of_day(text), first)
-    first[matches(values, r"(?i)^\+?inf(inity)?$")], first[matches(values, r"(?i)^-inf(inity)?$")] = LATEST, EARLIEST
-    extent = np.where(rest & ~matches(text["hour"], "."), day_extent[codes], 0)
+    day_first, day_extent = (each[at_day[at_hour]] for each in _days(days.to_pandas(), words, form))
+    hour = _amount(day["hour"])[at_hour]
+    morning, afternoon = (matches(clock["half"], letter)[at_minute] for letter in ("[aA]", "[pP]"))
+    hour = np.where(morning | afternoon, hour % 12 + 12 * afternoon, np.where(hour > 24, np.nan, hour))
+    first = np.where(rest, day_first + np.round((3600 * hour + _seconds(clock)[at_minute]) * SECOND), first)
+    endless = matches(values, r"(?i)^[+-]?inf(inity)?$")
+    first[endless] = np.where(matches(values.filter(endless), "-"), EARLIEST, LATEST)
     numeric_days = words[words.str.fullmatch(r"\d\d? \d\d? (\d\d){1,2}")].tolist()
-    return WallTimes(first, extent, zoned | matches(text["zone"], "."), numeric_days=numeric_days)
+    zoned |= matches(clock["zone"], ".")[at_minute]
+    return WallTimes(first, np.where(rest & ~has_clock, day_extent, 0), zoned, numeric_days=numeric_days)
+
+
+def _parts(text: pa.Array, pattern: str) -> tuple[Array, dict[str, Any]]:
+    """Each row's code, and for each code the groups of the pattern; null where it does not match."""
+    codes, values = distinct(pa.chunked_array([text]))
+    found = pc.extract_regex(values, pattern)
+    return codes, {group.name: pc.struct_field(found, group.name) for group in found.type}
+
+
+def _amount(digits: Any) -> Array:
+    return np.asarray(pc.replace_substring(pc.if_else(pc.equal(digits, ""), "0", digits), ",", ".").cast(pa.float64()))
+
+
+def _seconds(clock: dict[str, Any]) -> Array:
+    """Past the hour, less the zone's offset."""
+    minute, second, hours, minutes = (_amount(clock[key]) for key in ("minute", "second", "hours", "minutes"))
+    offset = hours * 60 + np.where(matches(clock["hours"], "-"), -minutes, minutes)
+    return np.where((minute < 60) & (second < 61), (minute - offset) * 60 + second, np.nan)
 
 
 def _as_declared(values: pa.Array, form: TimeFormat) -> tuple[Array, Array]:
@@ -109,18 +134,6 @@ def _as_declared(values: pa.Array, form: TimeFormat) -> tuple[Array, Array]:
     elif "%H" in declared or "%I" in declared:
         first = _with_format(values.to_pandas(), declared, form)
     return np.round(first), ~np.isnan(first) & (declared == "unix" or "%z" in declared)
-
-
-def _time_of_day(text: dict[str, Any]) -> Array:
-    """In microseconds from midnight, less the zone's offset."""
-    hour, minute, second, hours, minutes = (
-        np.nan_to_num(parse_numbers(pa.chunked_array([pc.replace_substring(text[key], ",", ".")]), ".")[0])
-        for key in ("hour", "minute", "second", "hours", "minutes")
-    )
-    is_valid = (hour <= 24) & (minute < 60) & (second < 61)
-    hour = np.where(matches(text["half"], "."), hour % 12 + 12 * matches(text["half"], "[pP]"), hour)
-    offset = hours * 60 + np.where(matches(text["hours"], "-"), -minutes, minutes)
-    return np.where(is_valid, np.round(((hour * 60 + minute - offset) * 60 + second) * SECOND), np.nan)
 
 
 def _words(days: pd.Series) -> pd.Series:
