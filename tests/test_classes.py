@@ -11,9 +11,9 @@ DECIDED = {"score": None, "predicted": "d"}
 
 
 def test_spellings_that_the_model_emits_and_the_labels_hold_are_classes():
-    y = np.resize(list("aAbB"), 400)
+    y = np.resize(list("aAtT"), 400)
     result = run(pd.DataFrame({"y": y, "d": np.char.swapcase(y)}), model=DECIDED)
-    assert (sorted(result.data.classes), result.metrics["accuracy"].value) == (["A", "B", "a", "b"], 0)
+    assert (sorted(result.data.classes), result.metrics["accuracy"].value) == (["A", "T", "a", "t"], 0)
 
 
 def test_so_are_those_that_the_spec_names():

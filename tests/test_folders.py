@@ -1,6 +1,7 @@
 """Folders as pipelines leave them, and files that arrive damaged."""
 
 import gzip
+import shutil
 import threading
 import time
 from contextlib import contextmanager
@@ -28,6 +29,7 @@ def test_a_delta_table_is_its_live_rows():
     assert values(run("t", BY_ID)) == pytest.approx(values(run(table[100:], BY_ID)))
     for part in ("t/g=c", "t/*/*.parquet", "."):
         assert "'t' is a Delta table" in refusal(part)
+    assert run(Path(shutil.copytree("t", "run=7"))).rows.read == 500
     assert "no set order" in refusal("t", model={"source": TABLE[["p"]][100:]})
 
 
@@ -52,7 +54,7 @@ def test_empty_parts_are_passed_over():
 
 
 @pytest.mark.parametrize(
-    ("copy", "write"), [("z/again.csv", "to_csv"), ("a.parquet", "to_parquet"), ("a.csv.gz", "to_csv")]
+    ("copy", "write"), [("z/again.csv", "to_csv"), ("a.parquet", "to_parquet"), ("a2.csv.gz", "to_csv")]
 )
 def test_a_file_that_is_there_twice_is_read_once_and_reported(copy, write):
     saved(TABLE[:400], "t/a.csv"), saved(TABLE[400:], "t/z/b.csv")
@@ -63,6 +65,11 @@ def test_a_file_that_is_there_twice_is_read_once_and_reported(copy, write):
         "warn",
     )
     assert "A copy of a.csv" in result.save("out", "html")[0].read_text()
+
+
+def test_batches_of_one_name_and_size_are_no_copies():
+    saved(TABLE[:300], "t/january/scores.csv"), saved(TABLE[300:], "t/march/scores.tsv", sep="\t")
+    assert differences(run("t"), run(TABLE)) == []
 
 
 def test_the_same_rows_in_two_partitions_or_splits_are_no_copy_of_a_file():

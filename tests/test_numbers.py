@@ -30,7 +30,7 @@ def test_a_text_column_does_not_set_the_decimal_mark(separator, tags):
 
 @pytest.mark.parametrize("separator", [";", "\t", ","])
 def test_points_beside_whole_numbers_are_ambiguous(separator):
-    saved(GROUPED.assign(version=np.resize(["1.2", "2.10"], 400)), sep=separator)
+    saved(GROUPED.assign(month=[f"{row % 12 + 1:02}.{2018 + row // 50}" for row in range(400)]), sep=separator)
     assert "dataset.read.decimal" in refusal("data.csv", model=VALUE)
     assert mae("data.csv", decimal=",") == error(THOUSANDS)
 
@@ -38,7 +38,18 @@ def test_points_beside_whole_numbers_are_ambiguous(separator):
 def test_a_column_that_surely_holds_numbers_settles_the_others():
     ratio = [f"{value:.4f}".replace(".", ",") for value in RANDOM.random(400)]
     assert mae(saved(GROUPED.assign(ratio=ratio), sep=";")) == error(THOUSANDS)
-    assert "dataset.read.decimal" in refusal(saved(FRACTIONS.assign(ratio=ratio), float_format="%.3f"), model=VALUE)
+    for separator in ",;":
+        saved(FRACTIONS.assign(ratio=ratio), sep=separator, float_format="%.3f")
+        assert "dataset.read.decimal" in refusal("data.csv", model=VALUE)
+
+
+def test_one_countrys_file_does_not_settle_anothers():
+    source = {"train": saved(THOUSANDS + 0.25, "us.csv"), "test": saved(GROUPED, "de.csv", sep=";")}
+    assert "dataset.read.decimal" in refusal(source, model=VALUE)
+
+
+def test_the_dash_of_excels_accounting_format_is_zero():
+    assert mae(saved("y,p\n -   , $2.00 \n $-   , $4.00 \n-, $9.00 \n")) == 3
 
 
 def test_one_late_cell_or_another_file_settles_the_whole_column():

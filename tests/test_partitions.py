@@ -6,6 +6,8 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -84,3 +86,13 @@ def test_a_leak_fails_on_a_cluster_though_a_partition_holds_only_midnights(clien
         spec = spec_of(source, {"time": "t"}, timing={"known_at": {"a": "known"}})
         result = audit.run(spec, cluster=client.scheduler.address)
         assert (status(result, "leakage.timestamp", "a"), result.features[0].timestamps.rows) == ("fail", 399)
+
+
+def test_columns_whose_types_differ_between_files(client):
+    table, endless = dated(400).assign(flag=lambda rows: rows.y), pa.array([2**63 - 1] * 200, pa.timestamp("us"))
+    pq.write_table(pa.table(table[:200].astype({"flag": bool})).append_column("known", endless), "0.parquet")
+    table[200:].assign(known=table.t.dt.date - pd.Timedelta("1D")).to_parquet("1.parquet", index=False)
+    spec = spec_of("*.parquet", {"time": "t", "segments": "flag"}, timing={"known_at": {"a": "known"}})
+    whole = audit.run(spec)
+    assert (whole.features[0].timestamps.rows, whole.features[-1].strength, whole.features[-1].stray) == (200, 1, 0)
+    assert differences(audit.run(spec, cluster=client.scheduler.address), whole) == []

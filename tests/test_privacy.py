@@ -14,6 +14,8 @@ IDENTIFIERS = {
     "reached_on": lambda who: f"+351 912 345 {who:03}",
     "ref": lambda who: f"CX-{who + 7000}",
     "customerName": lambda who: f"Zed {chr(97 + who // 10)}{chr(97 + who % 10)}ott",
+    "visitor_id": lambda who: f"v{who}x",
+    "sender": lambda who: f"person{who}@example.com" if who == 0 else f"desk {who}",
     "account_no": lambda who: 770_000 + 13 * who,
     "serial": lambda who: 4_400_770_000 + 13 * who,
 }
@@ -50,7 +52,10 @@ def test_nor_has_an_entity_or_a_feature_with_many_small_values():
 @pytest.mark.parametrize(
     ("column", "value"),
     [
-        ("store_id", str),
+        ("store", str),
+        ("device", lambda who: ["iPhone", "Android", "iPad", "Mac", "Windows", "Linux"][who % 6]),
+        ("product_name", lambda who: f"Cover {who % 30}"),
+        ("period", lambda who: f"FY{2000 + who // 4}-{who % 4}"),
         ("customer_type", lambda who: f"type {who % 8}"),
         ("email", lambda who: ["no", "yes"][who % 2]),
         ("vintage", lambda who: f"{1950 + who // 2}-01-31"),
@@ -61,6 +66,12 @@ def test_nor_has_an_entity_or_a_feature_with_many_small_values():
 def test_ordinary_groups_keep_their_names(column, value):
     table = sound(3000).assign(**{column: list(map(value, WHO))})
     assert {each.name for each in run(table, {"segments": column}).segments[0].slices} == set(table[column])
+
+
+def test_the_spec_can_say_that_an_identifier_may_be_named():
+    table = sound(3000).assign(store_id=WHO.astype(str))
+    result = run(table, {"segments": "store_id", "public": "store_id"})
+    assert {each.name for each in result.segments[0].slices} == set(table.store_id)
 
 
 def test_no_slice_of_under_ten_rows_has_a_figure():

@@ -16,6 +16,8 @@ HIDING_PLACES = [
     f"https://user:{SECRET}@example.invalid/a.csv",
     f"https://example.invalid/a.csv?signature={SECRET}",
     f"https://example.invalid/a.csv;session={SECRET}",
+    f"https://example.invalid/download/{SECRET}",
+    f"https://example.invalid/o/{SECRET}%2Fa.csv",
     f"s3://{SECRET}/a.csv",
     f"{SECRET}/a.csv",
     f"C:\\{SECRET}\\a.csv",

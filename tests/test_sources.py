@@ -100,6 +100,7 @@ def test_sqlite(monkeypatch):
     assert "WAREHOUSE is not set" in refusal(query)
     monkeypatch.setenv("WAREHOUSE", "sqlite:///data.db")
     same(query)
+    same(query | {"sql": "SELECT * FROM calls WHERE place <> ';'; /* don't edit */"})
     assert "no rows" in refusal(query | {"sql": "SELECT * FROM calls WHERE 0"})
     assert "ORDER BY" in refusal(query, model={"source": TABLE[["p"]]})
     assert "must be one SELECT" in refusal(query | {"sql": "/* select */ VACUUM INTO 'copy.db'"})

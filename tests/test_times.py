@@ -54,6 +54,7 @@ def test_a_placeholder_keeps_its_side_as_a_timestamp_or_a_feature(placeholder, z
     table, dataset = YEAR.assign(known=odd, ends=odd, ended=odd), TIMED | {"read": {"timezone": zone}}
     result = run(saved(table), dataset, timing={"known_at": {"a": "known"}, "outcome_at": "ended"})
     assert result.features[0].timestamps.rows == (YEAR.y.sum() if placeholder > "9" else 0)
+    assert result.features[0].timestamps.unknown == (YEAR.y.sum() if "1" < placeholder < "2" else 0)
     assert (result.features[-1].kind, result.leakage.outcome_first.rows) == ("date", 0)
     result.save("out", "html")
 
@@ -84,9 +85,25 @@ def test_two_digit_years_of_birth_are_in_the_past():
     assert run(YEAR.assign(born=born), TIMED).features[-1].suspicion is None
 
 
-def test_one_column_shows_the_order_of_day_and_month_for_the_others():
-    table = YEAR.assign(t=YEAR.t.dt.strftime("01/%m/%Y"), seen=YEAR.t.dt.strftime("%d/%m/%Y"))
-    assert run(saved(table), TIMED).data.period == ("2025-01-01", "2025-12-01")
+def test_other_dates_show_the_order_of_day_and_month_for_a_feature_but_not_for_the_time():
+    saved(YEAR.assign(t=YEAR.t.dt.strftime("%d/%m/%Y"), month=YEAR.t.dt.strftime("01/%m/%Y")))
+    assert run("data.csv", TIMED).features[-1].kind == "date"
+    assert "dataset.read.date_format" in refusal("data.csv", {"time": "month"})
+
+
+def test_versions_are_no_dates():
+    assert run(YEAR.assign(version=["2.1.10", "2.1.11", "2.2.10"] * 2000)).features[-1].kind == "category"
+
+
+def test_a_placeholder_of_the_owners_own_on_many_rows_leaves_the_periods():
+    assert status(run(with_times(COLLAPSING, "2049-12-31", range(0, 6000, 4)), TIMED), "stability.periods") == "warn"
+
+
+def test_seconds_beside_milliseconds():
+    seconds = YEAR.t.dt.as_unit("s").astype("int64")
+    table = YEAR.assign(t=seconds, known=np.where(YEAR.index % 3, seconds * 1000, seconds + 60))
+    result = run(table, TIMED | {"read": {"date_format": "unix"}}, timing={"known_at": {"a": "known"}})
+    assert result.features[0].timestamps.rows == 2000
 
 
 @pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])

@@ -42,6 +42,7 @@ LAYOUTS = {
     "subtotals above": lambda table: by_store(table, above=True),
     "subtotals and a total": lambda table: pd.concat([by_store(table), total(table)]),
     "a total on top of subtotals": lambda table: pd.concat([total(table), by_store(table)]),
+    "a summary by store": lambda table: pd.concat([table, *(total(rows) for _, rows in table.groupby("store"))]),
     "three levels": lambda table: pd.concat([in_halves(table), total(table)]),
 }
 
@@ -75,11 +76,24 @@ def test_each_file_may_have_its_own_total_or_none():
     assert differences(run("parts", model=VALUE), run(table, model=VALUE)) == []
 
 
-def test_totals_that_cannot_all_be_told_stop_the_audit_and_the_spec_can_keep_them():
-    table = sales()
-    saved(pd.concat([table, *(total(rows) for _, rows in table.groupby("store")), total(table)]))
-    assert "dataset.read.totals" in refusal("data.csv", model=VALUE)
-    assert run("data.csv", {"read": {"totals": "keep"}}, VALUE).rows.read == 404
+UNCLEAR = {
+    "subtotals sorted away from their rows": lambda table: pd.concat([by_store(table), total(table)]).sample(
+        frac=1, random_state=0
+    ),
+    "a total of rows that are gone": lambda table: pd.concat([table[30:], total(table)]),
+    "a count below the total": lambda table: pd.concat([table, total(table), total(table).assign(y=400, p=400)]),
+}
+
+
+@pytest.mark.parametrize("layout", UNCLEAR)
+def test_totals_that_cannot_all_be_told_stop_the_audit_and_the_spec_can_keep_them(layout):
+    written = UNCLEAR[layout](sales())
+    assert "dataset.read.totals" in refusal(saved(written), model=VALUE)
+    assert run("data.csv", {"read": {"totals": "keep"}}, VALUE).rows.read == len(written)
+
+
+def test_a_frame_loses_its_totals_as_its_file_does():
+    assert differences(run(by_store(sales()).reset_index(drop=True), model=VALUE), run(sales(), model=VALUE)) == []
 
 
 @pytest.mark.parametrize("name", ["Total", "Sum", "TOTAL SA", "SUM-0400"])

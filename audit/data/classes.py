@@ -90,9 +90,10 @@ def _label_keys(spec: Spec, task: TaskName | None, counts: dict[str, Counter[str
     named = [model.class_scores for model in spec.models]
     told_apart = set[str]().union(*map(_spelled_by_case, named))
     told_apart |= set(map(label_key, spec.dataset.positive)) & set(map(label_key, spec.dataset.negative))
-    emitted = _spelled_by_case(counts["label"].keys() & counts.get("predicted:0", {})) - {*_TRUTH, *MISSING_WORDS}
+    emitted = _spelled_by_case(counts["label"].keys() & counts.get("predicted:0", {})) - MISSING_WORDS
     classes = set(map(label_key, counts["label"])) - MISSING_WORDS
-    if not any(named) and (task != "binary" or len(classes) == 1):  # else the spec has settled what the classes are
+    is_binary = task == "binary" or (task is None and classes <= set(_TRUTH))
+    if not any(named) and (not is_binary or len(classes - set(_TRUTH)) == len(classes) == 1):
         told_apart |= emitted
     return LabelKeys(frozenset(told_apart))
 

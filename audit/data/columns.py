@@ -21,7 +21,7 @@ from audit.data.keys import key_hashes
 from audit.data.roles import cost_columns, outcome_times
 from audit.errors import InputError
 from audit.io.pieces import Raw
-from audit.io.schema import Kind, Schema
+from audit.io.schema import Blank, Kind, Schema
 from audit.io.sources import SPLIT
 from audit.io.text import as_text, categories
 from audit.spec.dataset import FeatureHistory
@@ -59,8 +59,8 @@ class Typist:
         huge = np.abs(numbers) > _LARGEST
         return np.where(huge, np.copysign(np.inf, numbers), numbers) if huge.any() else numbers
 
-    def _times(self, raw: Raw, name: str, role: str) -> Columns:
-        first, last = self.schema.times(raw[name], name, of_event=role in ("time", "outcome_at"))
+    def _times(self, raw: Raw, name: str, role: str, blank: Blank = "none") -> Columns:
+        first, last = self.schema.times(raw[name], name, blank=blank)
         return {role: first, f"{role}:last": last}
 
     def _feature(self, raw: Raw, name: str, kind: Kind) -> Any:
@@ -102,7 +102,9 @@ class Typist:
         if label:
             columns["label"] = self._numbers(raw, target) if self.regression else categories(raw[target])
         for role in times:
-            columns |= self._times(raw, outcome_times(self.spec)[role][1], role)
+            columns |= self._times(
+                raw, outcome_times(self.spec)[role][1], role, "all" if role == "outcome_at" else "past"
+            )
         return columns
 
     def _outputs(self, raw: Raw, models: Iterable[int]) -> Columns:
@@ -123,13 +125,13 @@ class Typist:
             entities, missing = self._entities(raw)
             columns["unit"] = np.where(missing, scramble(~columns["row"]), entities)
         if dataset.time:
-            columns |= self._times(raw, dataset.time, "time")
+            columns |= self._times(raw, dataset.time, "time", "all")
         if dataset.weight:
             columns["weight"] = self._numbers(raw, dataset.weight)
         if dataset.fold:
             columns["fold"] = self.schema.groups(raw[dataset.fold], dataset.fold)
         for name in set(self.spec.timing.known_at.values()):
-            columns |= self._times(raw, name, f"known:{name}")
+            columns |= self._times(raw, name, f"known:{name}", "past")
         columns |= {f"cost:{key}": self._numbers(raw, name) for key, name in cost_columns(self.spec).items()}
         typed = side_by_side(lambda each: self._feature(raw, each.name, each.kind), features, len(raw.table))
         columns |= {f"feature:{each.name}": values for each, values in zip(features, typed, strict=True)}

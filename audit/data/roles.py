@@ -52,6 +52,7 @@ def feature_columns(spec: Spec) -> list[tuple[str, str]]:
     """Columns that the spec puts to a use and that stay features."""
     return [
         *(("dataset.segments", name) for name in spec.dataset.segments),
+        *(("dataset.public", name) for name in spec.dataset.public),
         *(("decision.costs", name) for name in cost_columns(spec).values()),
         *(("timing.known_at", name) for name in spec.timing.known_at),
         *(("timing.history", name) for history in spec.timing.history for name in history.features),

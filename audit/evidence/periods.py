@@ -48,11 +48,11 @@ class Periods:
 
 
 def without_outliers(span: Span, sample: Array) -> Span:
-    """An outlier lies beyond the middle 80% of the times by over twice their range, and by over half a year."""
+    """An outlier lies beyond the middle 80% of the days by over twice their range, and by over half a year."""
     sample = sample[~np.isnan(sample)]
     if not len(sample):
         return span
-    low, high = np.quantile(sample, [0.1, 0.9], method="nearest")
+    low, high = np.quantile(np.unique(sample // DAY) * DAY, [0.1, 0.9], method="nearest")
     reach = max(2 * (high - low), 183 * DAY)
     inside = Span.of(sample[(sample >= low - reach) & (sample <= high + reach)])
     return Span(

@@ -82,7 +82,8 @@ def _planned(probe: Probe, sample: pd.DataFrame, dataset: Dataset) -> Probe:
         counts = sample[probe.column].value_counts(sort=False)
         distinct, counts = np.count_nonzero(counts), counts[counts > 1]
         ordered = [level for level, _ in sorted(counts.items(), key=lambda item: (-item[1], item[0]))][:_CATEGORY_BINS]
-        named = int((counts >= _LARGE_GROUP * len(sample)).sum()) if distinct > _NAMED_CATEGORIES else len(ordered)
+        is_varied = distinct > _NAMED_CATEGORIES and probe.name not in dataset.public
+        named = int((counts >= _LARGE_GROUP * len(sample)).sum()) if is_varied else len(ordered)
         return replace(probe, levels=ordered, named_bins=0 if is_identifier(probe.name, ordered, dataset) else named)
     return _planned_numbers(probe, sample, dataset)
 

@@ -69,7 +69,7 @@ def _outcomes(rows: Rows, plan: Plan, outcome: Array) -> dict[str, Sums]:
         sums = {"rows": sum_by(cells, shape)}
         sums["weight"] = sums["rows"] if weight is None else sum_by(cells, shape, weight)
         if plan.outcomes.edges is not None:
-            sums["value"] = sum_by(cells, shape, weigh(rows["y"], weight))
+            sums["value"] = sum_by(cells, shape, weigh(np.where(usable, rows["y"], 0), weight))
         return {name: values[:-1] for name, values in sums.items()}
 
     jobs = {"splits": partial(by_slice, rows["part"], TEST + 1)}

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from audit.io.text import among_text, as_text, is_text, printed
+from audit.io.times import TimeFormat, read_times
 
 _CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 # pandas makes periods known to Arrow on their first use. Until then, those of a file would be read as integers.
@@ -65,14 +66,22 @@ def stacked(tables: Sequence[pa.Table]) -> pa.Table:
     for table in tables:
         for field in table.schema:
             types.setdefault(field.name, set()).update({field.type} - {pa.null()})
-    aligned = [
-        pa.table(
-            {name: _as_shared(table[name]) if len(types[name]) > 1 else table[name] for name in table.column_names}
-        )
-        for table in tables
-    ]
-    return pa.concat_tables(aligned, promote_options="default")
+    mixed = {name: kinds for name, kinds in types.items() if len(kinds) > 1}
+    return pa.concat_tables([with_shared_types(table, mixed) for table in tables], promote_options="default")
 
 
-def _as_shared(column: Any) -> Any:
-    return as_text(column) if is_text(column.type) else among_text(column)
+def with_shared_types(table: pa.Table, mixed: dict[str, set[Any]]) -> pa.Table:
+    """`mixed` has the types that some columns take in different tables."""
+    names = table.column_names
+    return pa.table([_as_shared(table[name], mixed[name]) if name in mixed else table[name] for name in names], names)
+
+
+def _as_shared(column: Any, kinds: set[Any]) -> Any:
+    kind = column.type
+    if pa.types.is_boolean(kind) and not any(map(is_text, kinds)):
+        column = column.cast(pa.int8())
+    elif pa.types.is_timestamp(kind) or pa.types.is_date(kind):  # Arrow cannot print infinity, nor a zone's far dates
+        times = pa.array(read_times(column, TimeFormat()).first, from_pandas=True).cast(pa.int64(), safe=False)
+        times = times.cast(pa.timestamp("us", "UTC" if getattr(kind, "tz", None) else None))
+        column = pa.chunked_array([times.cast(pa.date32()) if pa.types.is_date(kind) else times])
+    return as_text(column) if is_text(kind) else among_text(column)

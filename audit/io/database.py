@@ -22,12 +22,18 @@ _DIALECTAL = re.compile(r"(?is)[\\$`#\[]|--\S|\r(?!\n)|//|\bn?q'|/\*M?!|/\*((?!\
 
 def one_statement(query: Query, backend: str) -> str:
     """The query without its closing semicolon. Some drivers would run a COMMIT after it, and then anything at all."""
-    sql = re.sub(r";(\s|;|--[^\n']*+)*+$", "", query.sql.strip())
-    code = sql if _DIALECTAL.search(sql) else _TEXT_OR_COMMENT.sub(" ", sql)
+    code = query.sql if _DIALECTAL.search(query.sql) else _TEXT_OR_COMMENT.sub(_blotted, query.sql)
+    code = re.sub(r";(\s|;|--[^\n']*+)*+$", "", code)
+    sql = query.sql[: len(code)]
     unmarked = backend in ("mssql", "sybase") and re.search(r"(?i)\b(commit|exec|execute)\b", code)  # they need no ;
     if not _SELECT.match(sql) or ";" in code or unmarked:
         raise InputError(f"The query on {query.url_env} must be one SELECT, with no semicolon before its end.")
     return sql
+
+
+def _blotted(found: re.Match[str]) -> str:
+    """As many spaces for a comment, and as many noughts for a text."""
+    return ("0" if found[0][0] in "'\"" else " ") * len(found[0])
 
 
 def _read_infinity(connection: Any) -> None:

@@ -11,6 +11,7 @@ from audit.io.text import as_text, distinct, is_missing, is_text, matches, witho
 from audit.stats.arrays import Array
 
 _DECORATION = r"[\s\x{a0}\x{202f}\x{2009}'’$€£¥₹]|^(USD|EUR|GBP|CHF)|(USD|EUR|GBP|CHF)$"
+_ACCOUNTING_ZERO = r"^ ([$€£¥₹] ?)?-   ([$€£¥₹] )?$"  # as Excel pads it
 _UNMARKED = r"^[+-]?(\d+%?|\d+(\.\d+)?[eE][+-]?\d+|(?i:inf|infinity))$"  # the same under either decimal mark
 _TWO_WAYS = r"^[+-]?[1-9]\d{{0,2}}[{}]\d{{3}}%?$"
 
@@ -45,12 +46,12 @@ def number_forms(values: pa.Array) -> dict[str, Array]:
     """
     for mark in ".,":
         if _cast(values, mark) is not None:  # then fewer tests tell them apart
-            unmarked, two_ways = (
-                matches(values, each) for each in (rf"^[^{mark}]*$|\.\d+[eE]", _TWO_WAYS.format(mark))
-            )
-            return {"unmarked": unmarked, f"1{mark}234": two_ways, mark: ~unmarked & ~two_ways}
+            forms = {"whole": ~matches(values, f"[{mark}]"), "scientific": matches(values, r"\.\d+[eE]")}
+            forms[f"1{mark}234"] = matches(values, _TWO_WAYS.format(mark))
+            return forms | {mark: ~np.any(list(forms.values()), 0)}
     values = _undecorated(values)
-    forms = {"unmarked": matches(values, _UNMARKED)}
+    unmarked, has_point = matches(values, _UNMARKED), matches(values, r"\.")
+    forms = {"whole": unmarked & ~has_point, "scientific": unmarked & has_point}
     forms |= {f"1{mark}234": matches(values, _TWO_WAYS.format(mark)) for mark in ".,"}
     others = ~np.any(list(forms.values()), 0)
     return forms | {mark: matches(values, _written_with(mark)) & others for mark in ".,"}
@@ -69,7 +70,7 @@ def parse_numbers(column: Any, mark: str, *, only_mark: bool = False) -> tuple[A
     # A float32 goes by way of its shortest decimal, so that 0.7 equals a threshold of 0.7.
     if (numbers := _cast(without_blanks(as_text(column)), mark if is_text(kind) else ".")) is not None:
         return numbers.to_numpy(), None
-    codes, written = distinct(column)
+    codes, written = distinct(pc.replace_substring_regex(as_text(column), _ACCOUNTING_ZERO, "0"))
     values = _undecorated(written)
     unmarked = matches(values, _UNMARKED)
     own, other = (matches(values, _written_with(each)) for each in (mark, "." if mark == "," else ","))

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from audit.engine.local import Parts, Whole
 from audit.io import formats
-from audit.io.column_types import stacked
+from audit.io.column_types import stacked, with_shared_types
 from audit.io.headers import Contents, Request, respelled
 from audit.io.in_memory import content_hash
 from audit.io.locations import File
@@ -41,6 +41,7 @@ class Placement:
     name: str
     constants: dict[str, str]  # the columns that the file's place gives: its split, or its partition's folders
     spellings: Sequence[str]
+    mixed_types: dict[str, set[Any]] = field(default_factory=dict)  # of the columns whose type differs between files
     totals: list[int] = field(default_factory=list)
     start: int = 0
 
@@ -50,6 +51,7 @@ class Placement:
             codes = np.zeros(table.num_rows, np.int32)
             table = table.append_column(key, pa.DictionaryArray.from_arrays(codes, [self.constants[key]]))
         table = table.rename_columns(respelled(table.column_names, self.spellings, self.name))
+        table = with_shared_types(table, self.mixed_types) if self.mixed_types else table
         return Raw(table.take(np.delete(np.arange(len(table)), self.totals)) if self.totals else table, self.start)
 
 

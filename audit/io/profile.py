@@ -11,7 +11,7 @@ import pyarrow as pa
 from audit.clock import DAY
 from audit.io.numbers import number_forms, parse_numbers
 from audit.io.text import distinct, is_missing, is_text, matches
-from audit.io.times import TimeFormat, epoch_units, read_times
+from audit.io.times import TimeFormat, read_times
 
 MANY_VALUES = 50  # distinct values are kept only until there are this many
 _TRIED_VALUES = 200
@@ -19,12 +19,13 @@ _TRIED_VALUES = 200
 
 @dataclass
 class Profile:
+    types: set[Any] = field(default_factory=set)  # Arrow's
     cells: Counter[str] = field(default_factory=Counter)  # `filled`; of those, `time` and `two capitals`
     numbers: Counter[str] = field(default_factory=Counter)  # cells, by the forms of `number_forms`
     number_texts: set[str] = field(default_factory=set)
     words: set[str] = field(default_factory=set)  # the text that is no number
     numeric_days: set[str] = field(default_factory=set)
-    epoch_units: Counter[str] = field(default_factory=Counter)
+    epoch_digits: Counter[int] = field(default_factory=Counter)
     zoned_days: set[float] = field(default_factory=set)  # this and the next two count days since 1970
     naive_days: set[float] = field(default_factory=set)
     clock_days: set[float] = field(default_factory=set)  # with a time other than midnight
@@ -36,7 +37,8 @@ class Profile:
 
 def profile_column(column: Any, date_format: str | None, holds_times: bool) -> Profile:
     """`holds_times`: the spec says so, and then a number may be a time too."""
-    profile, kind = Profile(), column.type
+    kind = column.type
+    profile = Profile(types={kind} - {pa.null()})
     profile.cells["filled"] = filled = len(column) - column.null_count
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         profile.numbers["typed"] = filled
@@ -84,5 +86,6 @@ def _add_times(profile: Profile, column: Any, date_format: str | None) -> None:
     profile.naive_days = set(pd.unique(days[known & ~np.asarray(times.zoned)]).tolist())
     profile.clock_days = set(pd.unique(days[known & (days * DAY != times.first)]).tolist())
     if date_format == "unix":
-        numbers = parse_numbers(column, ".")[0]
-        profile.epoch_units.update(pd.Series(epoch_units(numbers[np.abs(numbers) > 0])).value_counts().to_dict())
+        sizes = np.abs(parse_numbers(column, ".")[0])
+        digits = np.log10(sizes[(sizes >= 1) & np.isfinite(sizes)]).astype(int) + 1
+        profile.epoch_digits.update(pd.Series(digits).value_counts().to_dict())

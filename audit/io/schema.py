@@ -9,17 +9,18 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from audit.clock import DAY, from_wall_clock
+from audit.clock import DAY, EARLIEST, from_wall_clock
 from audit.errors import InputError
 from audit.io.headers import Request
 from audit.io.numbers import parse_numbers
 from audit.io.profile import MANY_VALUES, Profile
 from audit.io.text import as_text, categories, distinct, is_missing, is_text
-from audit.io.times import TimeFormat, orders_of, read_times
+from audit.io.times import TimeFormat, epoch_unit, orders_of, read_times
 from audit.spec.dataset import Read
 from audit.stats.arrays import Array
 
 Kind = Literal["number", "date", "category"]
+Blank = Literal["none", "past", "all"]
 _USUAL_SHARE = 0.9
 # What databases and statistics packages write for "no date" or "for ever", as days since 1970.
 _PLACEHOLDERS = np.array(
@@ -50,18 +51,18 @@ class Schema:
     @classmethod
     def infer(cls, profiles: dict[str, Profile], request: Request, separators: Collection[str | None]) -> "Schema":
         kinds = {name: _kind(profile) for name, profile in profiles.items()}
-        numeric = {name: each for name, each in profiles.items() if kinds[name] == "number" or name in request.numbers}
-        shown = _marks_shown(numeric, request.numbers, ";" in separators)
+        marks = _Marks.shown_by(profiles, kinds, request.numbers, separators)
         dated = [profile for name, profile in profiles.items() if kinds[name] == "date" or name in request.times]
         shared_orders = orders_of({day for profile in dated for day in profile.numeric_days})
         columns = {}
         for name, profile in profiles.items():
-            placeholders = _placeholders(profile.zoned_days | profile.naive_days)
+            placeholders = _placeholders(profile)
             days = {True: profile.zoned_days - placeholders, False: profile.naive_days - placeholders}
+            form = _time_format(profile, request.options.date_format, None if name in request.times else shared_orders)
             columns[name] = ColumnSchema(
-                kind=kinds[name],
-                decimal=request.options.decimal or _decimal(profile, shown, ";" in separators),
-                time_format=_time_format(profile, request.options.date_format, shared_orders),
+                kind="category" if kinds[name] == "date" and not form and _may_be_versions(profile) else kinds[name],
+                decimal=request.options.decimal or marks.decimal_of(profile),
+                time_format=form,
                 zones=frozenset(zoned for zoned in days if days[zoned]),
                 only_midnights=not days[True] and profile.clock_days <= placeholders,
                 placeholder_days=sorted(placeholders),
@@ -78,10 +79,11 @@ class Schema:
             )
         return parse_numbers(column, mark, only_mark=self.options.decimal is not None)
 
-    def times(self, column: Any, name: str, *, strict: bool = True, of_event: bool = False) -> tuple[Array, Array]:
+    def times(self, column: Any, name: str, *, strict: bool = True, blank: Blank = "none") -> tuple[Array, Array]:
         """The first and last microsecond of each time, in UTC.
 
-        Unless `strict`, text that is no time is missing. So is a placeholder such as 1900-01-01, in a time `of_event`.
+        Unless `strict`, text that is no time is missing. `blank` says which placeholders are: 1900-01-01 is
+        `past`, while minus infinity and 9999-12-31 are only among `all`.
         """
         known, zone = self.columns[name], self.options.timezone
         if known.time_format is None:
@@ -99,8 +101,9 @@ class Schema:
                 "Correct it, or set dataset.read.date_format: a pattern such as '%d/%m/%Y', or unix or excel."
             )
         first, extent = times.first, np.maximum(times.extent, (DAY - 1) * known.only_midnights)
-        if of_event and known.placeholder_days:
-            first = np.where(np.isin(np.floor(first / DAY), known.placeholder_days), np.nan, first)
+        past = [day for day in known.placeholder_days if EARLIEST < day * DAY <= DAY]
+        if days := {"none": [], "past": past, "all": known.placeholder_days}[blank]:
+            first = np.where(np.isin(np.floor(first / DAY), days), np.nan, first)
         last = first + extent if extent.any() else first
         if not zone or np.all(times.zoned):
             return first, last
@@ -137,47 +140,74 @@ def _kind(profile: Profile) -> Kind:
     return "date" if is_dated else "category"
 
 
-def _marks_shown(numeric: dict[str, Profile], declared: Collection[str], has_semicolons: bool) -> set[str | None]:
-    """The decimal marks of the columns that surely hold numbers. `1,2` among a few values may be a list of tags."""
-    marks: set[str | None] = set()
-    for name, profile in numeric.items():
-        for mark in {".", ","} & set(profile.numbers):
-            if name in declared:
-                marks.add(mark)
-            elif len(profile.number_texts) >= MANY_VALUES:
-                marks.add(mark if mark == "." or has_semicolons else None)  # elsewhere a comma only raises doubt
-    return marks - {None} if "," in marks else marks
+def _may_be_versions(profile: Profile) -> bool:
+    """A few values such as 2.1.10."""
+    return len(profile.numeric_days) < MANY_VALUES and all(day[-3] == " " for day in profile.numeric_days)
 
 
-def _decimal(profile: Profile, shown: set[str | None], has_semicolons: bool) -> str | None:
-    """The mark by which 1.234 and 1,234 are read: the column's own, else the source's, else a point, if it is safe."""
-    forms = profile.numbers
-    own = {".", ","} & set(forms)
-    if not forms["1.234"] and not forms["1,234"]:
-        return "," if own == {","} else "."
-    if marks := own or shown:
-        return next(iter(marks)) if len(marks) == 1 else None
-    # A program that writes 1.234 as a fraction also writes 1.23, or else 987.000.
-    beside_whole_numbers = forms["unmarked"] and forms.total() >= 20
-    return None if forms["1,234"] or has_semicolons or beside_whole_numbers else "."
+@dataclass(frozen=True)
+class _Marks:
+    """What a source shows of its decimal mark."""
+
+    sure: set[str]  # by the columns that the spec says hold numbers
+    likely: set[str]  # by other columns with many numbers, which could yet be months, codes or lists of tags
+    separators: Collection[str | None]
+
+    @classmethod
+    def shown_by(
+        cls,
+        profiles: dict[str, Profile],
+        kinds: dict[str, Kind],
+        named: Collection[str],
+        separators: Collection[str | None],
+    ) -> "_Marks":
+        varied = [
+            name for name in profiles if kinds[name] == "number" and len(profiles[name].number_texts) >= MANY_VALUES
+        ]
+        sure, likely = (
+            {mark for name in names if name in profiles for mark in ".," if profiles[name].numbers[mark]}
+            for names in (named, varied)
+        )
+        return cls(sure, likely, separators)
+
+    def decimal_of(self, profile: Profile) -> str | None:
+        """The mark by which 1.234 and 1,234 are read in one column. None if that is in doubt."""
+        forms, has_semicolons = profile.numbers, ";" in self.separators
+        own = {mark for mark in ".," if forms[mark]}
+        if not forms["1.234"] and not forms["1,234"]:
+            return "," if own == {","} else "."
+        if has_semicolons and set(self.separators) - {";", "", None}:  # files from two countries
+            return None
+        if marks := own or self.sure:
+            return next(iter(marks)) if len(marks) == 1 else None
+        if has_semicolons:
+            return "," if self.likely == {","} and forms["whole"] and not forms["1,234"] else None
+        if forms["1,234"]:
+            return "." if self.likely == {"."} else None
+        # A program that writes 1.234 as a fraction also writes 1.23, or else 987.000.
+        return None if "," in self.likely or (forms["whole"] and forms.total() >= 20) else "."
 
 
 def _time_format(profile: Profile, declared: str | None, shared_orders: tuple[str, ...] | None) -> TimeFormat | None:
-    """Where a column's own dates leave their order open, the source's other dates may settle it."""
+    """`shared_orders` are those of the source's other dates, by which a feature's are read if they show none."""
     orders = () if "%" in (declared or "") else orders_of(profile.numeric_days)
     if orders is None and shared_orders is None:
         return None
-    unit = max(sorted(profile.epoch_units), key=profile.epoch_units.__getitem__, default=None)
     # Beside several years of the last century, as among dates of birth, 55 is not 2055.
     early_years = {day // 365 for day in profile.naive_days if day < 30 * 365}
-    return TimeFormat(declared, orders or shared_orders or (), unit, 2029 if len(early_years) >= 5 else 2068)
+    return TimeFormat(
+        declared,
+        orders or shared_orders or (),
+        epoch_unit(profile.epoch_digits),
+        2029 if len(early_years) >= 5 else 2068,
+    )
 
 
-def _placeholders(days: set[float]) -> set[float]:
+def _placeholders(profile: Profile) -> set[float]:
     """Those of the usual placeholders that lie over ten years from every other date. In a long series, 1970 is real."""
-    ordered = np.array(sorted(days))
+    ordered = np.array(sorted(profile.zoned_days | profile.naive_days))
     is_usual = (np.abs(ordered[:, None] - _PLACEHOLDERS) <= 1).any(1) | (ordered >= _FAR_FUTURE)
     others = ordered[~is_usual]
     if not len(others):
-        return {day for day in days if day >= _FAR_FUTURE}
+        return {day for day in ordered.tolist() if day >= _FAR_FUTURE or day not in profile.clock_days}
     return {day for day in ordered[is_usual].tolist() if np.abs(others - day).min() > _TEN_YEARS}

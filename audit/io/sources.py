@@ -2,17 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
-from audit import limits
 from audit.engine.local import Parts
 from audit.errors import InputError, nearest
 from audit.io.column_types import stacked
-from audit.io.formats import stem
+from audit.io.copies import without_copies
 from audit.io.headers import Contents, Request, is_saved_index, no_table, respelled
 from audit.io.lakes import DeltaFolder
 from audit.io.locations import find_files
@@ -64,7 +63,7 @@ def open_source(source: Any, request: Request, reader: Reader) -> Source:
     _profile(pieces, request, reader)
     if not any(piece.profiles.keys() - piece.place.constants for piece in pieces):
         raise no_table(name)
-    pieces = _without_copies([piece for piece in pieces if piece.rows])
+    pieces = without_copies([piece for piece in pieces if piece.rows], reader)
     schema = _infer_schema(pieces, request)
     if all(map(is_saved_index, schema.columns)):
         raise InputError(f"'{name}' has no rows. It needs a header and at least one row below it.")
@@ -104,7 +103,7 @@ def _profile(pieces: list[Piece], request: Request, reader: Reader) -> None:
 def _profiled(
     place: Placement, contents: Contents, request: Request
 ) -> tuple[int, int, str | None, dict[str, Profile]]:
-    table = place.rows(contents).table
+    table = replace(place, mixed_types={}).rows(contents).table
 
     def profile(name: str) -> Profile:
         return profile_column(table[name], request.options.date_format, name in request.times)
@@ -118,20 +117,6 @@ def _tail(place: Placement, contents: Contents) -> pa.Table:
     return table.take(pa.array(range(len(table))[-_TAIL_ROWS:], pa.int64()))  # a slice would carry the whole along
 
 
-def _without_copies(pieces: list[Piece]) -> list[Piece]:
-    """A copy has an earlier file's bytes, or its name and rows in another format. Tiny files may agree by chance."""
-    originals: dict[Any, Input] = {}
-    for piece in (piece for piece in pieces if piece.input.rows >= limits.NAMED_ROWS):
-        file, place = piece.input, tuple(piece.place.constants.items())
-        for mark in (file.sha256, (stem(file.name), file.rows)):
-            original = originals.setdefault((place, mark), file)
-            if original is not file and (original.sha256 == file.sha256 or original.name != file.name):
-                file.copy_of = original.name
-    for piece in (piece for piece in pieces if piece.input.copy_of):
-        piece.input.rows, piece.input.skipped = 0, piece.input.skipped + piece.rows
-    return [piece for piece in pieces if not piece.input.copy_of]
-
-
 def _infer_schema(pieces: list[Piece], request: Request) -> Schema:
     """Later files take the first one's spelling of each column."""
     profiles: dict[str, Profile] = defaultdict(Profile)
@@ -141,4 +126,7 @@ def _infer_schema(pieces: list[Piece], request: Request) -> Schema:
         names = respelled(list(piece.profiles), piece.place.spellings, piece.place.name)
         for name, profile in zip(names, piece.profiles.values(), strict=True):
             profiles[name].add(profile)
+    mixed = {name: profile.types for name, profile in profiles.items() if len(profile.types) > 1}
+    for piece in pieces:
+        piece.place.mixed_types = mixed
     return Schema.infer(profiles, request, {piece.separator for piece in pieces})

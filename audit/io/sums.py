@@ -12,6 +12,7 @@ _CHANCE = 1e-5  # rows are totals if cases would add up so by accident less ofte
 _SMALLER_CHANCE = 1e-8  # for totals that leave some rows unexplained, since accidents have more room there
 _ROUNDING = 0.02  # the most by which a total of rounded figures may be off
 _UNPROVEN_STEPS = 20
+_FOOT_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -38,25 +39,32 @@ def find_totals(values: Array, rows: Array, checked: int, source: str) -> Array:
     everything = np.arange(len(values))
     if len(values) < 3:
         return everything[:0]
-    grand, copies, is_sure = _Sheet(values, rows, checked).grand_total()
+    whole = _Sheet(values, rows, checked)
+    grand, copies, is_sure = whole.grand_total()
     partial = []
     for first in ([], [grand]) if copies > 1 else ([],):
         rest = np.delete(everything, first)
         for order in (rest, rest[::-1]):  # totals stand below their rows, or above them
-            found = _Sheet(values[order], rows[order], checked).subtotals()
+            sheet = _Sheet(values[order], rows[order], checked)
+            found = sheet.subtotals() or ([] if is_sure and not first else sheet.closing_block())
             if found and found[-1] == len(order) - 1:
                 return np.array([*first, *order[found]])
             partial += [(order[found], order[found[-1] + 1 :])] if found else []
     if is_sure and copies == 1:
-        return np.array([grand])
-    if not partial and not is_sure:
+        totals, is_all = np.array([grand]), True
+    elif partial and not is_sure:
+        totals, beyond = partial[0]
+        is_all = _sizes(values)[beyond].max() < _sizes(values)[totals].min() / 2
+    elif is_sure or whole.is_stale_total(grand):
+        totals, is_all = np.array([grand]), False
+    else:
         return everything[:0]
-    totals, beyond = partial[0] if partial else (np.array([grand]), everything)
-    if is_sure or _sizes(values)[beyond].max() > _sizes(values)[totals].min() / 2:
+    # A few rows below a total are more likely its count, mean and so on than cases.
+    if not is_all or 0 < len(values) - 1 - totals.max() <= _FOOT_ROWS:
         raise InputError(
-            f"Row {rows[: totals[0] + 1].sum():,} of '{source}' is a total of other rows, and there seem to be more "
-            "that cannot be told from the cases. Remove the totals; or, if they are cases, set dataset.read.totals "
-            "to keep."
+            f"Row {rows[: totals[0] + 1].sum():,} of '{source}' looks like a total, but the arithmetic does not show "
+            "which rows are totals and which are cases. Remove the totals; or, if all rows are cases, set "
+            "dataset.read.totals to keep."
         )
     return totals
 
@@ -66,10 +74,17 @@ def _sizes(values: Array) -> Array:
     return np.asarray(sizes @ (1 / np.maximum(sizes.max(0), 1e-300)))
 
 
+def _joint(chances: Array) -> float:
+    """Outcomes and predictions go together, so each further column counts half as much, and a copy not at all."""
+    ordered = np.unique(chances)
+    return float(np.prod(ordered**0.5 ** np.arange(len(ordered))))
+
+
 def _spacing(column: Array) -> tuple[float, float]:
     gaps = np.diff(np.unique(column))
+    gaps = gaps[gaps > 1e-9 * np.abs(column).max()]  # the others are the noise of floats
     if not len(gaps):
-        return 0, np.inf
+        return np.abs(column).max(), np.inf
     is_rounded = gaps.max() < 1e12 and (column.round(4) == column).all()
     step = np.gcd.reduce((gaps * 1e4).round().astype(np.int64)) / 1e4 if is_rounded else gaps.min()
     return step, np.quantile(gaps, 0.5, method="lower")
@@ -107,8 +122,7 @@ class _Sheet:
             near = max(self._gaps[0 if is_of_all else 1, at], 2 * abs(cells[at] - sums[at])) / size
             rivals = 0 if is_of_all else (others >= size).sum()
             chances.append(min(near * (rivals + min(others.max() / size, 1) ** 2), 1))
-        # Outcomes and predictions go together, so each further column counts half as much, and a copy not at all.
-        return float(np.prod(np.unique(chances) ** 0.5 ** np.arange(len(set(chances)))))
+        return _joint(np.array(chances))
 
     def grand_total(self) -> tuple[int, int, bool]:
         """The largest row; how many times the others add up to it, which subtotals raise; and whether that is sure."""
@@ -123,6 +137,25 @@ class _Sheet:
                     self._chance(cells, sums, summed, others) < (_CHANCE if copies == 1 else _SMALLER_CHANCE),
                 )
         return at, 0, False
+
+    def is_stale_total(self, at: int) -> bool:
+        """Whether the first or last row dwarfs the others and is near their sum, as after some were deleted."""
+        cells, others = self.filled[at, : self.checked], np.delete(self.filled[:, : self.checked], at, 0)
+        is_near = (np.abs(cells - others.sum(0)) < np.abs(cells) / 4) & (np.abs(cells) > 20 * np.abs(others).max(0))
+        return at in (0, len(self.values) - 1) and is_near.any() and bool((is_near | (cells == 0)).all())
+
+    def closing_block(self) -> list[int]:
+        """The last rows, where together they add up all the others, as a summary by group does."""
+        blocks = self.filled[: -len(self.values) // 3 : -1].cumsum(0)[1:]
+        others = self.filled.sum(0) - blocks
+        summed = self._summed(blocks, others, self.rows.sum())
+        if not summed.any():
+            return []
+        usual = np.abs(blocks) / np.arange(2, len(blocks) + 2)[:, None]
+        near = np.maximum(self._gaps[0], 2 * np.abs(blocks - others)) / np.maximum(usual, 1e-100)
+        chances = np.where(summed, near, 1).clip(1e-100, 1)
+        best = int(chances.prod(1).argmin())
+        return list(range(len(self.values)))[-best - 2 :] if _joint(chances[best]) < _CHANCE else []
 
     def subtotals(self) -> list[int]:
         """Rows that each add up those since the last such row: to the very end, or else as far as they are sure."""

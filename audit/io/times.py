@@ -1,5 +1,6 @@
 """Cells as times. A time is its first and last microsecond since 1970, which differ where only a date is known."""
 
+from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -39,7 +40,7 @@ class TimeFormat:
 
     declared: str | None = None  # dataset.read.date_format
     orders: tuple[str, ...] = (*_ORDERS[0], *_ORDERS[1])
-    epoch_unit: str | None = None
+    epoch_unit: str | None = None  # else each number's own size decides
     last_short_year: int = 2068  # the latest that two digits stand for
 
 
@@ -76,7 +77,14 @@ def read_times(column: Any, form: TimeFormat) -> WallTimes:
     return WallTimes(first[codes], read.extent[codes], read.zoned[codes], unread[codes], read.numeric_days)
 
 
-def epoch_units(numbers: Array) -> Array:
+def epoch_unit(digits: Counter[int]) -> str | None:
+    """A column's unit, from how many digits its numbers have. None if it holds recent times in several units."""
+    recent = [count for count in (10, 13, 16, 19) if digits[count] > digits[count + 1]]
+    usual = max(sorted(digits), key=digits.__getitem__, default=1)
+    return None if len(recent) > 1 else str(_epoch_units(np.array(10.0**usual / 2)))
+
+
+def _epoch_units(numbers: Array) -> Array:
     """The unit that puts each number between 1973 and 5138, or seconds."""
     return np.asarray(np.array(list(_TICKS))[np.searchsorted([1e11, 1e14, 1e17], np.abs(numbers))])
 
@@ -127,7 +135,7 @@ def _as_declared(values: pa.Array, form: TimeFormat) -> tuple[Array, Array]:
     first, declared = np.full(len(values), np.nan), form.declared or ""
     if declared in ("unix", "excel"):
         numbers = parse_numbers(pa.chunked_array([values]), ".")[0]
-        units = [form.epoch_unit] if form.epoch_unit else epoch_units(numbers)
+        units = [form.epoch_unit] if form.epoch_unit else _epoch_units(numbers)
         first = numbers.clip(-1e25, 1e25) * pd.Series(units).map(_TICKS).to_numpy()
         if declared == "excel":
             first = np.round((numbers.clip(-1e9, 1e9) - _EXCEL_DAYS_BEFORE_1970) * 86_400, 3) * SECOND

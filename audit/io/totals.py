@@ -1,4 +1,4 @@
-"""Marking the totals among the rows of text files and workbooks, wherever their pieces were cut."""
+"""Marking the totals among the rows of a source, wherever its pieces were cut."""
 
 from functools import partial
 from itertools import groupby
@@ -12,14 +12,16 @@ from audit.io.schema import Schema
 from audit.io.sums import condensed, find_totals
 from audit.stats.arrays import Array
 
-_SHEET_ROWS = 2**20  # the most that a spreadsheet holds. Past it, only the largest rows are tried as totals.
+_SHEET_ROWS = 2**20  # the most that a spreadsheet holds. Past it, only the largest rows of text files are tried.
+_FEW_ROWS = 10  # with fewer, a frame is more likely an example than a sheet
 _COLUMNS = 4
 _LISTED_ROWS = 10
 
 
 def mark_totals(pieces: list[Piece], schema: Schema, request: Request, reader: Reader, name: str) -> bool:
     """Looks in all files as one table, then in each alone. Returns whether there were any."""
-    pieces = [piece for piece in pieces if piece.separator is not None]
+    if not _FEW_ROWS <= sum(piece.rows for piece in pieces) <= _SHEET_ROWS:
+        pieces = [piece for piece in pieces if piece.separator is not None]
     named, others = _columns(pieces, schema, request)
     if not pieces or not named + others:
         return False

@@ -62,7 +62,7 @@ def _refuse_far_cells(content: bytes, name: str) -> None:
             re.findall(rb' r="([A-Z]{2,3})\d+"[^/>]*>', xml), key=lambda each: (len(each), each), default=b"Z"
         )
         columns = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
-        refuse_mostly_empty(int(last[1]) if last else 0, columns, xml.count(b"c>"), name, _FAR_CELLS)
+        refuse_mostly_empty(int(last[1]) if last else 0, columns, xml.count(b"c>"), f"{name}, {part}", _FAR_CELLS)
 
 
 def _is_named(title: str, request: Request) -> bool:

@@ -63,6 +63,7 @@ class Dataset(Section):
     entity: Texts = []
     weight: Text | None = None
     segments: Texts = []
+    public: Texts = []
     ignore: Texts = []
 
     @property

@@ -147,9 +147,11 @@ def public_name(source: Any) -> Any:
         return f"query {hashlib.sha256(source.sql.encode()).hexdigest()[:12]} on ${source.url_env}"
     if not isinstance(source, str):
         return IN_MEMORY
+    is_link = bool(re.match("(?i)https?://", source))
     if "://" in source:
         source = re.sub(r"^.*://(.*@)?[^/]*", "", re.split(r"[?#;]", source)[0]) or "remote file"
-    return re.split(r"[/\\]", source.rstrip("/\\"))[-1]
+    name = re.split(r"(?i)[/\\]|%2F", source.rstrip("/\\"))[-1]
+    return "remote file" if is_link and not re.search(r"\.\w{2,8}$", name) else name  # a shared link ends in its token
 
 
 _SCALAR = WithJsonSchema({"type": ["string", "number", "boolean"]})
