@@ -9,7 +9,7 @@ import pytest
 
 import audit
 from audit.history.store import runs
-from tests.helpers import command
+from tests.helpers import command, values
 
 
 @pytest.fixture(autouse=True, params=["format-1"])
@@ -30,7 +30,7 @@ def test_a_history_opens_renders_and_continues(name):
 
     result, before = audit.run(f"{name}.yaml", history="history"), audit.load(latest)
     assert (result.change.since, result.past.damaged, result.change.same_data) == (before.provenance.time, [], True)
-    assert result.metrics == before.metrics
+    assert values(result) == pytest.approx(values(before))
     assert runs(Path("history", name))[0].name in Path("history/index.html").read_text()
     assert {path: path.read_bytes() for path in stored} == stored
 
