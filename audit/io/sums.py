@@ -37,7 +37,7 @@ def find_totals(values: Array, rows: Array, checked: int, source: str) -> Array:
     In the first `checked` columns, a total holds a sum, a mean or nothing. In the others it may hold anything.
     """
     everything = np.arange(len(values))
-    if len(values) < 3:
+    if len(values) < 3 or not (np.abs(values) > 1).any():  # a total of labels or probabilities would pass 1
         return everything[:0]
     whole = _Sheet(values, rows, checked)
     grand, copies, is_sure = whole.grand_total()
@@ -45,7 +45,7 @@ def find_totals(values: Array, rows: Array, checked: int, source: str) -> Array:
     for first in ([], [grand]) if copies > 1 else ([],):
         rest = np.delete(everything, first)
         for order in (rest, rest[::-1]):  # totals stand below their rows, or above them
-            sheet = _Sheet(values[order], rows[order], checked)
+            sheet = _Sheet(values.take(order, 0), rows[order], checked)
             found = sheet.subtotals() or ([] if is_sure and not first else sheet.closing_block())
             if found and found[-1] == len(order) - 1:
                 return np.array([*first, *order[found]])
@@ -69,8 +69,13 @@ def find_totals(values: Array, rows: Array, checked: int, source: str) -> Array:
     return totals
 
 
+def _zero_filled(values: Array) -> Array:
+    """Laid out by column, in which numpy sums a few long columns several times as fast."""
+    return np.asfortranarray(np.where(np.isnan(values), 0, values))
+
+
 def _sizes(values: Array) -> Array:
-    sizes = np.abs(np.nan_to_num(values))
+    sizes = np.abs(_zero_filled(values))
     return np.asarray(sizes @ (1 / np.maximum(sizes.max(0), 1e-300)))
 
 
@@ -93,7 +98,7 @@ def _spacing(column: Array) -> tuple[float, float]:
 class _Sheet:
     def __init__(self, values: Array, rows: Array, checked: int) -> None:
         self.values, self.rows, self.checked = values, rows, checked
-        self.filled = np.nan_to_num(values)
+        self.filled = _zero_filled(values)
 
     @cached_property
     def _gaps(self) -> Array:
