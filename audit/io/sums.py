@@ -194,12 +194,13 @@ class _Sheet:
         while start < len(self.values) - 1:
             end = min(start + length, len(self.values))
             sums, rows = self.filled[start : end - 1].cumsum(0), self.rows[start : end - 1].cumsum()
-            summed = self._summed(self.values[start + 1 : end], sums, rows[:, None])
-            for above in np.flatnonzero(summed.any(1)):
-                if (at := start + 1 + int(above)) >= after:
-                    return _Total(
-                        at, chance * self._chance(self.values[at], sums[above], summed[above], self.filled[start:at])
-                    )
+            cells = self.filled[start + 1 : end]
+            near = np.flatnonzero((np.abs(cells - sums) < 2 * _ROUNDING * np.abs(cells)).any(1))  # a quick sieve
+            summed = self._summed(self.values[start + 1 + near], sums[near], rows[near, None])
+            for index in np.flatnonzero(summed.any(1) & (start + 1 + near >= after))[:1]:
+                at = start + 1 + int(near[index])
+                own = self._chance(self.values[at], sums[near[index]], summed[index], self.filled[start:at])
+                return _Total(at, chance * own)
             if end == len(self.values) or (sums[-1] > self._reach).all():
                 break
             length *= 8
