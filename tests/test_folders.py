@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
@@ -65,6 +66,14 @@ def test_a_file_that_is_there_twice_is_read_once_and_reported(copy, write):
         "warn",
     )
     assert "A copy of a.csv" in result.save("out", "html")[0].read_text()
+
+
+def test_daily_batches_of_decisions_that_agree_by_chance_are_all_read():
+    random = np.random.default_rng(0)
+    for day in range(30):
+        y = random.random(50) < (0.02, 0.4)[day % 2]
+        saved(pd.DataFrame({"y": y, "d": y}), f"days/{day}.csv")
+    assert run("days", model={"score": None, "predicted": "d"}).rows.read == 1500
 
 
 def test_batches_of_one_name_and_size_are_no_copies():

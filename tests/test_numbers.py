@@ -43,6 +43,12 @@ def test_a_column_that_surely_holds_numbers_settles_the_others():
         assert "dataset.read.decimal" in refusal("data.csv", model=VALUE)
 
 
+@pytest.mark.parametrize(("separator", "mark", "typed"), [(",", ".", "52,5"), (";", ".", "52,5"), (";", ",", "52.5")])
+def test_one_mistyped_cell_does_not_turn_fractions_into_thousands(separator, mark, typed):
+    table = FRACTIONS.assign(p=[typed, *(f"{p:.3f}".replace(".", mark) for p in FRACTIONS.p[1:])])
+    assert "dataset.read.decimal" in refusal(saved(table, sep=separator), model=VALUE)
+
+
 def test_one_countrys_file_does_not_settle_anothers():
     source = {"train": saved(THOUSANDS + 0.25, "us.csv"), "test": saved(GROUPED, "de.csv", sep=";")}
     assert "dataset.read.decimal" in refusal(source, model=VALUE)

@@ -96,3 +96,11 @@ def test_columns_whose_types_differ_between_files(client):
     whole = audit.run(spec)
     assert (whole.features[0].timestamps.rows, whole.features[-1].strength, whole.features[-1].stray) == (200, 1, 0)
     assert differences(audit.run(spec, cluster=client.scheduler.address), whole) == []
+
+
+def test_a_copy_is_found_though_only_one_of_the_two_is_cut_into_blocks(client):
+    saved(dated(600), "parts/a.csv")
+    dated(600).to_csv("parts/a.csv.gz", index=False)
+    with patch("audit.io.cluster.PIECE_BYTES", 10_000):
+        result = audit.run(spec_of("parts"), cluster=client.scheduler.address)
+    assert (result.rows.read, status(result, "data.repeated-file", "a.csv.gz")) == (600, "warn")

@@ -99,6 +99,11 @@ def test_a_placeholder_of_the_owners_own_on_many_rows_leaves_the_periods():
     assert status(run(with_times(COLLAPSING, "2049-12-31", range(0, 6000, 4)), TIMED), "stability.periods") == "warn"
 
 
+def test_the_year_9999_in_seconds_is_a_placeholder_too():
+    table = YEAR.assign(t=YEAR.t.dt.as_unit("s").astype("int64").mask(YEAR.index == 3, 253402300799))
+    assert run(table, TIMED | {"read": {"date_format": "unix"}}).data.period == ("2025-01-01", "2025-12-27")
+
+
 def test_seconds_beside_milliseconds():
     seconds = YEAR.t.dt.as_unit("s").astype("int64")
     table = YEAR.assign(t=seconds, known=np.where(YEAR.index % 3, seconds * 1000, seconds + 60))

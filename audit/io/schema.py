@@ -101,6 +101,8 @@ class Schema:
                 "Correct it, or set dataset.read.date_format: a pattern such as '%d/%m/%Y', or unix or excel."
             )
         first, extent = times.first, np.maximum(times.extent, (DAY - 1) * known.only_midnights)
+        if blank == "all" and np.any(first >= _FAR_FUTURE * DAY):  # also where only the epoch's unit puts it there
+            first = np.where(first >= _FAR_FUTURE * DAY, np.nan, first)
         past = [day for day in known.placeholder_days if EARLIEST < day * DAY <= DAY]
         if days := {"none": [], "past": past, "all": known.placeholder_days}[blank]:
             first = np.where(np.isin(np.floor(first / DAY), days), np.nan, first)
@@ -177,6 +179,10 @@ class _Marks:
         if not forms["1.234"] and not forms["1,234"]:
             return "," if own == {","} else "."
         if has_semicolons and set(self.separators) - {";", "", None}:  # files from two countries
+            return None
+        # One cell typed as 52,5 must not turn hundreds like 55.536 into thousands.
+        outnumbered = forms["1.234"] > 20 * forms[","] > 0 or (has_semicolons and forms["1,234"] > 20 * forms["."] > 0)
+        if outnumbered and not forms["whole"]:
             return None
         if marks := own or self.sure:
             return next(iter(marks)) if len(marks) == 1 else None

@@ -57,11 +57,11 @@ def replace_while_locked(
     """Old reports go first and the result comes last, so that a report never stands beside another run's result."""
     with staged(folder, files) as stage:
         plan = _plan(folder, files, _outdated(folder, result_json) if result_json else [], inputs)
+        for name in sorted(plan.set_aside, key=lambda name: name != RESULT):  # before the record claims their names
+            _set_aside(folder / name)
         old, new = _read_record(folder), _entries(files, result_json)
         # Until all are in place, the record knows both versions of each file.
         _write_record(folder, old | {name: old.get(name, {}) | entry for name, entry in new.items()})
-        for name in plan.set_aside:
-            _set_aside(folder / name)
         for name in sorted(plan.remove, key=lambda name: name != RESULT):
             (folder / name).unlink()
         for name in sorted(files, key=lambda name: name == RESULT):

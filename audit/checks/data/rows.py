@@ -67,8 +67,8 @@ def left_out(case: Case, *, warn_above: float = 0.01, fail_above: float = 0.2) -
     needs_model=False,
 )
 def repeated_file(case: Case) -> Iterator[Said]:
-    """Warns for each file of a folder or glob that has an earlier one's bytes, or its name and rows in another format.
-    The audit reads only the first."""
+    """Warns for each file of a folder or glob that holds the same rows as an earlier one, in the same order. The audit
+    reads only the first."""
     copies = {(each.name, each.copy_of): each for each in case.result.provenance.inputs if each.copy_of}
     for copy in copies.values():
         message = f"{quoted(copy.name)} repeats {quoted(str(copy.copy_of))}, so its rows were counted once."
