@@ -13,8 +13,9 @@ from audit.errors import InputError
 from audit.history import changes
 from audit.notebook.spec import spec_from_arrays
 from audit.output.formats import FILES, Gate, parse_formats
+from audit.output.replacing import check_replaceable
 from audit.output.writing import writing_to
-from audit.publishing import Finished, audit_spec, check_out
+from audit.publishing import Finished, audit_spec
 from audit.report.files import render_pages
 from audit.report.index import write_index
 from audit.report.outline import Outline
@@ -41,7 +42,7 @@ class AuditResult(Result):
         rest."""
         finished = replace(self._run, result=self, history=None) if self._run else Finished(self)
         out, names = Path(folder), parse_formats(formats)
-        check_out(out, names, finished.inputs, self)
+        check_replaceable(out, names, finished.inputs, self.to_json().encode())
         files, problem = finished.publish(out, names)
         if problem:
             raise problem

@@ -8,8 +8,8 @@ from pathlib import Path
 from audit.errors import OutputError
 from audit.evidence.judged import Listed
 from audit.history.store import add_run, claim, read_past
-from audit.output.formats import FILES, RESULT, Gate
-from audit.output.replacing import check_replaceable, replace_files, with_record
+from audit.output.formats import RESULT, Gate
+from audit.output.replacing import replace_files, with_record
 from audit.output.writing import writing_to
 from audit.pipeline import Circumstances, run_audit
 from audit.report.files import Rendered, render_pages, render_text
@@ -63,9 +63,3 @@ def audit_spec(
     )
     house = templates_folder(loaded.spec.report.templates, loaded.folder)
     return Finished(result, listed if list_rows else None, house, own, [path.absolute() for path in loaded.inputs])
-
-
-def check_out(out: Path, formats: list[str], inputs: Sequence[Path], result: Result | None = None) -> None:
-    """Refuses, before the work, a folder in which writing would cost a file."""
-    with writing_to(out):
-        check_replaceable(out, [FILES[name] for name in formats], inputs, result.to_json().encode() if result else None)

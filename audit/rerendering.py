@@ -19,7 +19,7 @@ def render_again(
     stored = stored / RESULT if stored.is_dir() else stored
     folder = out or stored.parent
     beside = folder / RESULT
-    same = _holds(beside, result)
+    same = beside == stored or _holds(beside, result)
     if beside.exists() and not same and not out:
         raise InputError(f"'{folder}' holds the reports of another result. Name a folder with --out.")
     kept = {stored.resolve(), beside.resolve()} if same else {stored.resolve()}
@@ -28,7 +28,7 @@ def render_again(
         raise InputError(f"'{stored}' would be written over itself. Name a folder with --out.")
     with writing_to(folder):
         result_json = beside.read_bytes() if same else result.to_json().encode()
-        check_replaceable(folder, [FILES[name] for name in formats], [stored], result_json)
+    check_replaceable(folder, formats, [stored], result_json)
     text = render_text(result, formats, "fail", None)
     rendered = render_pages(result, formats, templates_folder(templates, Path()))
     files = rendered.files | text

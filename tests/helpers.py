@@ -124,10 +124,11 @@ def listed(folder):
     return sorted(path.name for path in Path(folder).glob("[!.]*"))
 
 
-def saved(table, name="data.csv", **options):
+def saved(table, name="data.csv", encoding="utf-8", **options):
     """A frame, or a file's text, as a file."""
+    text = table if isinstance(table, str) else table.to_csv(index=False, **options)
     Path(name).parent.mkdir(parents=True, exist_ok=True)
-    Path(name).write_text(table if isinstance(table, str) else table.to_csv(index=False, **options), "utf-8")
+    Path(name).write_bytes(text.encode(encoding))
     return name
 
 

@@ -1,8 +1,6 @@
 """Files as people, Windows and spreadsheets save them give the clean file's result, or a message that names the
 cause."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -13,7 +11,7 @@ import audit
 from audit.clock import to_index
 from audit.io.numbers import parse_numbers
 from audit.io.times import TimeFormat, read_times
-from tests.helpers import dated, differences, finding, refusal, run, sound, status, statuses, values
+from tests.helpers import dated, differences, finding, refusal, run, saved, sound, status, statuses, values
 
 TABLE = (
     dated(300)
@@ -59,11 +57,6 @@ def same(result):
         (each.kind, each.strength) for each in clean.features
     ]
     assert [each.name for each in result.segments[0].slices] == ["NA", "None", "Évora"]
-
-
-def saved(text, name="data.csv", encoding="utf-8"):
-    Path(name).write_bytes(text.encode(encoding))
-    return name
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -2,16 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.helpers import finding, refusal, run, sound, status, values
+from tests.helpers import finding, refusal, run, saved, sound, status, values
 
 TABLE = sound(400).assign(id=range(400))
 DATA, SCORES = TABLE.drop(columns="p"), TABLE[["id", "p"]]
 BY_ID = {"id": "id"}
-
-
-def as_csv(table, name):
-    table.to_csv(name, index=False)
-    return name
 
 
 @pytest.mark.parametrize(
@@ -28,7 +23,7 @@ def as_csv(table, name):
 )
 def test_ids_join_in_any_order_and_spelling(ours, theirs):
     scores = SCORES.assign(id=theirs(TABLE.id)).sample(frac=1, random_state=0)
-    for source in (scores, as_csv(scores, "scores.csv")):
+    for source in (scores, saved(scores, "scores.csv")):
         assert values(run(DATA.assign(id=ours(TABLE.id)), BY_ID, {"source": source})) == values(run(TABLE, BY_ID))
 
 
@@ -63,7 +58,7 @@ def test_by_position_the_row_counts_must_agree():
     assert "Set dataset.id" in refusal(data, model={"source": scores[1:]})
     by_split = run({"train": data[:300], "test": data[300:]}, model={"source": scores[300:]})
     assert values(by_split) == values(run(TABLE[300:], BY_ID))
-    gap = as_csv(scores.assign(p=scores.p.where(scores.index != 5)), "scores.csv")
+    gap = saved(scores.assign(p=scores.p.where(scores.index != 5)), "scores.csv")
     assert values(run(data, model={"source": gap})) == values(run(TABLE.drop(index=5), BY_ID))
 
 
@@ -118,12 +113,12 @@ def test_a_fresh_index_beside_that_of_a_test_set_says_nothing_of_the_order():
 
 
 def test_one_file_of_predictions_for_two_splits_must_not_leave_their_order_in_doubt():
-    train, test = as_csv(DATA[:200], "train.csv"), as_csv(DATA[200:], "test.csv")
+    train, test = saved(DATA[:200], "train.csv"), saved(DATA[200:], "test.csv")
     assert "either split first" in refusal({"test": test, "train": train}, model={"source": SCORES[["p"]]})
-    scores = as_csv(SCORES[["p"]].assign(split=["test"] * 200 + ["train"] * 200), "scores.csv")
+    scores = saved(SCORES[["p"]].assign(split=["test"] * 200 + ["train"] * 200), "scores.csv")
     assert "its column 'split'" in refusal({"train": train, "test": test}, model={"source": scores})
 
 
 def test_a_model_that_seems_useless_after_a_join_by_position_is_told_to_check_the_order():
-    result = run(DATA, model={"source": as_csv(SCORES[["p"]].sort_values("p"), "scores.csv")})
+    result = run(DATA, model={"source": saved(SCORES[["p"]].sort_values("p"), "scores.csv")})
     assert "joined by position" in finding(result, "baseline.trivial").remedy

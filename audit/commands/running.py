@@ -63,7 +63,8 @@ class _Batch:
         loaded, options = load_spec(spec() if callable(spec) else spec, self.overrides), self.options
 
         from audit.history.store import folder_name
-        from audit.publishing import audit_spec, check_out
+        from audit.output.replacing import check_replaceable
+        from audit.publishing import audit_spec
         from audit.report.files import render_pages
 
         gc.freeze()  # the modules just loaded will never be garbage
@@ -78,7 +79,7 @@ class _Batch:
 
         out = options.out / folder if options.out and self.many else options.out
         if out:
-            check_out(out, options.formats, loaded.inputs)
+            check_replaceable(out, options.formats, loaded.inputs)
         finished = audit_spec(loaded, options.history, options.cluster, "rows" in options.formats, progress)
         progress("Writing the reports")
         files, problem = finished.publish(out, options.formats, options.fail_on, self.render or render_pages)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from audit import limits
 from audit.errors import InputError, nearest
-from audit.io.text import MISSING_WORDS, label_key
+from audit.io.text import MISSING_WORDS, commonest_spellings, label_key
 from audit.spec.dataset import TaskName
 from audit.spec.models import Spec
 from audit.wording import listing, natural_order
@@ -73,12 +73,6 @@ def refuse_many_labels(name: str, labels: int) -> None:
         )
 
 
-def _spelled(counts: Counter[str], key_of: LabelKeys) -> dict[str, str]:
-    """The commonest spelling of each label."""
-    ordered = sorted(counts, key=lambda text: (counts[text], text))
-    return {key_of(text): text for text in ordered}
-
-
 def _spelled_by_case(texts: Iterable[str]) -> set[str]:
     """The label keys that have several spellings which differ only in case."""
     spellings = Counter(text.casefold() for text in {" ".join(text.split()) for text in texts})
@@ -87,14 +81,14 @@ def _spelled_by_case(texts: Iterable[str]) -> set[str]:
 
 def _label_keys(spec: Spec, task: TaskName | None, counts: dict[str, Counter[str]]) -> LabelKeys:
     """`a` and `A` are two classes where the spec names both, or where both occur as labels and as predictions."""
-    named = [model.class_scores for model in spec.models]
-    told_apart = set[str]().union(*map(_spelled_by_case, named))
+    told_apart = {key for model in spec.models for key in _spelled_by_case(model.class_scores)}
     told_apart |= set(map(label_key, spec.dataset.positive)) & set(map(label_key, spec.dataset.negative))
-    emitted = _spelled_by_case(counts["label"].keys() & counts.get("predicted:0", {})) - MISSING_WORDS
     classes = set(map(label_key, counts["label"])) - MISSING_WORDS
     is_binary = task == "binary" or (task is None and classes <= set(_TRUTH))
-    if not any(named) and (not is_binary or len(classes - set(_TRUTH)) == len(classes) == 1):
-        told_apart |= emitted
+    lacks_second_class = len(classes) == 1 and classes.isdisjoint(_TRUTH)
+    has_class_scores = any(model.class_scores for model in spec.models)
+    if not has_class_scores and (not is_binary or lacks_second_class):
+        told_apart |= _spelled_by_case(counts["label"].keys() & counts.get("predicted:0", {})) - MISSING_WORDS
     return LabelKeys(frozenset(told_apart))
 
 
@@ -104,8 +98,10 @@ def _shown(labels: dict[str, str]) -> str:
 
 def resolve_classes(spec: Spec, task: TaskName | None, counts: dict[str, Counter[str]]) -> tuple[TaskName, Classes]:
     key_of = _label_keys(spec, task, counts)
-    labels = _spelled(counts["label"], key_of)
-    predicted = {int(key.split(":")[1]): _spelled(each, key_of) for key, each in counts.items() if key != "label"}
+    labels = commonest_spellings(counts["label"], key_of)
+    predicted = {
+        int(key.split(":")[1]): commonest_spellings(each, key_of) for key, each in counts.items() if key != "label"
+    }
     if not labels:
         raise InputError(
             f"No row has a label in '{spec.dataset.target}'. Check dataset.target, and that the ids match."

@@ -8,7 +8,7 @@ import pandas as pd
 from audit import limits
 from audit.data.splits import recode
 from audit.evidence.identifiers import is_identifier
-from audit.io.text import label_key
+from audit.io.text import commonest_spellings, label_key
 from audit.spec.dataset import Dataset
 from audit.stats.arrays import Array
 from audit.wording import natural_order
@@ -25,10 +25,9 @@ class Grouping:
     def of(cls, column: str, counts: Counter[str], dataset: Dataset, *, is_fold: bool) -> "Grouping":
         """`counts` has the evaluated rows of each spelling. A group takes its commonest one as its name."""
         rows: Counter[str] = Counter()
-        names = {}
-        for spelling in sorted(counts, key=lambda spelling: (counts[spelling], spelling)):
-            rows[label_key(spelling)] += counts[spelling]
-            names[label_key(spelling)] = spelling
+        for spelling, count in counts.items():
+            rows[label_key(spelling)] += count
+        names = commonest_spellings(counts)
         keys = [key for key in rows if rows[key] >= limits.NAMED_ROWS or is_fold]  # folds must stay apart
         keys.sort(key=lambda key: (not key, natural_order(key), key))
         if is_identifier(column, list(filter(None, names.values())), dataset):

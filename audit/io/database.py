@@ -25,8 +25,9 @@ def one_statement(query: Query, backend: str) -> str:
     code = query.sql if _DIALECTAL.search(query.sql) else _TEXT_OR_COMMENT.sub(_blotted, query.sql)
     code = re.sub(r";(\s|;|--[^\n']*+)*+$", "", code)
     sql = query.sql[: len(code)]
-    unmarked = backend in ("mssql", "sybase") and re.search(r"(?i)\b(commit|exec|execute)\b", code)  # they need no ;
-    if not _SELECT.match(sql) or ";" in code or unmarked:
+    # These two need no semicolon between statements.
+    may_commit = backend in ("mssql", "sybase") and re.search(r"(?i)\b(commit|exec|execute)\b", code)
+    if not _SELECT.match(sql) or ";" in code or may_commit:
         raise InputError(f"The query on {query.url_env} must be one SELECT, with no semicolon before its end.")
     return sql
 

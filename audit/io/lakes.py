@@ -37,9 +37,8 @@ def find_lake(source: str, root: str, paths: Iterable[str], store: Any) -> Delta
     folders = {
         folder for path in paths for folder in PurePosixPath(path).parents if folder.name and "=" not in folder.name
     }
-    for folder in sorted(folders | {PurePosixPath(root)}, key=lambda folder: (len(folder.parts), folder))[
-        :_SEARCHED_FOLDERS
-    ]:
+    shallowest = sorted(folders | {PurePosixPath(root)}, key=lambda folder: (len(folder.parts), folder))
+    for folder in shallowest[:_SEARCHED_FOLDERS]:
         for kind, log in _LOGS.items():
             with suppress(OSError):  # the folders above may be closed to this user
                 if not any(store.glob(f"{folder}/{log}") if store else Path(folder).glob(log)):

@@ -1,6 +1,5 @@
 """Files behind https:// and s3://."""
 
-import asyncio
 import glob
 import re
 from contextlib import suppress
@@ -39,6 +38,8 @@ async def _session(**options: Any) -> Any:
 
 
 async def _retry(request: Any, send: Any) -> Any:
+    import asyncio  # here, since every run imports this module
+
     response = await send(request)
     for seconds in _RETRY_SECONDS:
         if response.status in _BUSY:

@@ -28,7 +28,7 @@ def condensed(values: Array, most: int) -> tuple[Array, Array]:
         return np.arange(len(values)), values
     largest = np.argpartition(-_sizes(values), most // 2)[: most // 2]
     starts = np.unique(np.r_[0, largest, np.minimum(largest + 1, len(values) - 1)])
-    return starts, np.add.reduceat(np.nan_to_num(values), starts)
+    return starts, np.add.reduceat(_zero_filled(values), starts)
 
 
 def find_totals(values: Array, rows: Array, checked: int, source: str) -> Array:
@@ -40,9 +40,9 @@ def find_totals(values: Array, rows: Array, checked: int, source: str) -> Array:
     if len(values) < 3 or not (np.abs(values) > 1).any():  # a total of labels or probabilities would pass 1
         return everything[:0]
     whole = _Sheet(values, rows, checked)
-    grand, copies, is_sure = whole.grand_total()
+    grand, multiple, is_sure = whole.grand_total()
     partial = []
-    for first in ([], [grand]) if copies > 1 else ([],):
+    for first in ([], [grand]) if multiple > 1 else ([],):
         rest = np.delete(everything, first)
         for order in (rest, rest[::-1]):  # totals stand below their rows, or above them
             sheet = _Sheet(values.take(order, 0), rows[order], checked)
@@ -50,7 +50,7 @@ def find_totals(values: Array, rows: Array, checked: int, source: str) -> Array:
             if found and found[-1] == len(order) - 1:
                 return np.array([*first, *order[found]])
             partial += [(order[found], order[found[-1] + 1 :])] if found else []
-    if is_sure and copies == 1:
+    if is_sure and multiple == 1:
         totals, is_all = np.array([grand]), True
     elif partial and not is_sure:
         totals, beyond = partial[0]
@@ -96,6 +96,8 @@ def _spacing(column: Array) -> tuple[float, float]:
 
 
 class _Sheet:
+    """The search for totals in one order of the rows. The arguments are those of `find_totals`."""
+
     def __init__(self, values: Array, rows: Array, checked: int) -> None:
         self.values, self.rows, self.checked = values, rows, checked
         self.filled = _zero_filled(values)
@@ -130,17 +132,17 @@ class _Sheet:
         return _joint(np.array(chances))
 
     def grand_total(self) -> tuple[int, int, bool]:
-        """The largest row; how many times the others add up to it, which subtotals raise; and whether that is sure."""
+        """The largest row, the others' sum as a multiple of it, and whether that is beyond chance.
+
+        The multiple is 1 for a plain total, one more for each level of subtotals, and 0 where there is no total.
+        """
         at = int(_sizes(self.values).argmax())
         cells, others = self.values[at], np.delete(self.filled, at, 0)
-        for copies in (1, 2, 3):
-            sums = others.sum(0) / copies
+        for multiple in (1, 2, 3):
+            sums = others.sum(0) / multiple
             if (summed := self._summed(cells, sums, self.rows.sum() - 1)).any():
-                return (
-                    at,
-                    copies,
-                    self._chance(cells, sums, summed, others) < (_CHANCE if copies == 1 else _SMALLER_CHANCE),
-                )
+                bar = _CHANCE if multiple == 1 else _SMALLER_CHANCE
+                return at, multiple, self._chance(cells, sums, summed, others) < bar
         return at, 0, False
 
     def is_stale_total(self, at: int) -> bool:
@@ -197,7 +199,8 @@ class _Sheet:
             cells = self.filled[start + 1 : end]
             near = np.flatnonzero((np.abs(cells - sums) < 2 * _ROUNDING * np.abs(cells)).any(1))  # a quick sieve
             summed = self._summed(self.values[start + 1 + near], sums[near], rows[near, None])
-            for index in np.flatnonzero(summed.any(1) & (start + 1 + near >= after))[:1]:
+            if len(hits := np.flatnonzero(summed.any(1) & (start + 1 + near >= after))):
+                index = hits[0]
                 at = start + 1 + int(near[index])
                 own = self._chance(self.values[at], sums[near[index]], summed[index], self.filled[start:at])
                 return _Total(at, chance * own)

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from string import ascii_uppercase
 from typing import Any
 
@@ -103,3 +104,9 @@ def label_key(label: str) -> str:
     key = " ".join(unicodedata.normalize("NFC", label).split()).casefold()
     number = re.fullmatch(r"\+?(-?)0*(\d+?)([.,]0{1,2}|\.0+)?", key)
     return number[1] + number[2] if number else key
+
+
+def commonest_spellings(counts: Counter[str], key_of: Callable[[str], str] = label_key) -> dict[str, str]:
+    """For each key, the spelling that has the most rows."""
+    ordered = sorted(counts, key=lambda text: (counts[text], text))
+    return {key_of(text): text for text in ordered}

@@ -55,12 +55,10 @@ def _refuse_far_cells(content: bytes, name: str) -> None:
     archive = zipfile.ZipFile(io.BytesIO(content))
     for part in (part for part in archive.namelist() if re.search(r"worksheets/[^/]*\.xml$", part)):
         xml = archive.read(part)
-        last = re.match(
-            rb' r="[A-Z]*(\d{1,7})"', xml[xml.rfind(b' r="', 0, max(xml.rfind(b"v>"), xml.rfind(b"is>"))) :]
-        )
-        letters = max(
-            re.findall(rb' r="([A-Z]{2,3})\d+"[^/>]*>', xml), key=lambda each: (len(each), each), default=b"Z"
-        )
+        last_value = max(xml.rfind(b"v>"), xml.rfind(b"is>"))  # cells are stored row by row
+        last = re.match(rb' r="[A-Z]*(\d{1,7})"', xml[xml.rfind(b' r="', 0, last_value) :])
+        beyond_z = re.findall(rb' r="([A-Z]{2,3})\d+"[^/>]*>', xml)
+        letters = max(beyond_z, key=lambda name: (len(name), name), default=b"Z")
         columns = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
         refuse_mostly_empty(int(last[1]) if last else 0, columns, xml.count(b"c>"), f"{name}, {part}", _FAR_CELLS)
 

@@ -50,9 +50,7 @@ class Slicer:
         for at in list(scored):
             each = scored.pop(at)  # its resamples are large, and needed only here
             if (rows := int(each.class_rows.sum())) < NAMED_ROWS:
-                slices[at] = withheld(
-                    names[at], rows, [key for key in task.slice_metrics if each.view.has(METRICS[key])]
-                )
+                slices[at] = withheld(names[at], rows, _slice_metrics(each))
                 continue
             slices[at], weights[at] = self._slice(names[at], each, readings, at), self._weights(each)
             slices[at].best_threshold = _best_threshold(each) if compare else None
@@ -70,7 +68,7 @@ class Slicer:
 
     def _slice(self, name: str, scored: Scored, readings: dict[str, dict[int, Reading]], at: int) -> Slice:
         task, metrics = scored.task, {}
-        for metric in (METRICS[key] for key in task.slice_metrics if scored.view.has(METRICS[key])):
+        for metric in (METRICS[key] for key in _slice_metrics(scored)):
             reading = scored.read(metric)
             metrics[metric.name] = self.design.estimate(reading, metric.undefined)
             if math.isfinite(reading.value):
@@ -109,6 +107,11 @@ class Slicer:
         for each in slicing.slices:
             each.outcome = outcomes[each.name]
         return slicing
+
+
+def _slice_metrics(scored: Scored) -> list[str]:
+    """Those that the model's kind of predictions can give."""
+    return [name for name in scored.task.slice_metrics if scored.view.has(METRICS[name])]
 
 
 def _gaps(readings: dict[int, Reading], weights: dict[int, float]) -> dict[int, tuple[Reading, Reading]]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from audit.errors import InputError
 from audit.output.formats import FILES, RESULT
-from audit.output.writing import locked, replace_file, staged
+from audit.output.writing import locked, replace_file, staged, writing_to
 
 RECORD = ".audit-files"
 Record = dict[str, dict[str, str]]  # by name: the SHA-256 of the file as written, then that of the result it shows
@@ -36,12 +36,13 @@ def with_record(files: dict[str, bytes], result_json: bytes) -> dict[str, bytes]
 
 
 def check_replaceable(
-    folder: Path, names: Collection[str], inputs: Iterable[Path], result_json: bytes | None = None
+    folder: Path, formats: Iterable[str], inputs: Iterable[Path], result_json: bytes | None = None
 ) -> None:
     """Raises what `replace_files` would, before any work is done. With no result yet, it is taken to be a new one."""
     if folder.is_dir():
-        with locked(folder):
-            _plan(folder, names, _outdated(folder, result_json), inputs)
+        with writing_to(folder), locked(folder):
+            record = _read_record(folder)
+            _plan(folder, record, [FILES[name] for name in formats], _outdated(folder, record, result_json), inputs)
 
 
 def replace_files(folder: Path, files: dict[str, bytes], result_json: bytes, inputs: Iterable[Path]) -> None:
@@ -56,10 +57,10 @@ def replace_while_locked(
 ) -> None:
     """Old reports go first and the result comes last, so that a report never stands beside another run's result."""
     with staged(folder, files) as stage:
-        plan = _plan(folder, files, _outdated(folder, result_json) if result_json else [], inputs)
+        old, new = _read_record(folder), _entries(files, result_json)
+        plan = _plan(folder, old, files, _outdated(folder, old, result_json) if result_json else [], inputs)
         for name in sorted(plan.set_aside, key=lambda name: name != RESULT):  # before the record claims their names
             _set_aside(folder / name)
-        old, new = _read_record(folder), _entries(files, result_json)
         # Until all are in place, the record knows both versions of each file.
         _write_record(folder, old | {name: old.get(name, {}) | entry for name, entry in new.items()})
         for name in sorted(plan.remove, key=lambda name: name != RESULT):
@@ -69,8 +70,8 @@ def replace_while_locked(
         _write_record(folder, {name: entry for name, entry in (old | new).items() if (folder / name).exists()})
 
 
-def _plan(folder: Path, names: Collection[str], outdated: list[str], inputs: Iterable[Path]) -> _Plan:
-    plan, record = _Plan(), _read_record(folder)
+def _plan(folder: Path, record: Record, names: Collection[str], outdated: list[str], inputs: Iterable[Path]) -> _Plan:
+    plan = _Plan()
     read = {os.path.realpath(path / name) for path in inputs for name in ("", RESULT)}  # a run's folder is its result
     for name in dict.fromkeys([*names, *outdated]):
         path = folder / name
@@ -82,7 +83,8 @@ def _plan(folder: Path, names: Collection[str], outdated: list[str], inputs: Ite
         elif name in record:
             if _sha256_of(path) not in record[name]:
                 raise _refusal(path, "has changed since an audit wrote it, as by editing or signing")
-            plan.remove += [name] if name in outdated else []
+            if name in outdated:
+                plan.remove.append(name)
         elif _is_report(path):
             if _is_signed(path):
                 raise _refusal(path, "has been signed or added to")
@@ -96,11 +98,11 @@ def _refusal(path: Path, reason: str) -> InputError:
     return InputError(f"'{path}' {reason}, so it will not be replaced or removed. Move it, or write to another folder.")
 
 
-def _outdated(folder: Path, result_json: bytes | None) -> list[str]:
+def _outdated(folder: Path, record: Record, result_json: bytes | None) -> list[str]:
     """The reports that are not known to show this result."""
     if result_json is None:
         return list(FILES.values())
-    result, record = _sha256(result_json), _read_record(folder)
+    result = _sha256(result_json)
     if _sha256_of(folder / RESULT) == result:
         return []
     return [name for name in FILES.values() if set(record.get(name, {}).values()) != {result}]

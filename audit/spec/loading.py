@@ -16,11 +16,10 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
 from audit import limits
 from audit.errors import InputError
-from audit.spec.locations import named_paths
+from audit.spec.locations import Place, named_paths
 from audit.spec.models import Spec
 
 SpecInput = str | PathLike[str] | Mapping[str, Any]
-Place = tuple[str, ...]
 
 
 @dataclass(frozen=True)

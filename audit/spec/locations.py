@@ -11,12 +11,12 @@ from audit.spec.models import Spec
 from audit.spec.section import Section
 from audit.spec.values import LOCATION, public_name
 
-Place = tuple[str, ...]  # the steps of a dotted key, without the indexes of lists
+Place = tuple[str, ...]  # the steps of a dotted key
 
 
 @cache
-def location_keys() -> list[Place]:
-    """Found from the keys' types, so that a new key needs no entry here."""
+def _location_keys() -> list[Place]:
+    """Without the indexes of lists. They are found from the keys' types, so that a new key needs no entry here."""
     return list(_keys_marked(Spec, ()))
 
 
@@ -40,7 +40,7 @@ def _locations(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
     elif isinstance(value, list | tuple):
         for inner in value:
             yield from _locations(inner, place)
-    elif value is not None and any(place[: len(key)] == key for key in location_keys()):
+    elif value is not None and any(place[: len(key)] == key for key in _location_keys()):
         yield place, value
 
 
