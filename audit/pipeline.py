@@ -14,20 +14,20 @@ import pydantic
 import scipy
 
 import audit
+from audit.checks.aggregation import gather
+from audit.checks.data.measure import describe_data
+from audit.checks.measurement import measure
 from audit.checks.verdict import check_rule_settings, judge
-from audit.data.table import Table, load_table
+from audit.dataset.loading import Table, load_table
 from audit.errors import InputError, require_extra
-from audit.evidence.gather import gather
-from audit.evidence.judged import Listed
 from audit.history.changes import compare, snapshot
 from audit.io.in_memory import is_dask_frame
 from audit.io.pieces import Reader
-from audit.measures.assemble import measure
-from audit.measures.data import describe_data
 from audit.report.house import house_style
 from audit.result.change import Past
 from audit.result.provenance import Provenance
 from audit.result.record import Result
+from audit.scoring.evaluator import Listed
 from audit.spec.loading import LoadedSpec, public_keys
 from audit.spec.locations import public_overrides
 from audit.spec.values import members
@@ -41,7 +41,7 @@ def run_time() -> datetime:
 
 
 @dataclass(frozen=True)
-class Circumstances:
+class RunContext:
     """All that a result depends on besides the spec and its inputs."""
 
     now: datetime = field(default_factory=run_time)
@@ -52,7 +52,7 @@ class Circumstances:
     progress: Callable[[str], None] = lambda step: None
 
 
-def run_audit(loaded: LoadedSpec, given: Circumstances) -> tuple[Result, Listed]:
+def run_audit(loaded: LoadedSpec, given: RunContext) -> tuple[Result, Listed]:
     spec, listed = loaded.spec, {}
     check_rule_settings(spec)
     style = house_style(spec.report, loaded.folder)
@@ -94,7 +94,7 @@ def _engine(loaded: LoadedSpec, cluster: str | None) -> Iterator[Reader]:
             reader.check_unchanged()
 
 
-def _blank_result(loaded: LoadedSpec, table: Table, given: Circumstances, in_memory: bool) -> Result:
+def _blank_result(loaded: LoadedSpec, table: Table, given: RunContext, in_memory: bool) -> Result:
     spec = loaded.spec
     libraries = {module.__name__: module.__version__ for module in (np, pd, pa, pydantic, scipy)}
     provenance = Provenance(

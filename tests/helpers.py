@@ -10,7 +10,7 @@ import pytest
 from scipy.special import expit, softmax
 
 import audit
-from audit.verifying.inputs import differing
+from audit.api.verification import differing
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "audit"]

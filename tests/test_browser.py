@@ -7,7 +7,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
 import audit
-from audit.demo import demo_spec
+from audit.cli.demo_data import demo_spec
 from tests.helpers import program
 
 

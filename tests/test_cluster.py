@@ -12,8 +12,8 @@ from distributed import Client, WorkerPlugin
 from sklearn.metrics import roc_auc_score
 
 import audit
+from audit.api.verification import differing
 from audit.engine.dask import connected
-from audit.verifying.inputs import differing
 from tests.helpers import CLASS_SCORES, VALUE, command, dated, quantity, sound, spec_of, three_classes, write_spec
 
 ROWS = np.arange(3000)

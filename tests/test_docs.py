@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import audit
-from audit.drafting.draft import draft
-from audit.report.reference import json_schema, rule_reference
+from audit.cli.drafting.draft import draft
+from audit.cli.reference import json_schema, rule_reference
 from audit.result.rows import LEFT_OUT
 from audit.spec.models import Spec
 from tests.helpers import ROOT, dated, program, run

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import audit
-from audit.drafting.draft import draft
+from audit.cli.drafting.draft import draft
 from tests.helpers import CLASS_SCORES, VALUE, command, dated, quantity, run, sound, status, three_classes, values
 
 

@@ -6,8 +6,8 @@ import pytest
 from pypdf import PdfWriter
 
 import audit
-from audit.output.formats import FILES
-from audit.output.replacing import RECORD
+from audit.report.formats import FILES
+from audit.report.replacing import RECORD
 from tests.helpers import command, listed, run, sound, write_spec
 
 ALL = ",".join(FILES)

@@ -1,1 +1,1 @@
-"""From a measured result to findings. Each module is one check, and declares its rules with `@rule`."""
+"""One folder for each check, with what it aggregates, its part of the result, its rules and its charts."""

@@ -5,14 +5,18 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from audit.checks import baseline, calibration, imbalance, segments, threshold
-from audit.checks.data import rows, upkeep
-from audit.checks.leakage import declared, holdout, proven, suspected
-from audit.checks.metric import choice, promises
-from audit.checks.rules import RULES, Case, Rule, Said, unchecked
-from audit.checks.stability import between, within
+from audit.checks.baseline import rules as baseline
+from audit.checks.calibration import rules as calibration
+from audit.checks.data.rules import rows, upkeep
+from audit.checks.imbalance import rules as imbalance
+from audit.checks.leakage.rules import declared, holdout, proven, suspected
+from audit.checks.metric.rules import choice, promises
+from audit.checks.segments import rules as segments
+from audit.checks.stability.rules import between, within
+from audit.checks.threshold import rules as threshold
+from audit.core.finding import Finding, WaiverRecord
+from audit.core.rule import RULES, Case, Rule, Said, unchecked
 from audit.errors import InputError, nearest
-from audit.result.base import Finding, WaiverRecord
 from audit.result.provenance import RuleRecord
 from audit.result.record import Result
 from audit.spec.models import Spec

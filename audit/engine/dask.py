@@ -14,7 +14,7 @@ import pandas as pd
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster, get_client
 
-from audit.engine.local import Parts
+from audit.engine.local import Partitioned
 from audit.errors import InputError
 from audit.stats.tally import add
 
@@ -100,7 +100,7 @@ def opaque(value: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Spread:
+class DaskFrame:
     """Pieces are read again on every pass, so memory holds only the ones in hand. Shuffled rows spill to disk."""
 
     client: Client
@@ -109,7 +109,7 @@ class Spread:
     key: str | None = None
     in_memory = False
 
-    def map(self, step: Callable[[Any], Any]) -> "Spread":
+    def map(self, step: Callable[[Any], Any]) -> "DaskFrame":
         return replace(self, steps=(*self.steps, step))
 
     def _tasks(self) -> list[Any]:
@@ -125,7 +125,7 @@ class Spread:
             level = [dask.delayed(_add_all)(*level[start : start + _FAN_IN]) for start in range(0, len(level), _FAN_IN)]
         return self.client.compute(level[0], sync=True)
 
-    def by_key(self, key: str, *, reused: bool = False, partitions: int = 0) -> "Spread":
+    def by_key(self, key: str, *, reused: bool = False, partitions: int = 0) -> "DaskFrame":
         partitions = partitions or len(self.pieces)
         if (self.key == key and partitions == len(self.pieces)) or partitions == len(self.pieces) == 1:
             return self
@@ -134,12 +134,12 @@ class Spread:
         table = dd.from_delayed(portable._tasks(), meta=meta, verify_meta=False)
         table = table.shuffle(key, npartitions=partitions, ignore_index=True)
         table = self.client.persist(table) if reused else table
-        return Spread(self.client, list(table.to_delayed()), (_renumbered,), key)
+        return DaskFrame(self.client, list(table.to_delayed()), (_renumbered,), key)
 
-    def beside(self, other: Parts, key: str, join: Callable[[Any, Any], Any]) -> "Spread":
-        assert isinstance(other, Spread)
+    def beside(self, other: Partitioned, key: str, join: Callable[[Any, Any], Any]) -> "DaskFrame":
+        assert isinstance(other, DaskFrame)
         partitions = max(len(self.pieces), len(other.pieces))
         ours, theirs = (each.by_key(key, partitions=partitions)._tasks() for each in (self, other))
         shared = opaque(Call(join))
         joined = [dask.delayed(_apply)(shared, *pair) for pair in zip(ours, theirs, strict=True)]
-        return Spread(self.client, list(self.client.persist(joined)), (), key)
+        return DaskFrame(self.client, list(self.client.persist(joined)), (), key)

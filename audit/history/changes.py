@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from audit.result.base import Difference, Estimate
+from audit.core.estimate import Difference, Estimate
+from audit.core.metrics import METRICS
 from audit.result.change import Change, MetricChange, OpenFinding, Snapshot, TrendPoint
 from audit.result.record import Result
 from audit.stats.intervals import Z, psi, two_sided
-from audit.stats.metrics import METRICS
 
 TRENDED = {
     "binary": ("roc_auc", "precision", "recall", "balanced_accuracy"),

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from audit.errors import InputError
 from audit.history.changes import snapshot, trend_point
-from audit.output.formats import RESULT
-from audit.output.writing import locked, replace_file, staged
+from audit.report.formats import RESULT
 from audit.result.change import Past
 from audit.result.record import Result
 from audit.spec.loading import LoadedSpec, load_spec
+from audit.utils.files import locked, replace_file, staged
 
 TREND_RUNS = 36
 _RUN = re.compile(r"(\d{4}-\d\d-\d\dT\d{6}Z)(?:-(\d+))?")

@@ -10,7 +10,7 @@ import dask
 import numpy as np
 from distributed import Client
 
-from audit.engine.dask import Call, Spread, opaque
+from audit.engine.dask import Call, DaskFrame, opaque
 from audit.io import delimited, formats
 from audit.io.headers import Contents, Request
 from audit.io.in_memory import content_hash, is_dask_frame
@@ -46,19 +46,19 @@ class ClusterReader(Reader):
         """Read once: a query, or a frame that samples, could answer differently the next time."""
         tables = source.to_delayed() if is_dask_frame(source) else [opaque(source)]
         pieces = self.client.persist([dask.delayed(formats.read_table)(table) for table in tables])
-        hashes = Spread(self.client, pieces).each(lambda contents: content_hash(contents.table))
+        hashes = DaskFrame(self.client, pieces).each(lambda contents: content_hash(contents.table))
         return hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest(), pieces
 
     def map(self, step: Callable[[Placement, Contents], Any], pieces: Sequence[Piece]) -> list[Any]:
         return self._spread(step, pieces).each(lambda answer: answer)
 
-    def parts(self, pieces: Sequence[Piece]) -> Spread:
+    def parts(self, pieces: Sequence[Piece]) -> DaskFrame:
         return self._spread(Placement.rows, pieces)
 
-    def _spread(self, step: Callable[[Placement, Contents], Any], pieces: Sequence[Piece]) -> Spread:
+    def _spread(self, step: Callable[[Placement, Contents], Any], pieces: Sequence[Piece]) -> DaskFrame:
         shared = opaque(Call(step))
         calls = [dask.delayed(Call)(_applied, shared, opaque(piece.place), piece.contents) for piece in pieces]
-        return Spread(self.client, calls)
+        return DaskFrame(self.client, calls)
 
 
 def _applied(step: Call, place: Placement, contents: Call | Contents) -> Any:

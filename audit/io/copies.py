@@ -14,7 +14,7 @@ from audit.io.numbers import parse_numbers
 from audit.io.pieces import Piece, Placement, Reader
 from audit.io.text import categories
 from audit.result.provenance import Input
-from audit.stats.arrays import scramble
+from audit.stats.arrays import splitmix64
 
 _BASE = 0x9E3779B97F4A7C15
 _LEAST_CHANGES = limits.NAMED_ROWS - 1  # from one row to the next. Files with fewer may agree by chance.
@@ -58,4 +58,4 @@ def _digest(place: Placement, contents: Contents) -> tuple[int, int]:
         cells[name] = numbers if stray is None else categories(table[name])
     hashes = pd.util.hash_pandas_object(pd.DataFrame(cells), index=False).to_numpy()
     powers = np.uint64(_BASE) ** np.arange(len(hashes), dtype=np.uint64)
-    return int(scramble(hashes) @ powers[::-1]), int(np.count_nonzero(np.diff(hashes)))
+    return int(splitmix64(hashes) @ powers[::-1]), int(np.count_nonzero(np.diff(hashes)))

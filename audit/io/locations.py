@@ -12,7 +12,7 @@ from audit.errors import InputError, nearest
 from audit.io import remote
 from audit.io.lakes import DeltaFolder, find_lake
 from audit.spec.values import public_name
-from audit.wording import natural_order
+from audit.utils.wording import natural_order
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from audit.engine.local import Parts, Whole
+from audit.engine.local import LocalFrame, Partitioned
 from audit.io import formats
 from audit.io.column_types import stacked, with_shared_types
 from audit.io.headers import Contents, Request, respelled
@@ -90,7 +90,7 @@ class Reader:
     def map(self, step: Callable[[Placement, Contents], Any], pieces: Sequence[Piece]) -> list[Any]:
         return [step(piece.place, piece.contents) for piece in pieces]
 
-    def parts(self, pieces: Sequence[Piece]) -> Parts:
+    def parts(self, pieces: Sequence[Piece]) -> Partitioned:
         table = stacked([raw.table for raw in self.map(Placement.rows, pieces)])
         pa.default_memory_pool().release_unused()  # the parsers' buffers
-        return Whole(Raw(table))
+        return LocalFrame(Raw(table))

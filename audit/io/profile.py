@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from audit.clock import DAY
 from audit.io.numbers import number_forms, parse_numbers
 from audit.io.text import distinct, is_missing, is_text, matches
 from audit.io.times import TimeFormat, read_times
+from audit.utils.clock import DAY
 
 MANY_VALUES = 50  # distinct values are kept only until there are this many
 _TRIED_VALUES = 200

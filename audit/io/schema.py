@@ -9,7 +9,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from audit.clock import DAY, EARLIEST, from_wall_clock
 from audit.errors import InputError
 from audit.io.headers import Request
 from audit.io.numbers import parse_numbers
@@ -18,6 +17,7 @@ from audit.io.text import as_text, categories, distinct, is_missing, is_text
 from audit.io.times import TimeFormat, epoch_unit, orders_of, read_times
 from audit.spec.dataset import Read
 from audit.stats.arrays import Array
+from audit.utils.clock import DAY, EARLIEST, from_wall_clock
 
 Kind = Literal["number", "date", "category"]
 Blank = Literal["none", "past", "all"]

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from audit.engine.local import Parts
+from audit.engine.local import Partitioned
 from audit.errors import InputError, nearest
 from audit.io.column_types import stacked
 from audit.io.copies import without_copies
@@ -21,7 +21,7 @@ from audit.io.schema import Schema
 from audit.io.totals import mark_totals
 from audit.result.provenance import Input
 from audit.spec.values import members, public_name
-from audit.threads import side_by_side
+from audit.utils.threads import thread_map
 
 SPLIT = "(split)"  # the column that tells which of a spec's tables a row came from
 _TAIL_ROWS = 2_000
@@ -30,7 +30,7 @@ _TAIL_ROWS = 2_000
 @dataclass(frozen=True)
 class Source:
     name: str
-    parts: Parts  # of Raw
+    parts: Partitioned  # of Raw
     schema: Schema
     tail: Raw  # the last rows
     split_rows: dict[str | None, int]
@@ -108,7 +108,7 @@ def _profiled(
     def profile(name: str) -> Profile:
         return profile_column(table[name], request.options.date_format, name in request.times)
 
-    profiles = dict(zip(table.column_names, side_by_side(profile, table.column_names, len(table)), strict=True))
+    profiles = dict(zip(table.column_names, thread_map(profile, table.column_names, len(table)), strict=True))
     return len(table), contents.skipped, contents.separator, profiles
 
 

@@ -11,12 +11,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from audit.clock import DAY, EARLIEST, LATEST, SECOND, microseconds, shifted
 from audit.errors import InputError
 from audit.io.numbers import parse_numbers
 from audit.io.text import as_text, distinct, is_missing, is_text, matches, without_blanks
 from audit.spec.values import Length
 from audit.stats.arrays import Array
+from audit.utils.clock import DAY, EARLIEST, LATEST, SECOND, microseconds, shifted
 
 _TICKS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}  # in microseconds
 _EXCEL_DAYS_BEFORE_1970 = 25_569

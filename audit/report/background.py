@@ -74,9 +74,9 @@ def _prepare_painter() -> Callable[..., Any]:
 
 
 def _prepare_renderer(formats: list[str]) -> Callable[..., Any]:
+    from audit.core.chart import Chart, Lines, Series
     from audit.errors import OutputError
     from audit.report.drawing.svg import draw_all
-    from audit.report.shapes import Chart, Lines, Series
 
     draw_all({"": Lines("", [Series("fonts", [0, 1], [0, 1])], "x", "y")})
     painter = Assistant(_prepare_painter)

@@ -6,13 +6,14 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
+from audit.core.chart import DrawAll
+from audit.core.status import Gate
 from audit.errors import InputError, OutputError
-from audit.output.formats import FILES, Gate
+from audit.report.formats import FILES
 from audit.report.junit import junit_xml
 from audit.report.markdown import summary_markdown
 from audit.report.pdf import report_pdf
 from audit.report.rows import rows_csv
-from audit.report.shapes import DrawAll
 from audit.result.record import Result
 
 # Rendering changes and restores settings of the whole process: matplotlib's, the warning filters and standard output.

@@ -4,16 +4,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from audit.core.status import SEVERITY
 from audit.errors import InputError
 from audit.history.changes import trend_point
 from audit.history.store import read_runs
-from audit.output.formats import FILES
-from audit.output.replacing import replace_while_locked
-from audit.output.writing import locked
+from audit.report.formats import FILES
 from audit.report.outline import Outline
 from audit.report.pages import environment
-from audit.result.base import SEVERITY
-from audit.wording import printable
+from audit.report.replacing import replace_while_locked
+from audit.utils.files import locked
+from audit.utils.wording import printable
 
 INDEX = "index.html"
 

@@ -2,9 +2,9 @@
 
 from xml.etree import ElementTree
 
-from audit.output.formats import Gate
+from audit.core.status import Gate
 from audit.result.record import Result
-from audit.wording import printable
+from audit.utils.wording import printable
 
 
 def junit_xml(result: Result, fail_on: Gate) -> bytes:

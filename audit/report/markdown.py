@@ -2,11 +2,11 @@
 
 import re
 
+from audit.core.metrics import METRICS
+from audit.core.phrases import with_interval
 from audit.report.outline import MAIN_CHECKS, Outline
-from audit.result.phrases import with_interval
 from audit.result.record import Result
-from audit.stats.metrics import METRICS
-from audit.wording import count, printable, shortened
+from audit.utils.wording import count, printable, shortened
 
 _COMMENT_CHARACTERS = 60_000  # GitHub takes 65,536
 _SHOWN = 5

@@ -3,11 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from audit.checks.rules import CHECKS
-from audit.result.base import SEVERITY, Finding
+from audit.core.finding import Finding
+from audit.core.rule import CHECKS
+from audit.core.status import SEVERITY
 from audit.result.provenance import RuleRecord
 from audit.result.record import Result
-from audit.wording import count, listing, sentences
+from audit.utils.wording import count, listing, sentences
 
 MAIN_CHECKS = ("imbalance", "baseline", "threshold", "metric", "leakage")
 # Where a check has no problem, these tell its story best.

@@ -12,19 +12,19 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 from pydantic import BaseModel
 
-from audit import wording
+from audit.checks.leakage.charts import MOST_PICTURES
+from audit.checks.metric.charts import NUMBERED_CLASSES
+from audit.core.chart import DrawAll, Matrix
+from audit.core.metrics import METRICS
+from audit.core.phrases import gap
 from audit.errors import InputError
 from audit.report import frameworks
-from audit.report.charts.leakage import MOST_PICTURES
-from audit.report.charts.performance import NUMBERED_CLASSES
-from audit.report.charts.sections import charts_of
+from audit.report.figures import charts_of
 from audit.report.outline import MAIN_CHECKS, Outline
-from audit.report.shapes import DrawAll, Matrix
-from audit.result.phrases import gap
 from audit.result.record import Result
 from audit.result.rows import LEFT_OUT
 from audit.stats import ALPHA
-from audit.stats.metrics import METRICS
+from audit.utils import wording
 
 
 def _or_dash(show: Callable[[Any], str]) -> Callable[[Any], str]:

@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 
 from audit.errors import OutputError
 from audit.result.record import Result
-from audit.wording import listing, printable
+from audit.utils.wording import listing, printable
 
 _INSTALL_PANGO = {
     "darwin": "brew install pango",

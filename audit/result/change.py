@@ -3,7 +3,8 @@
 from datetime import datetime
 from typing import Any
 
-from audit.result.base import Difference, Estimate, Part, Real, Status, Verdict
+from audit.core.estimate import Difference, Estimate, Part, Real
+from audit.core.status import Status, Verdict
 
 
 class OpenFinding(Part):

@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from audit.result.base import Part
-from audit.wording import IN_MEMORY
+from audit.core.estimate import Part
+from audit.utils.wording import IN_MEMORY
 
 
 class Input(Part):

@@ -6,47 +6,25 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError
 
+from audit.checks.baseline.result import Comparison
+from audit.checks.calibration.result import Calibration, ClassWeighting
+from audit.checks.data.result import Data
+from audit.checks.leakage.result import FeatureRecord, Leakage
+from audit.checks.metric.result import Advice, ClassDetail, Errors
+from audit.checks.stability.result import Drift
+from audit.checks.threshold.result import Curve, Operating, TradeOff
+from audit.core.estimate import Confusion, Count, Estimate, Part
+from audit.core.finding import Finding, WaiverRecord
+from audit.core.metrics import METRICS
+from audit.core.status import Verdict
+from audit.core.threshold import Threshold
 from audit.errors import InputError
-from audit.result.base import Confusion, Count, Estimate, Finding, Part, Verdict, WaiverRecord
 from audit.result.change import Change, Past, Snapshot
-from audit.result.leakage import Drift, FeatureRecord, Leakage
-from audit.result.performance import (
-    Calibration,
-    ClassDetail,
-    ClassWeighting,
-    Curve,
-    Errors,
-    Operating,
-    Rival,
-    Slice,
-    Slicing,
-    TargetShape,
-    Threshold,
-    TradeOff,
-)
 from audit.result.provenance import Provenance, RuleRecord, Style
 from audit.result.rows import Rows
-from audit.stats.metrics import METRICS
+from audit.result.slices import Slice, Slicing
 
 FORMAT = 1
-
-
-class Data(Part):
-    classes: list[str] = []  # for two, the negative comes first
-    class_rows: list[int] = []
-    focus: str = ""  # the class whose share stands for the outcome: the positive one, else the commonest
-    outcome: Estimate = Field(default_factory=Estimate)
-    period: tuple[str, str] | None = None
-    window: tuple[str, str] | None = None
-    latest: str | None = None  # of all rows read
-    quiet_share: float | None = None  # of the window, after its last row
-    held_out: str | None = None
-    entities: int | None = None
-    weighted: bool = False
-    absent_labels: int = 0
-    unmatched_labels: int = 0  # records of the labels' table whose id is not in the dataset
-    labelled_by_side: dict[str, tuple[int, int]] = {}  # flagged or not: rows with a label, and without
-    target: TargetShape | None = None
 
 
 class ModelRecord(Part):
@@ -60,12 +38,6 @@ class ModelRecord(Part):
     score_drift: Drift | None = None
     auc_error_bound: float | None = None  # where a cluster had to coarsen the scores
     class_weighting: ClassWeighting | None = None
-
-
-class Advice(Part):
-    tune_on: str
-    operate_by: str | None
-    reason: str
 
 
 class Result(Part):
@@ -86,8 +58,8 @@ class Result(Part):
     yardstick: str | None = None
     advice: Advice | None = None
     findings: list[Finding] = []
-    baselines: list[Rival] = []
-    challengers: list[Rival] = []
+    baselines: list[Comparison] = []
+    challengers: list[Comparison] = []
     curve: Curve | None = None
     operating: Operating = Field(default_factory=Operating)
     trade_off: TradeOff | None = None
@@ -116,7 +88,7 @@ class Result(Part):
         """Whether the decisions rest on 0.5 only because the spec says nothing. Nothing may fail on that."""
         return bool(self.threshold and self.threshold.source == "default" and self.model and not self.model.decided)
 
-    def best_trivial(self, metric: str) -> Rival | None:
+    def best_trivial(self, metric: str) -> Comparison | None:
         values = [
             (each.metrics.get(metric, Estimate()).value, each) for each in self.baselines if each.kind == "trivial"
         ]

@@ -1,6 +1,6 @@
 """The account of every row."""
 
-from audit.result.base import Part
+from audit.core.estimate import Part
 
 # Stable codes, in the order in which they are tried.
 LEFT_OUT = {

@@ -99,3 +99,7 @@ class Timing(Section):
     outcome_at: Text | None = None
     horizon: Horizon = None
     as_of: Moment | None = None
+
+
+Basis = Literal["timestamps", "history", "name", "glob", "unknown"]
+UNVOUCHED: tuple[Basis, ...] = ("glob", "unknown")  # nothing speaks for this feature in particular

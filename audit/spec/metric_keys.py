@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from audit.stats.metrics import METRICS, canonical
+from audit.core.metrics import METRICS, canonical
 
 
 def is_negated(spelling: str) -> bool:

@@ -11,6 +11,7 @@ from pydantic import (
     model_validator,
 )
 
+from audit.core.metrics import canonical
 from audit.spec.dataset import Dataset, Timing
 from audit.spec.decision import Decision
 from audit.spec.metric_keys import metric_value, spellings_by_metric
@@ -26,7 +27,6 @@ from audit.spec.values import (
     Texts,
     members,
 )
-from audit.stats.metrics import canonical
 
 Framework = Literal["eu-ai-act", "sr-26-2", "nist-ai-rmf", "tripod-ai"]
 Positive = Annotated[Number, Field(gt=0)]

@@ -2,12 +2,12 @@
 
 from typing import get_args
 
+from audit.core.metrics import METRICS
 from audit.errors import InputError, nearest
 from audit.spec.dataset import TaskName
 from audit.spec.decision import Outcome
 from audit.spec.models import Spec
 from audit.spec.section import Column
-from audit.stats.metrics import METRICS
 
 
 def declared_task(spec: Spec) -> TaskName | None:

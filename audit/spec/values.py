@@ -12,9 +12,9 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator, WithJsonSchema
 
+from audit.core.metrics import canonical
 from audit.errors import nearest
-from audit.stats.metrics import canonical
-from audit.wording import IN_MEMORY
+from audit.utils.wording import IN_MEMORY
 
 SPLITS = ("train", "validation", "test")
 LOCATION = object()  # marks the type of every key that says where something is

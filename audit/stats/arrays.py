@@ -41,7 +41,7 @@ def bin_of(edges: Array, values: Array) -> Array:
     return np.asarray(np.searchsorted(edges, values, side="right"))
 
 
-def scramble(values: Array) -> Array:
+def splitmix64(values: Array) -> Array:
     """SplitMix64's finaliser: one-to-one on 64-bit integers, so distinct whole numbers never collide."""
     mixed: Array = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):

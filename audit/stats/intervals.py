@@ -121,7 +121,7 @@ def two_sided(difference: float, error: float, freedom: float = math.inf) -> flo
     return float(2 * special.stdtr(freedom, -abs(difference) / error))
 
 
-def homogeneity(counts: Array) -> float:
+def g_test(counts: Array) -> float:
     """The p-value of a G-test, with Williams's correction, that all rows of a table share one distribution."""
     counts = counts[counts.sum(1) > 0][:, counts.sum(0) > 0]
     if min(counts.shape) < 2:
@@ -133,7 +133,7 @@ def homogeneity(counts: Array) -> float:
     return float(special.chdtrc(freedom, max(statistic, 0) / correction))
 
 
-def at_least(successes: float, trials: float, chance: float) -> float:
+def binomial_sf(successes: float, trials: float, chance: float) -> float:
     """The binomial tail; counts may be fractional, as effective sample sizes are."""
     return float(special.betainc(successes, trials - successes + 1, chance)) if successes > 0 else 1.0
 

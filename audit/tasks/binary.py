@@ -5,13 +5,13 @@ from typing import Self
 
 import numpy as np
 
+from audit.core.task import MAIN, Groups, Pairs, Predictor, Rows, Tallies, Task
 from audit.spec.models import Model
 from audit.stats import ranking
 from audit.stats.arrays import Array, Sums, bin_of, ratio, sum_by, total, weigh
 from audit.stats.calibration import EPSILON
-from audit.stats.sweep import confusion_view, stored_cut
+from audit.stats.confusion import confusion_view, stored_cut
 from audit.stats.tally import Tally
-from audit.tasks.base import MAIN, Groups, Pairs, Predictor, Rows, Tallies, Task
 from audit.tasks.classification import FINE_BINS, binned, class_edges, discordant, outcome_columns
 from audit.tasks.policy import Policy, with_threshold
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from audit.core.task import Groups, shares_of
 from audit.stats.arrays import Array, Sums, bin_of, sum_by
 from audit.stats.tally import Tally
-from audit.tasks.base import Groups, shares_of
 
 FINE_BINS = 100  # from each class
 BRIEF_STEP = 6

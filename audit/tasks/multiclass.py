@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from audit.core.task import Groups, Pairs, Predictor, Rows, Tallies, Task, shares_of
 from audit.spec.models import Model
 from audit.stats import ranking
 from audit.stats.arrays import Array, Sums, ratio, sum_by, total, weigh
 from audit.stats.calibration import EPSILON
 from audit.stats.tally import Tally
-from audit.tasks.base import Groups, Pairs, Predictor, Rows, Tallies, Task, shares_of
 from audit.tasks.classification import FINE_BINS, binned, class_edges, discordant, outcome_columns
-from audit.threads import side_by_side
+from audit.utils.threads import thread_map
 
 _CLASS_BINS = 3_000  # shared among the classes
 
@@ -57,7 +57,7 @@ class Multiclass(Task):
             tally = Tally.of(rows[f"output:{key}:{code}"], outcome_columns(y == code, weight), predictor.grid)
             return tally if predictor.grid is not None else _compact(tally)
 
-        by_class = side_by_side(against_rest, () if brief else range(len(self.classes)), len(y))
+        by_class = thread_map(against_rest, () if brief else range(len(self.classes)), len(y))
         return tallies | {f"class:{code}": tally for code, tally in enumerate(by_class)}
 
     def settle(self, predictor: Predictor, model: Model | None, tallies: Tallies, validation: Tallies) -> Predictor:
@@ -98,7 +98,7 @@ class Multiclass(Task):
             edges = predictor.edges[f"class:{code}"]
             return binned(rows[f"output:{key}:{code}"], y == code, edges, groups, {"ranks": weight})["ranks"]
 
-        sums["class_ranks"] = np.stack(side_by_side(against_rest, range(size), len(y)), 1)
+        sums["class_ranks"] = np.stack(thread_map(against_rest, range(size), len(y)), 1)
         return sums | binned(rows[f"confidence:{key}"], right, predictor.edges["score"], groups, bins)
 
     def tables(self, rows: Rows, model: Predictor, unlabelled: Rows) -> Sums:

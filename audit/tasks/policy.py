@@ -5,12 +5,12 @@ from typing import Literal
 
 import numpy as np
 
-from audit.result.performance import Threshold, ThresholdSource
+from audit.core.task import Predictor
+from audit.core.threshold import Threshold, ThresholdSource
 from audit.spec.section import Column
 from audit.stats.arrays import Array, from_top
-from audit.stats.sweep import cut_at, stored_cut
+from audit.stats.confusion import cut_at, stored_cut
 from audit.stats.tally import Tally
-from audit.tasks.base import Predictor
 
 
 @dataclass(frozen=True)

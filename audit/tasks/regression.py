@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from audit.core.metrics import spread_of_target
+from audit.core.task import MAIN, Groups, Predictor, Rows, Tallies, Task, shares_of
 from audit.spec.models import Model
 from audit.stats import ranking
 from audit.stats.arrays import Array, Sums, bin_of, ratio, sum_by
-from audit.stats.metrics import spread_of_target
 from audit.stats.tally import Tally
-from audit.tasks.base import MAIN, Groups, Predictor, Rows, Tallies, Task, shares_of
 
 _ERROR_BINS = 400
 

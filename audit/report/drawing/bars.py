@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from audit.core.chart import Bars, Series
 from audit.report.drawing.canvas import INK, LOOKS, WIDTH, blank, fitted, floats, label_column, label_row, text_width
-from audit.report.shapes import Bars, Series
 from audit.stats.arrays import Array
 
 _DIGIT = 0.062  # inches

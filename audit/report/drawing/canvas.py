@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from audit import wording
-from audit.report.shapes import Values
+from audit.core.chart import Values
 from audit.stats.arrays import Array
+from audit.utils import wording
 
 WIDTH = 3.45  # inches: two fit across a page, and one across a phone
 INK, FAINT = "#1c2430", "#d9dee5"

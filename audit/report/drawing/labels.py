@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from audit.core.chart import Lines, Values
 from audit.report.drawing.canvas import LOOKS, fitted, floats, text_width
-from audit.report.shapes import Lines, Values
 from audit.stats.arrays import Array
 
 _SIDES = np.array([[0, 1.3], [0, -1.3], [1.05, 1], [-1.05, 1], [1.05, -1], [-1.05, -1]])  # in half-sizes of a label

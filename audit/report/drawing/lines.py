@@ -5,9 +5,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from audit.core.chart import Lines, Series
 from audit.report.drawing.canvas import FAINT, INK, LOOKS, blank, fitted, floats, label_column, label_row, text_width
 from audit.report.drawing.labels import label_lines
-from audit.report.shapes import Lines, Series
 from audit.stats.arrays import Array
 
 

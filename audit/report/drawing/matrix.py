@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from audit.core.chart import Matrix
 from audit.report.drawing.canvas import FAINT, LOOKS, WIDTH, blank, fitted, label_column, label_row
-from audit.report.shapes import Matrix
 
 
 def draw_matrix(chart: Matrix) -> Figure:

@@ -10,11 +10,11 @@ import matplotlib
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
+from audit.core.chart import Chart, Lines, Matrix
 from audit.report.drawing.bars import draw_bars
 from audit.report.drawing.canvas import INK
 from audit.report.drawing.lines import draw_lines
 from audit.report.drawing.matrix import draw_matrix
-from audit.report.shapes import Chart, Lines, Matrix
 
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 

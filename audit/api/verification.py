@@ -1,0 +1,113 @@
+"""Checking a stored result against the inputs that it names."""
+
+import math
+from collections.abc import Iterator, Mapping
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any
+
+import audit
+from audit.errors import InputError
+from audit.pipeline import RunContext, run_audit
+from audit.report.house import templates_folder
+from audit.report.pdf_pages import altered_pages
+from audit.result.record import Result
+from audit.spec.loading import LoadedSpec, SpecInput, load_spec
+
+_SHOWN = 20
+
+
+def differences(
+    report: Result | Path,
+    spec: SpecInput | Result,
+    overrides: Mapping[str, Any] | None,
+    cluster: str | None,
+    templates: Path | None = None,
+) -> list[str]:
+    """Recomputes the audit as of its recorded time and history. An empty list means that everything agrees."""
+    stored = report if isinstance(report, Result) else Result.read(report)
+    house = templates_folder(templates, Path())
+    if isinstance(spec, Result):
+        found = _other_spec(stored, spec.provenance.spec_sha256) + _between(stored, spec)
+    else:
+        loaded = load_spec(spec, {**stored.provenance.overrides, **(overrides or {})})
+        if loaded.path and loaded.sha256 != stored.provenance.spec_sha256 and stored.provenance.had_tables:
+            raise InputError("This report was made from tables in memory. Check it in Python, with audit.verify.")
+        found = _recomputed(stored, loaded, cluster)
+        house = house or templates_folder(loaded.spec.report.templates, loaded.folder)
+    if isinstance(report, Path) and report.is_file() and report.read_bytes().startswith(b"%PDF"):
+        found += altered_pages(report, stored, house)
+    if found and (version := stored.provenance.versions.get("prediction-audit")) != audit.__version__:
+        found.append(f"The result was made by version {version}. Verify it with that one before drawing conclusions.")
+    return found
+
+
+def _other_spec(stored: Result, sha256: str) -> list[str]:
+    return (
+        []
+        if sha256 == stored.provenance.spec_sha256
+        else ["The spec is not the one that was audited: its SHA-256 differs."]
+    )
+
+
+def _recomputed(stored: Result, loaded: LoadedSpec, cluster: str | None) -> list[str]:
+    found, time = _other_spec(stored, loaded.sha256), stored.provenance.time
+    # Waivers expire by the real clock, which may have been later than a time fixed by SOURCE_DATE_EPOCH.
+    expired = [date.fromisoformat(each.until) + timedelta(1) for each in stored.waivers if each.state == "expired"]
+    then = RunContext(now=time, today=max([time.date(), *expired]), past=lambda _: stored.past, cluster=cluster)
+    try:
+        return found + _between(stored, run_audit(loaded, then)[0])
+    except InputError as error:
+        if not found:
+            raise
+        return [*found, f"It cannot be audited now: {error}"]
+
+
+def _between(stored: Result, fresh: Result) -> list[str]:
+    before, after = stored.provenance.inputs, fresh.provenance.inputs
+    hashes, known = {each.sha256 for each in after}, {text for each in before for text in (each.name, each.sha256)}
+    found = [
+        f"The {each.role} '{each.name}' is missing or changed: no input has its SHA-256."
+        for each in before
+        if each.sha256 not in hashes
+    ]
+    found += [
+        f"The {each.role} '{each.name}' was not among the inputs."
+        for each in after
+        if not {each.name, each.sha256} & known
+    ]
+    if stored.provenance.versions.get("prediction-audit") != audit.__version__:
+        fresh = _without_later_rules(fresh, stored)
+    ignored = {"provenance": {"time", "versions", "engine", "overrides", "spec_sha256", "inputs"}}
+    changed = list(
+        differing(stored.model_dump(mode="json", exclude=ignored), fresh.model_dump(mode="json", exclude=ignored))
+    )
+    if len(changed) > _SHOWN:
+        changed[_SHOWN:] = [f"And {len(changed) - _SHOWN:,} more values."]
+    return found + changed
+
+
+def _without_later_rules(fresh: Result, stored: Result) -> Result:
+    """A rule that the report's version did not have is a difference only if it finds a problem."""
+    kept = {rule.id for rule in stored.rules} | {finding.rule for finding in fresh.findings if finding.is_problem}
+    findings = [finding for finding in fresh.findings if finding.rule in kept]
+    return fresh.model_copy(update={"findings": findings, "rules": [rule for rule in fresh.rules if rule.id in kept]})
+
+
+def differing(stored: Any, fresh: Any, place: str = "") -> Iterator[str]:
+    if isinstance(stored, dict) and isinstance(fresh, dict):
+        for key in dict.fromkeys([*stored, *fresh]):
+            yield from differing(stored.get(key), fresh.get(key), f"{place}.{key}".lstrip("."))
+    elif isinstance(stored, list) and isinstance(fresh, list) and len(stored) == len(fresh):
+        for index, (one, other) in enumerate(zip(stored, fresh, strict=True)):
+            yield from differing(one, other, f"{place}[{one.get('rule', index) if isinstance(one, dict) else index}]")
+    elif not _agree(stored, fresh):
+        one, other = (f"{len(each)} items" if isinstance(each, list) else str(each)[:120] for each in (stored, fresh))
+        yield f"{place}: the report has {one}, and the inputs give {other}"
+
+
+def _agree(stored: Any, fresh: Any) -> bool:
+    """The order of a sum, and so its last digits, can differ between machines."""
+    if isinstance(stored, float) and isinstance(fresh, float):
+        return math.isclose(stored, fresh, rel_tol=1e-7, abs_tol=1e-12)
+    return bool(stored == fresh)

@@ -1,0 +1,1 @@
+"""The model against trivial rules, simple models and challengers."""

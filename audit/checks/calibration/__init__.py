@@ -1,0 +1,1 @@
+"""Whether the predictions can be taken at face value."""

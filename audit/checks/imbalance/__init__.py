@@ -1,0 +1,1 @@
+"""The balance of the classes, or the shape of a numeric target."""

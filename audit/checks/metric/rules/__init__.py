@@ -1,0 +1,1 @@
+"""The rules on the choice of metric, and on claims and requirements."""

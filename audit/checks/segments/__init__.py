@@ -1,0 +1,1 @@
+"""Groups that the model serves worse than the rest."""

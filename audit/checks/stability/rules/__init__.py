@@ -1,0 +1,1 @@
+"""The rules on stability within one audit, and between audits."""

@@ -1,0 +1,41 @@
+"""What a rule concludes."""
+
+from typing import Any, Literal
+
+from audit.core.estimate import Part
+from audit.core.status import SEVERITY, Gate, Status
+
+
+class WaiverRecord(Part):
+    rule: str
+    subject: str | None
+    reason: str
+    by: str
+    until: str
+    state: Literal["used", "unused", "expired"]
+
+
+class Finding(Part):
+    rule: str
+    subject: str | None = None
+    status: Status
+    waiver: WaiverRecord | None = None
+    message: str
+    remedy: str = ""
+    evidence: dict[str, Any] = {}
+
+    @property
+    def key(self) -> tuple[str, str | None]:
+        return self.rule, self.subject
+
+    @property
+    def is_problem(self) -> bool:
+        return self.status in ("warn", "fail")
+
+    @property
+    def counts(self) -> bool:
+        """Whether it bears on the verdict."""
+        return self.is_problem and not self.waiver
+
+    def blocks(self, fail_on: Gate) -> bool:
+        return fail_on != "never" and self.counts and SEVERITY[self.status] >= SEVERITY[fail_on]

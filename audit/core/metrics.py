@@ -1,0 +1,234 @@
+"""Every metric, declared once, as a function of sums.
+
+Sums may carry leading axes (resamples, thresholds), and the metrics broadcast over them. The tasks supply:
+`total`; `actual`, `chosen` and `hits` by class; `tp`, `fp`, `fn` and `tn`; `ranks`; and summed losses.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import floor, inf, log10
+
+import numpy as np
+
+from audit.errors import nearest
+from audit.stats import ranking
+from audit.stats.arrays import Array, Sums, ratio, total
+from audit.utils import wording
+
+BINARY, MULTICLASS, REGRESSION = ("binary",), ("multiclass",), ("regression",)
+CLASSIFICATION = BINARY + MULTICLASS
+ALL_TASKS = CLASSIFICATION + REGRESSION
+ONE_CLASS = "the evaluated rows hold only one class"
+NO_POSITIVES = "there are no positive cases"
+NO_NEGATIVES = "there are no negative cases"
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    label: str
+    formula: str
+    tasks: tuple[str, ...]
+    needs: str  # the sum that a predictor must supply
+    compute: Callable[[Sums], Array]
+    undefined: str = "there are no rows"
+    better: int = 1  # 1 where higher is better, -1 where lower is, 0 where neither
+    bounds: tuple[float, float] = (0, 1)
+    share: Callable[[Sums], tuple[Array, Array]] | None = None  # a proportion's part and whole
+    maxed_by: str = ""  # the trivial rule that gets a perfect score
+    percent: bool = False
+    listed: bool = True  # false for figures that describe a model without judging it
+    rescaled: bool = False  # another metric over again, so it adds nothing to a comparison
+    aliases: str = ""  # with spaces between
+
+    @property
+    def by_threshold(self) -> bool:
+        return self.needs in ("hits", "tp", "cost", "odds")
+
+    def show(self, value: float) -> str:
+        value = value if abs(value) > 1e-11 else 0  # what is left of rounding
+        if self.percent:
+            return wording.percent(value)
+        return f"{value:.3f}" if self.bounds[1] == 1 and abs(value) >= 0.001 else wording.number(value)
+
+    def is_material(self, lead: float, level: float, points: float, share: float | None = None) -> bool:
+        """In the metric's own `points` where it runs to 1, else as a `share` of its level; by default as large."""
+        return lead >= (points if self.bounds[1] == 1 else (points if share is None else share) * abs(level))
+
+    def show_gaps(self, *gaps: float) -> list[str]:
+        """Differences, all to the decimals that suit the largest; in points where the metric is a percentage."""
+        values = [round(gap * (100 if self.percent else 1), 11) for gap in gaps]
+        largest = max(map(abs, values))
+        if not 1e-5 <= largest < 1e15:
+            return [wording.number(value) for value in values]
+        decimals = max(0, 2 - floor(log10(largest)))
+        if self.bounds[1] == 1 or self.percent:  # these have a scale of their own, on which more digits say nothing
+            decimals = max(decimals - 1, 1) if self.percent else max(decimals - 1, 3)
+        return [f"{value:z,.{decimals}f}" for value in values]
+
+
+def _proportion(
+    name: str, label: str, part: str, whole: str, undefined: str, maxed_by: str = "", better: int = 1, aliases: str = ""
+) -> Metric:
+    """A ratio of confusion cells, each side written as in "TP + FN"."""
+
+    def share(sums: Sums) -> tuple[Array, Array]:
+        top, bottom = (np.sum([sums[cell] for cell in side.lower().split(" + ")], 0) for side in (part, whole))
+        return top, bottom
+
+    formula = " / ".join(f"({side})" if "+" in side else side for side in (part, whole))
+    return Metric(
+        name, label, formula, BINARY, "tp", lambda sums: ratio(*share(sums)), undefined, better,
+        share=share, maxed_by=maxed_by, percent=True, listed=better != 0, aliases=aliases,
+    )  # fmt: skip
+
+
+def _mean_of(key: str) -> Callable[[Sums], Array]:
+    return lambda sums: ratio(sums[key], sums["total"])
+
+
+def _loss(
+    name: str, label: str, formula: str, tasks: tuple[str, ...], key: str, least: float = 0, aliases: str = ""
+) -> Metric:
+    return Metric(name, label, formula, tasks, key, _mean_of(key), better=-1, bounds=(least, inf), aliases=aliases)
+
+
+def _correct(sums: Sums) -> tuple[Array, Array]:
+    return total(sums["hits"]), total(sums["actual"])
+
+
+def _mean_defined(by_class: Array) -> Array:
+    return ratio(np.nansum(by_class, -1), total(~np.isnan(by_class)))
+
+
+def _balanced_accuracy(sums: Sums) -> Array:
+    recalls = ratio(sums["hits"], sums["actual"])
+    return np.where(total(sums["actual"] > 0) > 1, _mean_defined(recalls), np.nan)
+
+
+def _mcc(sums: Sums) -> Array:
+    actual, chosen, hits = (ratio(sums[key], sums["total"][..., None]) for key in ("actual", "chosen", "hits"))
+    varied = (total(actual > 0) > 1) & (total(chosen > 0) > 1)
+    spread = total(actual * (1 - actual)) * total(chosen * (1 - chosen)) * varied
+    return ratio(total(hits - actual * chosen), np.sqrt(np.abs(spread)))
+
+
+def by_class(name: str, sums: Sums) -> Array:
+    hits, actual, chosen = sums["hits"], sums["actual"], sums["chosen"]
+    return ratio(hits, {"precision": chosen, "recall": actual, "f1": (actual + chosen) / 2}[name])
+
+
+def _averages(name: str, label: str) -> list[Metric]:
+    """A class that occurs but is never predicted counts as zero: leaving it out would reward ignoring it."""
+
+    def macro(sums: Sums) -> Array:
+        present = sums["actual"] > 0 if name == "recall" else sums["actual"] + sums["chosen"] > 0
+        return ratio(np.nansum(by_class(name, sums), -1), total(present))
+
+    def weighted(sums: Sums) -> Array:
+        return ratio(np.nansum(by_class(name, sums) * sums["actual"], -1), sums["total"])
+
+    forms = {
+        "macro": (f"mean over classes of each class's {label}", macro),
+        "weighted": (f"each class's {label}, weighted by its share of the rows", weighted),
+        "micro": (f"{label} of all classes pooled, which equals accuracy", lambda sums: ratio(*_correct(sums))),
+    }
+    return [
+        Metric(
+            f"{name}_{form}",
+            f"{form} {label}",
+            formula,
+            MULTICLASS,
+            "hits",
+            compute,
+            percent=name != "f1",
+            aliases=f"{form}_{name}",
+        )
+        for form, (formula, compute) in forms.items()
+    ]
+
+
+def _r2(sums: Sums) -> Array:
+    return 1 - ratio(sums["squared"], spread_of_target(sums))
+
+
+def spread_of_target(sums: Sums) -> Array:
+    spread = sums["centred_squares"] - ratio(sums["centred"] ** 2, sums["total"])
+    return np.where(spread > 1e-12 * sums["centred_squares"], spread, 0.0)
+
+
+# fmt: off
+_DECLARED = [
+    Metric("accuracy", "accuracy", "correct predictions / all predictions", CLASSIFICATION, "hits",
+           lambda s: ratio(*_correct(s)), share=_correct, percent=True,
+           aliases="acc binary_accuracy categorical_accuracy sparse_categorical_accuracy"),
+    Metric("balanced_accuracy", "balanced accuracy", "mean over classes of each class's recall", CLASSIFICATION,
+           "hits", _balanced_accuracy, ONE_CLASS, percent=True),
+    _proportion("precision", "precision", "TP", "TP + FP", "the model predicts no positives",
+                "flagging only the single surest case", aliases="ppv positive_predictive_value"),
+    _proportion("recall", "recall", "TP", "TP + FN", NO_POSITIVES, "flagging everyone",
+                aliases="sensitivity tpr true_positive_rate"),
+    _proportion("specificity", "specificity", "TN", "TN + FP", NO_NEGATIVES, "flagging nobody",
+                aliases="tnr true_negative_rate"),
+    _proportion("false_positive_rate", "false-positive rate", "FP", "TN + FP", NO_NEGATIVES, "flagging nobody", -1,
+                aliases="fpr"),
+    _proportion("npv", "negative predictive value", "TN", "TN + FN", "the model predicts no negatives",
+                "clearing only the single safest case", aliases="negative_predictive_value"),
+    _proportion("flagged", "share flagged", "TP + FP", "TP + FP + FN + TN", "there are no rows", better=0,
+                aliases="selection_rate share_flagged"),
+    Metric("f1", "F1", "2 TP / (2 TP + FP + FN)", BINARY, "tp",
+           lambda s: ratio(2 * s["tp"], 2 * s["tp"] + s["fp"] + s["fn"]), "no case is positive or predicted so",
+           aliases="f1_score f_score"),
+    *_averages("precision", "precision"),
+    *_averages("recall", "recall"),
+    *_averages("f1", "F1"),
+    Metric("mcc", "MCC", "Matthews correlation between the predicted and the actual class", CLASSIFICATION, "hits",
+           _mcc, "the predictions or the outcomes hold only one class", bounds=(-1, 1), aliases="matthews_corrcoef"),
+    Metric("roc_auc", "ROC-AUC", "chance that a positive outranks a negative, ties counting half", BINARY, "ranks",
+           lambda s: ranking.roc_auc(s["ranks"]), ONE_CLASS, aliases="auc auroc auc_roc c_statistic"),
+    Metric("gini", "Gini", "2 × ROC-AUC − 1", BINARY, "ranks",
+           lambda s: 2 * ranking.roc_auc(s["ranks"]) - 1, ONE_CLASS, bounds=(-1, 1), rescaled=True),
+    Metric("ks", "KS", "largest gap between recall and the false-positive rate over all thresholds", BINARY, "ranks",
+           lambda s: ranking.ks(s["ranks"]), ONE_CLASS),
+    Metric("average_precision", "average precision", "mean of the precision at each positive's score", BINARY,
+           "ranks", lambda s: ranking.average_precision(s["ranks"]), NO_POSITIVES, aliases="ap pr_auc auprc aucpr"),
+    Metric("roc_auc_macro", "macro ROC-AUC", "mean over classes of the ROC-AUC of each against the rest", MULTICLASS,
+           "class_auc", lambda s: _mean_defined(s["class_auc"]), ONE_CLASS, aliases="roc_auc_ovr"),
+    Metric("average_precision_macro", "macro average precision", "mean over classes of each one's average precision",
+           MULTICLASS, "class_precision", lambda s: _mean_defined(s["class_precision"]), ONE_CLASS),
+    _loss("log_loss", "log loss", "mean of −ln(probability given to the actual class)", CLASSIFICATION, "log_loss",
+          aliases="logloss cross_entropy binary_crossentropy categorical_crossentropy binary_logloss mlogloss"),
+    _loss("brier", "Brier score", "mean squared error of the probability (summed over classes, past two)",
+          CLASSIFICATION, "brier", aliases="brier_score"),
+    _loss("mae", "MAE", "mean of |predicted − actual|", REGRESSION, "absolute", aliases="mean_absolute_error"),
+    Metric("rmse", "RMSE", "square root of the mean of (predicted − actual)²", REGRESSION, "squared",
+           lambda s: np.sqrt(ratio(s["squared"], s["total"])), better=-1, bounds=(0, inf),
+           aliases="root_mean_squared_error"),
+    Metric("r2", "R²", "1 − squared error / squared error of the mean", REGRESSION, "squared", _r2,
+           "every actual value is the same", bounds=(-inf, 1), rescaled=True, aliases="r_squared r2_score"),
+    Metric("median_absolute_error", "median absolute error", "median of |predicted − actual|", REGRESSION,
+           "error_weights", lambda s: ranking.weighted_median(s["error_sizes"], s["error_weights"]),
+           better=-1, bounds=(0, inf)),
+    Metric("mape", "MAPE", "mean of |predicted − actual| / |actual|", REGRESSION, "relative",
+           lambda s: np.where(s["zeros"] > 0, np.nan, ratio(s["relative"], s["total"])),
+           "some actual values are zero", better=-1, bounds=(0, inf), percent=True,
+           aliases="mean_absolute_percentage_error"),
+    Metric("bias", "bias", "mean of predicted − actual", REGRESSION, "signed", _mean_of("signed"),
+           better=0, bounds=(-inf, inf)),
+    _loss("cost", "cost per row", "mean of the declared cost of each row's outcome", ALL_TASKS, "cost", -inf),
+    Metric("net_benefit", "net benefit", "(TP − FP × t / (1 − t)) / rows, at threshold probability t", BINARY, "odds",
+           lambda s: ratio(s["tp"] - s["fp"] * s["odds"], s["total"]), bounds=(-inf, inf)),
+]
+# fmt: on
+METRICS = {metric.name: metric for metric in _DECLARED}
+_BY_ALIAS = {alias: metric.name for metric in _DECLARED for alias in metric.aliases.split()}
+
+
+def canonical(name: str) -> str:
+    """The metric that a spec means, with prefixes such as Keras's `val_` removed."""
+    plain = re.sub(r"^((val|valid|validation|test|eval)_)?(neg_)?", "", re.sub(r"[\s-]+", "_", name.strip().lower()))
+    plain = _BY_ALIAS.get(plain, plain)
+    if plain not in METRICS:
+        raise ValueError(f"'{name}' is not a metric. {nearest(plain, METRICS)}")
+    return plain

@@ -1,0 +1,1 @@
+"""The bins that all partitions share: of each feature, the outcome, segments and periods."""

@@ -1,0 +1,44 @@
+"""The groups of a segment, or the folds: which values belong together, and what a report calls them."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import pandas as pd
+
+from audit import limits
+from audit.dataset.binning.identifiers import is_identifier
+from audit.dataset.splits import recode
+from audit.io.text import commonest_spellings, label_key
+from audit.spec.dataset import Dataset
+from audit.stats.arrays import Array
+from audit.utils.wording import natural_order
+
+RARE_VALUES = "(rare values, pooled)"
+
+
+@dataclass(frozen=True)
+class Grouping:
+    names: list[str]  # the last is the pool of values too rare to name
+    codes: dict[str, int]  # by the label key that a value's spellings share
+
+    @classmethod
+    def of(cls, column: str, counts: Counter[str], dataset: Dataset, *, is_fold: bool) -> "Grouping":
+        """`counts` has the evaluated rows of each spelling. A group takes its commonest one as its name."""
+        rows: Counter[str] = Counter()
+        for spelling, count in counts.items():
+            rows[label_key(spelling)] += count
+        names = commonest_spellings(counts)
+        keys = [key for key in rows if rows[key] >= limits.NAMED_ROWS or is_fold]  # folds must stay apart
+        keys.sort(key=lambda key: (not key, natural_order(key), key))
+        if is_identifier(column, list(filter(None, names.values())), dataset):
+            keys.sort(key=lambda key: (not key, -rows[key]))
+            names = {key: f"{'fold' if is_fold else 'group'} {at + 1}" for at, key in enumerate(keys)}
+        names[""] = "(empty)"
+        shown = [
+            names[key] if rows[key] >= limits.NAMED_ROWS else f"small fold {at + 1}" for at, key in enumerate(keys)
+        ]
+        return cls([*shown, RARE_VALUES], {key: code for code, key in enumerate(keys)})
+
+    def coded(self, column: pd.Series) -> Array:
+        rare = len(self.codes)
+        return recode(column, lambda value: self.codes.get(label_key(value), rare), self.codes.get("", rare))

@@ -1,1 +1,0 @@
-"""From tallies to estimates: everything in a result but its findings."""

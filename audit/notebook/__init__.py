@@ -1,1 +1,0 @@
-"""`audit.evaluate`: from arrays to a spec."""

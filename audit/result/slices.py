@@ -1,0 +1,35 @@
+"""How a model performs: overall, against its rivals, in slices, and as a decision."""
+
+from audit.core.estimate import Confusion, Difference, Estimate, Part, Real
+
+
+class Slice(Part):
+    name: str
+    rows: int
+    classes: list[int] = []  # rows in each class
+    weights: list[float] = []  # of each of two classes, as the metrics count them
+    outcome: Estimate  # the share of the class in focus, or the mean of the target
+    metrics: dict[str, Estimate] = {}
+    confusion: Confusion | None = None
+    gaps: dict[str, Difference] = {}  # less the other slices
+    gain: Difference | None = None  # over its own best trivial rule; more is better
+    gain_metric: str | None = None
+    trivial: Real = None
+    best_threshold: Real = None
+
+
+class Shift(Part):
+    """The largest difference in outcomes between one slice and the others."""
+
+    slice: str
+    outcome: str
+    share: float
+    rest: float
+    odds_ratio: float  # 1 or more
+    p: float  # corrected for the scan
+
+
+class Slicing(Part):
+    name: str
+    slices: list[Slice]
+    shift: Shift | None = None

@@ -1,0 +1,1 @@
+"""Small helpers that know nothing of audits: dates, files, threads and the wording of numbers."""

@@ -1,1 +1,0 @@
-"""`audit verify`: a result against its inputs, and a PDF's pages against its result."""
