@@ -1,17 +1,37 @@
 """Audit a model's predictions. Names load on first use, so that the command starts quickly."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 __version__ = "0.2.0"
-__all__ = ["AuditFailed", "AuditResult", "InputError", "compare", "evaluate", "load", "run", "verify"]
+_HOMES = {
+    "InputError": "audit.errors",
+    "Metric": "audit.core.metric",
+    "RuleContext": "audit.core.rule",
+    "rule": "audit.core.rule",
+}
+__all__ = [
+    "AuditFailed",
+    "AuditResult",
+    "InputError",
+    "Metric",
+    "RuleContext",
+    "compare",
+    "evaluate",
+    "load",
+    "rule",
+    "run",
+    "verify",
+]
 
 if TYPE_CHECKING:
     from audit.api import AuditFailed, AuditResult, compare, evaluate, load, run, verify
+    from audit.core.metric import Metric
+    from audit.core.rule import RuleContext, rule
     from audit.errors import InputError
+else:  # hidden from type checkers, so that they still catch a misspelt name
 
-
-def __getattr__(name: str) -> Any:
-    if name in __all__:
-        return getattr(import_module("audit.api"), name)
-    raise AttributeError(f"module 'audit' has no attribute {name!r}")
+    def __getattr__(name: str) -> object:
+        if name in __all__:
+            return getattr(import_module(_HOMES.get(name, "audit.api")), name)
+        raise AttributeError(f"module 'audit' has no attribute {name!r}")

@@ -1,8 +1,11 @@
 """The errors that users are meant to read."""
 
+import importlib
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
+from pathlib import Path
 
 
 class InputError(ValueError):
@@ -28,3 +31,15 @@ def require_extra(module: str, extra: str, purpose: str) -> None:
             f"{purpose} needs the '{extra}' extra. Install it with: pip install 'prediction-audit[{extra}]' "
             f"(in a checkout: pip install '.[{extra}]')"
         )
+
+
+def describe_error(error: Exception) -> str:
+    """Name an error in a user's own code, with the first line that it passed through outside this package."""
+    package = str(Path(__file__).parent)
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith((package, "<frozen", importlib.__file__))
+    ]
+    place = f" at {Path(frames[0].filename).name}, line {frames[0].lineno}" if frames else ""
+    return f"{type(error).__name__}{place}: {str(error).rstrip('.')}"

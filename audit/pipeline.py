@@ -54,7 +54,7 @@ class RunContext:
 
 def run_audit(loaded: LoadedSpec, given: RunContext) -> tuple[Result, Listed]:
     spec, listed = loaded.spec, {}
-    check_rule_settings(spec)
+    check_rule_settings(spec, loaded.registry)
     style = house_style(spec.report, loaded.folder)
     reference = snapshot(Result.read(loaded.folder / spec.reference)) if spec.reference else None
     with _engine(loaded, given.cluster) as reader:
@@ -68,7 +68,7 @@ def run_audit(loaded: LoadedSpec, given: RunContext) -> tuple[Result, Listed]:
             listed = evidence.listed
     given.progress("Checking")
     result.style, result.reference, result.past = style, reference, given.past(result.provenance.fingerprint)
-    judge(result, spec, given.today)
+    result = result.model_copy(update=vars(judge(result, spec, loaded.registry, given.today)))
     if result.past and result.past.previous:
         result.change = compare(result.past.previous, result)
     return result, listed

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit, logit
 
 import audit
-from audit.checks.verdict import all_rules
+from audit.checks.catalog import BUILT_IN_RULES
 from tests.helpers import CLASS_SCORES, VALUE, dated, problems, quantity, run, sound, spec_of, statuses, three_classes
 
 ROWS = np.arange(4000)
@@ -137,7 +137,7 @@ PLANTED = {
 
 
 def test_every_rule_has_a_planted_fault():
-    assert {rule for rule, _ in PLANTED} == {rule.id for rule in all_rules()}
+    assert {rule for rule, _ in PLANTED} == {rule.id for rule in BUILT_IN_RULES}
 
 
 @pytest.mark.parametrize(("rule", "expected"), PLANTED)
@@ -156,5 +156,5 @@ def test_a_sound_model_passes_and_every_rule_of_its_task_appears(table, model):
     table = table.assign(t=dated().t, split=dated().split, g=ROWS % 3, who=ROWS // 2, w=1 + NOISE, id=ROWS)
     result = run(table, {**TIMED, "segments": "g", "entity": "who", "weight": "w", "id": "id"}, model)
     assert (result.verdict, problems(result)) == ("pass", {})
-    assert {rule for rule, _ in statuses(result)} == {rule.id for rule in all_rules() if result.task in rule.tasks}
+    assert {rule for rule, _ in statuses(result)} == {rule.id for rule in BUILT_IN_RULES if result.task in rule.tasks}
     assert len(statuses(result)) == len(result.findings)

@@ -108,9 +108,9 @@ def _by_entity(table: Table, frames: Frames) -> tuple[Partitioned, EntityCounts 
     assert typed is not None
     if not table.spec.dataset.entity:
         return typed, None
-    typed = typed.by_key("unit", reused=True)
+    typed = typed.shuffle("unit", reused=True)
     for history in frames.histories:
-        typed = typed.beside(history, "unit", look_up_history)
+        typed = typed.join(history, "unit", look_up_history)
     if table.spec.dataset.time:
         typed = typed.map(add_last_outcome)
     return typed, typed.sum(count_entities)

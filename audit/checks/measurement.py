@@ -50,7 +50,7 @@ def measure(result: Result, evidence: Evidence) -> None:
     result.baselines = rivals.trivial_rules(scored)
     if spec.model:
         _measure_model(result, evidence, scored)
-    _DESCRIBE[task.kind](result, evidence, scored)
+    _DESCRIBE[task.name](result, evidence, scored)
     result.advice = advice(result, spec.decision)
     result.yardstick = yardstick(result, spec.decision) if spec.model else None
 

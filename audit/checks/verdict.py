@@ -1,47 +1,55 @@
-"""Running every rule, applying waivers, and reaching the verdict."""
+"""Applying every rule and the waivers, and reaching the verdict."""
 
+from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import Literal
 
-from pydantic_core import to_jsonable_python
-
-from audit.checks.baseline import rules as baseline
-from audit.checks.calibration import rules as calibration
-from audit.checks.data.rules import rows, upkeep
-from audit.checks.imbalance import rules as imbalance
-from audit.checks.leakage.rules import declared, holdout, proven, suspected
-from audit.checks.metric.rules import choice, promises
-from audit.checks.segments import rules as segments
-from audit.checks.stability.rules import between, within
-from audit.checks.threshold import rules as threshold
+from audit.checks.catalog import BUILT_IN_RULES
+from audit.checks.data.rules.upkeep import waivers as waivers_rule
 from audit.core.finding import Finding, WaiverRecord
-from audit.core.rule import RULES, Case, Rule, Said, unchecked
-from audit.errors import InputError, nearest
+from audit.core.registry import NEEDS_PLUGIN, Registry
+from audit.core.rule import Rule
+from audit.core.status import Verdict
+from audit.errors import InputError, describe_error, nearest
 from audit.result.provenance import RuleRecord
 from audit.result.record import Result
-from audit.spec.models import Spec
-
-# In the report's order. Importing one registers its rules.
-_MODULES = (imbalance, baseline, threshold, choice, promises, declared, proven, suspected, holdout, calibration,
-            segments, within, between, rows, upkeep)  # fmt: skip
-_AFTER_WAIVING = "data.waivers"
-_WITHOUT_ROWS = ("data.stale", "data.history", _AFTER_WAIVING)
+from audit.spec.models import Spec, Waiver
 
 
-def all_rules() -> list[Rule]:
-    modules = [module.__name__ for module in _MODULES]
-    return sorted(RULES.values(), key=lambda each: modules.index(each.judge.__module__))
+@dataclass(frozen=True)
+class Judgement:
+    """The fields of a result that the rules give."""
+
+    verdict: Verdict
+    findings: list[Finding]
+    waivers: list[WaiverRecord]
+    rules: list[RuleRecord]
 
 
-def find_rule(id: str, key: str) -> Rule:
-    if id not in RULES:
-        raise InputError(f"{key}: '{id}' is not a rule. {nearest(id, RULES)} 'audit rules' lists them.")
-    return RULES[id]
+def all_rules(registry: Registry) -> dict[str, Rule]:
+    """Return the built-in rules and then the plugins', by id."""
+    rules = {rule.id: rule for rule in BUILT_IN_RULES}
+    for rule in registry.rules:
+        if rule.id in rules:
+            raise InputError(f"'{rule.id}' is a built-in rule. Give the plugin's another id.")
+        rules[rule.id] = rule
+    return rules
 
 
-def check_rule_settings(spec: Spec) -> None:
+def find_rule(id: str, registry: Registry, key: str) -> Rule:
+    """Look up a rule that the user names under `key`."""
+    rules = all_rules(registry)
+    if id not in rules:
+        raise InputError(f"{key}: '{id}' is not a rule. {nearest(id, rules)} 'audit rules' lists them. {NEEDS_PLUGIN}")
+    return rules[id]
+
+
+def check_rule_settings(spec: Spec, registry: Registry) -> None:
+    """Refuse limits and waivers of rules that do not exist, before any data is read."""
+    all_rules(registry)
     for id, limits in spec.rules.items():
-        known = find_rule(id, "rules").limits
+        rule = find_rule(id, registry, "rules")
+        known = rule.limits | rule.cutoffs
         for name, value in limits.items():
             if name not in known:
                 hint = nearest(name, known) if known else "It has none."
@@ -49,63 +57,68 @@ def check_rule_settings(spec: Spec) -> None:
             if value == 0 and name.endswith(("ratio", "factor", "slope")):
                 raise InputError(f"rules: {id}.{name} is a ratio, and must be above 0.")
     for waiver in spec.waivers:
-        find_rule(waiver.rule, "waivers")
+        find_rule(waiver.rule, registry, "waivers")
 
 
-def judge(result: Result, spec: Spec, today: date) -> None:
-    case = Case(result, spec)
-    rules = [each for each in all_rules() if result.task in each.tasks]
-    result.findings = [finding for each in rules if each.id != _AFTER_WAIVING for finding in _findings(each, case)]
-    _waive(result, spec, today)
-    result.findings += _findings(RULES[_AFTER_WAIVING], case)
-    counted = {finding.status for finding in result.findings if finding.counts}
-    result.verdict = "fail" if "fail" in counted else "warn" if counted else "pass"
-    result.rules = []
-    for each in rules:
-        changed = {name: value for name, value in spec.rules.get(each.id, {}).items() if value != each.limits[name]}
-        defaults = {name: each.limits[name] for name in changed}
-        result.rules.append(
-            RuleRecord(id=each.id, title=each.title, why=each.why, limits=each.limits | changed, defaults=defaults)
-        )
-
-
-def _findings(rule: Rule, case: Case) -> list[Finding]:
-    if not case.result.rows.evaluated and rule.id not in _WITHOUT_ROWS:
-        said = [unchecked("There are no rows in dataset.window to check.")]
-    elif rule.needs_model and not case.spec.model:
-        said = [unchecked("Add a model, with its predictions, to the spec.")]
-    else:
-        said = list(rule.judge(case, **case.spec.rules.get(rule.id, {})))
-    return [_finding(rule, each) for each in said]
-
-
-def _finding(rule: Rule, said: Said) -> Finding:
-    remedy = {"pass": "", "unchecked": said.message}.get(
-        said.status, rule.remedy if said.remedy is None else said.remedy
-    )
-    evidence = to_jsonable_python(said.evidence, inf_nan_mode="null", fallback=lambda number: number.item())
-    return Finding(
-        rule=rule.id, subject=said.subject, status=said.status, message=said.message, remedy=remedy, evidence=evidence
-    )
-
-
-def _waive(result: Result, spec: Spec, today: date) -> None:
-    result.waivers = []
+def judge(result: Result, spec: Spec, registry: Registry, today: date) -> Judgement:
+    """Apply the rules to a measured result. The verdict is the worst finding that is not waived."""
+    rules = [rule for rule in all_rules(registry).values() if result.task in rule.tasks]
+    findings = []
+    for rule in rules:
+        if rule in registry.rules:
+            findings += _apply_plugin(rule, result, spec)
+        elif rule is not waivers_rule:
+            findings += rule.apply(result, spec)
+    waivers = []
     for waiver in spec.waivers:
-        covered = [
-            each
-            for each in result.findings
-            if each.counts and each.rule == waiver.rule and waiver.subject in (None, each.subject)
-        ]
-        state: Any = "expired" if waiver.until < today else "used" if covered else "unused"
-        record = WaiverRecord(
-            rule=waiver.rule,
-            subject=waiver.subject,
-            reason=waiver.reason,
-            by=waiver.by,
-            until=waiver.until.isoformat(),
-            state=state,
-        )
-        result.waivers.append(record)
-        for finding in covered if state == "used" else ():
-            finding.waiver = record
+        record, findings = _waive(waiver, findings, today)
+        waivers.append(record)
+    findings += waivers_rule.apply(result.model_copy(update={"waivers": waivers}), spec)
+    statuses = {finding.status for finding in findings if finding.counts}
+    verdict: Verdict = "fail" if "fail" in statuses else "warn" if statuses else "pass"
+    return Judgement(verdict, findings, waivers, [_record(rule, spec, rule in registry.rules) for rule in rules])
+
+
+def _apply_plugin(rule: Rule, result: Result, spec: Spec) -> list[Finding]:
+    """A plugin sees a copy, so that it cannot change a figure. If it breaks, there is no verdict."""
+    try:
+        return rule.apply(result.model_copy(deep=True), spec)
+    except Exception as error:
+        raise InputError(f"The rule '{rule.id}' raised {describe_error(error)}.") from error
+
+
+def _waive(waiver: Waiver, findings: list[Finding], today: date) -> tuple[WaiverRecord, list[Finding]]:
+    """Return the record of a waiver, and the findings with it attached to those that it covers."""
+
+    def is_covered(finding: Finding) -> bool:
+        return finding.counts and finding.rule == waiver.rule and waiver.subject in (None, finding.subject)
+
+    state: Literal["used", "unused", "expired"] = "used" if any(map(is_covered, findings)) else "unused"
+    if waiver.until < today:
+        state = "expired"
+    record = WaiverRecord(
+        rule=waiver.rule,
+        subject=waiver.subject,
+        reason=waiver.reason,
+        by=waiver.by,
+        until=waiver.until.isoformat(),
+        state=state,
+    )
+    if state != "used":
+        return record, findings
+    return record, [
+        finding.model_copy(update={"waiver": record}) if is_covered(finding) else finding for finding in findings
+    ]
+
+
+def _record(rule: Rule, spec: Spec, is_plugin: bool) -> RuleRecord:
+    defaults = rule.limits | rule.cutoffs
+    changed = {name: value for name, value in spec.rules.get(rule.id, {}).items() if value != defaults[name]}
+    return RuleRecord(
+        id=rule.id,
+        title=rule.title,
+        why=rule.why,
+        limits=rule.limits | changed,
+        defaults={name: defaults[name] for name in changed},
+        plugin=is_plugin,
+    )

@@ -3,9 +3,11 @@
 import json
 import textwrap
 
-from audit.checks.verdict import all_rules, find_rule
-from audit.core.metrics import ALL_TASKS
-from audit.core.rule import CHECKS, Rule
+from audit.checks.catalog import BUILT_IN_RULES, CHECKS
+from audit.checks.verdict import find_rule
+from audit.core.registry import Registry
+from audit.core.rule import Rule
+from audit.core.status import ALL_TASKS
 from audit.result.record import Result
 from audit.spec.models import Spec
 
@@ -25,12 +27,16 @@ def _facts(rule: Rule) -> dict[str, str]:
 
 def rule_list() -> str:
     return "\n".join(
-        [*(f"{rule.id:<28}{rule.title}" for rule in all_rules()), "", "'audit rules ID' says what one tests, and why."]
+        [
+            *(f"{rule.id:<28}{rule.title}" for rule in BUILT_IN_RULES),
+            "",
+            "'audit rules ID' says what one tests, and why.",
+        ]
     )
 
 
 def rule_text(id: str) -> str:
-    rule = find_rule(id, "audit rules")
+    rule = find_rule(id, Registry(), "audit rules")
     return "\n\n".join(
         [
             f"{rule.id}: {rule.title}",
@@ -45,9 +51,9 @@ def rule_reference() -> str:
         "",
         "Made by `audit rules --markdown`. A spec changes a limit under `rules`, and the report then says so.",
     ]
-    for check, title in CHECKS.items():
-        lines += ["", f"## {title}"]
-        for rule in (each for each in all_rules() if each.id.startswith(f"{check}.")):
+    for check in CHECKS:
+        lines += ["", f"## {check.title}"]
+        for rule in check.rules:
             lines += [
                 "",
                 f"### `{rule.id}`: {rule.title}",

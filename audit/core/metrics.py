@@ -1,71 +1,22 @@
-"""Every metric, declared once, as a function of sums.
+"""The built-in metrics, each declared once as a function of sums.
 
-Sums may carry leading axes (resamples, thresholds), and the metrics broadcast over them. The tasks supply:
-`total`; `actual`, `chosen` and `hits` by class; `tp`, `fp`, `fn` and `tn`; `ranks`; and summed losses.
+Sums may carry leading axes (resamples, thresholds), and the metrics broadcast over them. The tasks supply `total`;
+`actual`, `chosen` and `hits` by class; `tp`, `fp`, `fn` and `tn`; `ranks`; and summed losses. A metric that needs
+none of those but a loss per row is made by `Metric.from_loss`, as `pinball` is.
 """
 
-import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from math import floor, inf, log10
+from math import inf
 
 import numpy as np
 
-from audit.errors import nearest
+from audit.core.metric import Metric
+from audit.core.status import ALL_TASKS, BINARY, CLASSIFICATION, MULTICLASS, REGRESSION, TaskName
 from audit.stats import ranking
 from audit.stats.arrays import Array, Sums, ratio, total
-from audit.utils import wording
 
-BINARY, MULTICLASS, REGRESSION = ("binary",), ("multiclass",), ("regression",)
-CLASSIFICATION = BINARY + MULTICLASS
-ALL_TASKS = CLASSIFICATION + REGRESSION
 ONE_CLASS = "the evaluated rows hold only one class"
 NO_POSITIVES = "there are no positive cases"
 NO_NEGATIVES = "there are no negative cases"
-
-
-@dataclass(frozen=True)
-class Metric:
-    name: str
-    label: str
-    formula: str
-    tasks: tuple[str, ...]
-    needs: str  # the sum that a predictor must supply
-    compute: Callable[[Sums], Array]
-    undefined: str = "there are no rows"
-    better: int = 1  # 1 where higher is better, -1 where lower is, 0 where neither
-    bounds: tuple[float, float] = (0, 1)
-    share: Callable[[Sums], tuple[Array, Array]] | None = None  # a proportion's part and whole
-    maxed_by: str = ""  # the trivial rule that gets a perfect score
-    percent: bool = False
-    listed: bool = True  # false for figures that describe a model without judging it
-    rescaled: bool = False  # another metric over again, so it adds nothing to a comparison
-    aliases: str = ""  # with spaces between
-
-    @property
-    def by_threshold(self) -> bool:
-        return self.needs in ("hits", "tp", "cost", "odds")
-
-    def show(self, value: float) -> str:
-        value = value if abs(value) > 1e-11 else 0  # what is left of rounding
-        if self.percent:
-            return wording.percent(value)
-        return f"{value:.3f}" if self.bounds[1] == 1 and abs(value) >= 0.001 else wording.number(value)
-
-    def is_material(self, lead: float, level: float, points: float, share: float | None = None) -> bool:
-        """In the metric's own `points` where it runs to 1, else as a `share` of its level; by default as large."""
-        return lead >= (points if self.bounds[1] == 1 else (points if share is None else share) * abs(level))
-
-    def show_gaps(self, *gaps: float) -> list[str]:
-        """Differences, all to the decimals that suit the largest; in points where the metric is a percentage."""
-        values = [round(gap * (100 if self.percent else 1), 11) for gap in gaps]
-        largest = max(map(abs, values))
-        if not 1e-5 <= largest < 1e15:
-            return [wording.number(value) for value in values]
-        decimals = max(0, 2 - floor(log10(largest)))
-        if self.bounds[1] == 1 or self.percent:  # these have a scale of their own, on which more digits say nothing
-            decimals = max(decimals - 1, 1) if self.percent else max(decimals - 1, 3)
-        return [f"{value:z,.{decimals}f}" for value in values]
 
 
 def _proportion(
@@ -84,14 +35,10 @@ def _proportion(
     )  # fmt: skip
 
 
-def _mean_of(key: str) -> Callable[[Sums], Array]:
-    return lambda sums: ratio(sums[key], sums["total"])
-
-
 def _loss(
-    name: str, label: str, formula: str, tasks: tuple[str, ...], key: str, least: float = 0, aliases: str = ""
+    name: str, label: str, formula: str, tasks: tuple[TaskName, ...], key: str, least: float = 0, aliases: str = ""
 ) -> Metric:
-    return Metric(name, label, formula, tasks, key, _mean_of(key), better=-1, bounds=(least, inf), aliases=aliases)
+    return Metric(name, label, formula, tasks, key, better=-1, bounds=(least, inf), aliases=aliases)
 
 
 def _correct(sums: Sums) -> tuple[Array, Array]:
@@ -115,6 +62,7 @@ def _mcc(sums: Sums) -> Array:
 
 
 def by_class(name: str, sums: Sums) -> Array:
+    """Compute the precision, recall or F1 of each class against the rest."""
     hits, actual, chosen = sums["hits"], sums["actual"], sums["chosen"]
     return ratio(hits, {"precision": chosen, "recall": actual, "f1": (actual + chosen) / 2}[name])
 
@@ -154,8 +102,22 @@ def _r2(sums: Sums) -> Array:
 
 
 def spread_of_target(sums: Sums) -> Array:
+    """Compute the sum of squares of the target about its mean."""
     spread = sums["centred_squares"] - ratio(sums["centred"] ** 2, sums["total"])
     return np.where(spread > 1e-12 * sums["centred_squares"], spread, 0.0)
+
+
+def _fbeta(tp: Array, fp: Array, fn: Array, tn: Array, *, beta: float = 1) -> Array:
+    """(1 + β²) TP / ((1 + β²) TP + β² FN + FP)"""
+    return ratio((1 + beta**2) * tp, (1 + beta**2) * tp + beta**2 * fn + fp)
+
+
+def _pinball(y_true: Array, y_pred: Array, *, quantile: float = 0.5) -> Array:
+    """mean of q × each shortfall and (1 − q) × each excess, at quantile q"""
+    if not 0 < quantile < 1:
+        raise ValueError("the quantile must lie between 0 and 1")
+    shortfall = y_true - y_pred
+    return np.asarray(np.maximum(quantile * shortfall, (quantile - 1) * shortfall))
 
 
 # fmt: off
@@ -214,21 +176,18 @@ _DECLARED = [
            lambda s: np.where(s["zeros"] > 0, np.nan, ratio(s["relative"], s["total"])),
            "some actual values are zero", better=-1, bounds=(0, inf), percent=True,
            aliases="mean_absolute_percentage_error"),
-    Metric("bias", "bias", "mean of predicted − actual", REGRESSION, "signed", _mean_of("signed"),
+    Metric("bias", "bias", "mean of predicted − actual", REGRESSION, "signed",
            better=0, bounds=(-inf, inf)),
     _loss("cost", "cost per row", "mean of the declared cost of each row's outcome", ALL_TASKS, "cost", -inf),
     Metric("net_benefit", "net benefit", "(TP − FP × t / (1 − t)) / rows, at threshold probability t", BINARY, "odds",
            lambda s: ratio(s["tp"] - s["fp"] * s["odds"], s["total"]), bounds=(-inf, inf)),
 ]
 # fmt: on
-METRICS = {metric.name: metric for metric in _DECLARED}
-_BY_ALIAS = {alias: metric.name for metric in _DECLARED for alias in metric.aliases.split()}
+_ON_REQUEST = [
+    Metric.from_confusion("fbeta", _fbeta, label="F-beta", bounds=(0, 1)),
+    Metric.from_loss("pinball", _pinball, tasks=REGRESSION, label="pinball loss", bounds=(0, inf)),
+]
 
-
-def canonical(name: str) -> str:
-    """The metric that a spec means, with prefixes such as Keras's `val_` removed."""
-    plain = re.sub(r"^((val|valid|validation|test|eval)_)?(neg_)?", "", re.sub(r"[\s-]+", "_", name.strip().lower()))
-    plain = _BY_ALIAS.get(plain, plain)
-    if plain not in METRICS:
-        raise ValueError(f"'{name}' is not a metric. {nearest(plain, METRICS)}")
-    return plain
+METRICS = {metric.name: metric for metric in _DECLARED}  # computed in every audit of their task
+ON_REQUEST = {metric.name: metric for metric in _ON_REQUEST}  # computed only where the spec names them
+ALIASES = {alias: metric.name for metric in _DECLARED for alias in metric.aliases.split()}

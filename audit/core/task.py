@@ -6,7 +6,9 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from audit.core.metrics import METRICS, Metric
+from audit.core.metric import Metric
+from audit.core.metrics import METRICS
+from audit.core.status import TaskName
 from audit.core.threshold import Threshold
 from audit.spec.decision import Decision
 from audit.spec.models import Model
@@ -56,14 +58,22 @@ class Task(ABC):
     classes: list[str]
     decision: Decision
 
-    kind: ClassVar[str]
-    slice_metrics: ClassVar[tuple[str, ...]]
+    name: ClassVar[TaskName]
+    has_classes: ClassVar[bool]
+    has_positive_class: ClassVar[bool] = False  # and so a threshold, and four confusion counts
+    check_titles: ClassVar[dict[str, str]] = {}  # of the checks that go by another name in this task
+    slice_metrics: ClassVar[tuple[str, ...]]  # computed in every segment, period and fold
     gap_metrics: ClassVar[tuple[str, ...]]  # compared between segments
     skill_metrics: ClassVar[tuple[str, ...]]  # in order of preference; what simple models and periods are compared on
+    trend_metrics: ClassVar[tuple[str, ...]]  # followed from one audit to the next
+    headline_metrics: ClassVar[tuple[str, ...]]  # on page one
+    scoreboard_metrics: ClassVar[tuple[str, ...]]  # drawn beside their best trivial baselines
+    segment_columns: ClassVar[tuple[str, ...]]  # in a report's table of segments
+    period_columns: ClassVar[tuple[str, ...]]  # in its table of periods or folds
 
     @property
     def metrics(self) -> list[Metric]:
-        return [metric for metric in METRICS.values() if self.kind in metric.tasks]
+        return [metric for metric in METRICS.values() if self.name in metric.tasks]
 
     def row_cost(self, rows: Rows, key: str) -> Array:
         if f"cost:{key}" in rows:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from audit import limits
+from audit.core.status import TaskName
 from audit.errors import InputError, nearest
 from audit.io.text import MISSING_WORDS, commonest_spellings, label_key
-from audit.spec.dataset import TaskName
 from audit.spec.models import Spec
 from audit.utils.wording import listing, natural_order
 

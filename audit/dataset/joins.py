@@ -38,14 +38,14 @@ def joined(
     with_labels = [role for role in holders if role not in own_times]
     parts = typed(sources.dataset, ColumnParser.dataset, features=features, models=own_models, times=own_times)
     if spec.dataset.id:
-        parts.map(_identities).by_key("key").sum(_refuse_repeated_ids)
+        parts.map(_identities).shuffle("key").sum(_refuse_repeated_ids)
     if sources.labels:
         labels = typed(sources.labels, ColumnParser.labels, times=with_labels)
-        parts = parts.beside(labels, "key", partial(_join, what="label", source=sources.labels.name))
+        parts = parts.join(labels, "key", partial(_join, what="label", source=sources.labels.name))
     for source, models in sources.predictions:
         offset = 0 if spec.dataset.id else first_row(source, sources.dataset, sources.in_order)
         predictions = typed(source, ColumnParser.predictions, models=models, offset=offset)
-        parts = parts.beside(predictions, "key", partial(_join, what="prediction", source=source.name))
+        parts = parts.join(predictions, "key", partial(_join, what="prediction", source=source.name))
     kinds = {feature.name: feature.kind for feature in features}
     pairs = zip(sources.histories, spec.timing.history, strict=True)
     return parts, [typed(source, ColumnParser.history, history=history, kinds=kinds) for source, history in pairs]

@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from audit.core.status import TaskName
 from audit.dataset.account import REASONS, Calendar, account
 from audit.dataset.classes import Classes, count_labels, refuse_many_labels, resolve_classes
 from audit.dataset.features import Feature, find_features
@@ -19,7 +20,6 @@ from audit.errors import InputError
 from audit.io.pieces import Reader
 from audit.result.provenance import Input
 from audit.result.rows import LEFT_OUT, Rows
-from audit.spec.dataset import TaskName
 from audit.spec.models import Spec
 from audit.spec.task_keys import declared_task, refuse_foreign_keys
 

@@ -1,26 +1,31 @@
-"""Partitions on a Dask cluster. Only tallies and the planning sample come back to the client."""
+"""Partitions on a Dask cluster. Only aggregates and the planning sample come back to the client."""
 
 import logging
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import reduce
-from typing import Any
+from functools import partial, reduce
+from typing import Any, Generic, cast
 
 import dask
 import dask.dataframe as dd
+import numpy as np
 import pandas as pd
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster, get_client
 
-from audit.engine.local import Partitioned
+from audit.core.columns import Column, Columns
+from audit.engine.local import Other, Output, Partitioned, Rows_co
 from audit.errors import InputError
 from audit.stats.tally import add
 
+Delayed = Any  # a task of Dask's, which has no type stubs
+Step = Callable[..., object]
 CURRENT = "current"  # the caller's own client if there is one, else a local cluster
 _FAN_IN = 4
 _SETTINGS = {"dataframe.convert-string": False, "distributed.admin.large-graph-warning-threshold": "1GB"}
+_KEY = "shuffle key"  # the column of a shuffled frame that decides a row's partition
 _QUIET = {"distributed.logging.distributed": "critical", "logging.distributed": "critical"}
 
 
@@ -58,14 +63,72 @@ def _client(address: str, stack: ExitStack) -> Client:
 class Call:
     """Like `functools.partial`, but Dask passes it along without looking inside or making the call."""
 
-    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
+    def __init__(self, function: Step, *arguments: object) -> None:
         self.function, self.arguments = function, arguments
 
-    def __call__(self, *more: Any) -> Any:
+    def __call__(self, *more: object) -> object:
         return self.function(*self.arguments, *more)
 
 
-def _in_turn(steps: tuple[Callable[[Any], Any], ...], piece: Any) -> Any:
+def opaque(value: object) -> Delayed:
+    """Wrap a value as a task, which Dask does not search for other tasks."""
+    return dask.delayed(value, traverse=False)
+
+
+@dataclass(frozen=True)
+class DaskFrame(Generic[Rows_co]):
+    """Pieces are read again on every pass, so memory holds only the ones in hand. Shuffled rows spill to disk."""
+
+    client: Client
+    pieces: list[Delayed]  # partitions, or calls that read one
+    steps: tuple[Step, ...] = ()
+    key: str | None = None  # the field by which the rows are already shuffled
+    in_memory = False
+
+    def map(self, step: Callable[[Rows_co], Output]) -> "DaskFrame[Output]":
+        return DaskFrame(self.client, self.pieces, (*self.steps, step), self.key)
+
+    def collect(self) -> list[Rows_co]:
+        """Compute the partitions, and bring them to the client."""
+        return list(self.client.compute(self._tasks(), sync=True))
+
+    def sum(self, aggregate: Callable[[Rows_co], Output]) -> Output:
+        level = self.map(aggregate)._tasks()
+        while len(level) > 1:
+            starts = range(0, len(level), _FAN_IN)
+            level = [dask.delayed(_add_all)(*level[start : start + _FAN_IN]) for start in starts]
+        return cast(Output, self.client.compute(level[0], sync=True))
+
+    def shuffle(self, key: str, *, reused: bool = False, partitions: int = 0) -> "DaskFrame[Rows_co]":
+        partitions = partitions or len(self.pieces)
+        if partitions == len(self.pieces) and (self.key == key or partitions == 1):
+            return self
+        tables = cast("DaskFrame[Columns]", self)
+        (empty,) = replace(tables, pieces=self.pieces[:1]).map(_without_rows).collect()
+        frames = tables.map(partial(_to_frame, key=key))._tasks()
+        shuffled = dd.from_delayed(frames, meta=_to_frame(empty, key), verify_meta=False)
+        shuffled = shuffled.shuffle(_KEY, npartitions=partitions, ignore_index=True)
+        if reused:
+            shuffled = self.client.persist(shuffled)
+        return DaskFrame(self.client, list(shuffled.to_delayed()), (partial(_from_frame, like=empty),), key)
+
+    def join(
+        self, other: Partitioned[Other], key: str, combine: Callable[[Rows_co, Other], Output]
+    ) -> "DaskFrame[Output]":
+        assert isinstance(other, DaskFrame)
+        partitions = max(len(self.pieces), len(other.pieces))
+        ours = self.shuffle(key, partitions=partitions)._tasks()
+        theirs = other.shuffle(key, partitions=partitions)._tasks()
+        shared = opaque(Call(combine))
+        joined = [dask.delayed(_apply)(shared, *pair) for pair in zip(ours, theirs, strict=True)]
+        return DaskFrame(self.client, list(self.client.persist(joined)), (), key)
+
+    def _tasks(self) -> list[Delayed]:
+        steps = opaque(Call(_run_steps, self.steps))
+        return [dask.delayed(_apply)(steps, piece) for piece in self.pieces]
+
+
+def _run_steps(steps: tuple[Step, ...], piece: object) -> object:
     """Reading and all steps are one task, so that nothing in between is stored or sent."""
     piece = piece() if isinstance(piece, Call) else piece
     for step in steps:
@@ -73,73 +136,43 @@ def _in_turn(steps: tuple[Callable[[Any], Any], ...], piece: Any) -> Any:
     return piece
 
 
-def _apply(call: Call, *arguments: Any) -> Any:
+def _apply(call: Call, *arguments: object) -> object:
     return call(*arguments)
 
 
-def _add_all(*tallies: Any) -> Any:
-    return reduce(add, tallies)
+def _add_all(*aggregates: Output) -> Output:
+    return reduce(add, aggregates)
 
 
-def _portable(rows: pd.DataFrame) -> pd.DataFrame:
-    """Each partition has categories and widths of its own, so they travel as text and in full."""
+def _without_rows(table: Columns) -> Columns:
+    return table.take(np.zeros(0, int))
+
+
+def _to_frame(table: Columns, key: str) -> pd.DataFrame:
+    """Lay the columns side by side, numbered, as Dask's shuffle needs them.
+
+    Each partition has categories and float widths of its own, so they travel as text and as float64.
+    """
+    frame = (
+        table
+        if isinstance(table, pd.DataFrame)
+        else pd.DataFrame(dict(enumerate(table.columns())), copy=False).rename(columns=str)
+    )
     common = {"category": "str", "float32": "float64"}
-    return rows.astype({name: common[str(kind)] for name, kind in rows.dtypes.items() if str(kind) in common})
+    frame = frame.astype({name: common[str(dtype)] for name, dtype in frame.dtypes.items() if str(dtype) in common})
+    return frame.assign(**{_KEY: getattr(table, key)})
 
 
-def _empty(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.iloc[:0].copy()
+def _from_frame(frame: pd.DataFrame, like: Columns) -> Columns:
+    """Undo `_to_frame`, given a table with the same columns."""
+    if isinstance(like, pd.DataFrame):
+        return frame.drop(columns=_KEY).reset_index(drop=True)
+    shuffled = (series for _, series in frame.items())
 
+    def restore(original: Column) -> Column:
+        series = next(shuffled)
+        if isinstance(original, np.ndarray):
+            return series.to_numpy()
+        return pd.Categorical(series) if isinstance(original, pd.Categorical) else series.array
 
-def _renumbered(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.reset_index(drop=True)
-
-
-def opaque(value: Any) -> Any:
-    return dask.delayed(value, traverse=False)
-
-
-@dataclass(frozen=True)
-class DaskFrame:
-    """Pieces are read again on every pass, so memory holds only the ones in hand. Shuffled rows spill to disk."""
-
-    client: Client
-    pieces: list[Any]  # delayed partitions, or delayed calls that read one
-    steps: tuple[Callable[[Any], Any], ...] = ()
-    key: str | None = None
-    in_memory = False
-
-    def map(self, step: Callable[[Any], Any]) -> "DaskFrame":
-        return replace(self, steps=(*self.steps, step))
-
-    def _tasks(self) -> list[Any]:
-        steps = opaque(Call(_in_turn, self.steps))
-        return [dask.delayed(_apply)(steps, piece) for piece in self.pieces]
-
-    def each(self, step: Callable[[Any], Any]) -> list[Any]:
-        return list(self.client.compute(self.map(step)._tasks(), sync=True))
-
-    def sum(self, tally: Callable[[Any], Any]) -> Any:
-        level = self.map(tally)._tasks()
-        while len(level) > 1:
-            level = [dask.delayed(_add_all)(*level[start : start + _FAN_IN]) for start in range(0, len(level), _FAN_IN)]
-        return self.client.compute(level[0], sync=True)
-
-    def by_key(self, key: str, *, reused: bool = False, partitions: int = 0) -> "DaskFrame":
-        partitions = partitions or len(self.pieces)
-        if (self.key == key and partitions == len(self.pieces)) or partitions == len(self.pieces) == 1:
-            return self
-        portable = self.map(_portable)
-        meta = replace(portable, pieces=self.pieces[:1]).each(_empty)[0]
-        table = dd.from_delayed(portable._tasks(), meta=meta, verify_meta=False)
-        table = table.shuffle(key, npartitions=partitions, ignore_index=True)
-        table = self.client.persist(table) if reused else table
-        return DaskFrame(self.client, list(table.to_delayed()), (_renumbered,), key)
-
-    def beside(self, other: Partitioned, key: str, join: Callable[[Any, Any], Any]) -> "DaskFrame":
-        assert isinstance(other, DaskFrame)
-        partitions = max(len(self.pieces), len(other.pieces))
-        ours, theirs = (each.by_key(key, partitions=partitions)._tasks() for each in (self, other))
-        shared = opaque(Call(join))
-        joined = [dask.delayed(_apply)(shared, *pair) for pair in zip(ours, theirs, strict=True)]
-        return DaskFrame(self.client, list(self.client.persist(joined)), (), key)
+    return like.map_columns(restore)

@@ -1,42 +1,79 @@
 """A table in partitions: the only thing that differs between one machine and a cluster."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Generic, Protocol, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from audit.core.columns import Column, Columns
+
+Rows_co = TypeVar("Rows_co", covariant=True)
+Other = TypeVar("Other")
+Output = TypeVar("Output")
+Table = TypeVar("Table", bound=Columns)
 
 
-class Partitioned(Protocol):
+class Partitioned(Protocol[Rows_co]):
+    """The four operations that a pass over the rows may use."""
+
     @property
     def in_memory(self) -> bool: ...
 
-    def map(self, step: Callable[[Any], Any]) -> "Partitioned":
-        """Applies a step to each partition."""
+    def map(self, step: Callable[[Rows_co], Output]) -> "Partitioned[Output]":
+        """Apply a step to each partition."""
 
-    def sum(self, tally: Callable[[Any], Any]) -> Any:
-        """Tallies each partition and adds the tallies up."""
+    def sum(self, aggregate: Callable[[Rows_co], Output]) -> Output:
+        """Aggregate each partition, and combine the answers with `stats.tally.add`."""
 
-    def by_key(self, key: str, *, reused: bool = False) -> "Partitioned":
-        """The same data frames, arranged so that rows with one key share a partition. `reused`: by several sums."""
+    def shuffle(self, key: str, *, reused: bool = False) -> "Partitioned[Rows_co]":
+        """Arrange `Columns` so that rows which agree in the field `key` share a partition.
 
-    def beside(self, other: "Partitioned", key: str, join: Callable[[Any, Any], Any]) -> "Partitioned":
-        """Joins each partition with the rows of another table that have its keys."""
+        With `reused`, the arrangement is kept for several passes.
+        """
+
+    def join(
+        self, other: "Partitioned[Other]", key: str, combine: Callable[[Rows_co, Other], Output]
+    ) -> "Partitioned[Output]":
+        """Combine each partition with the rows of another table that have its values in the field `key`."""
 
 
 @dataclass(frozen=True)
-class LocalFrame:
+class LocalFrame(Generic[Rows_co]):
     """One partition, in memory."""
 
-    rows: Any
-    in_memory = True
+    rows: Rows_co
 
-    def map(self, step: Callable[[Any], Any]) -> Partitioned:
+    @property
+    def in_memory(self) -> bool:
+        return True
+
+    def map(self, step: Callable[[Rows_co], Output]) -> Partitioned[Output]:
         return LocalFrame(step(self.rows))
 
-    def sum(self, tally: Callable[[Any], Any]) -> Any:
-        return tally(self.rows)
+    def sum(self, aggregate: Callable[[Rows_co], Output]) -> Output:
+        return aggregate(self.rows)
 
-    def by_key(self, key: str, *, reused: bool = False) -> Partitioned:
+    def shuffle(self, key: str, *, reused: bool = False) -> Partitioned[Rows_co]:
         return self
 
-    def beside(self, other: Partitioned, key: str, join: Callable[[Any, Any], Any]) -> Partitioned:
-        return other.map(lambda theirs: join(self.rows, theirs))
+    def join(
+        self, other: Partitioned[Other], key: str, combine: Callable[[Rows_co, Other], Output]
+    ) -> Partitioned[Output]:
+        return other.map(lambda other_rows: combine(self.rows, other_rows))
+
+
+def concatenate(tables: Sequence[Table]) -> Table:
+    """Stack tables that have the same columns."""
+    if len(tables) == 1:
+        return tables[0]
+    pieces_by_column = zip(*(table.columns() for table in tables), strict=True)
+    return tables[0].map_columns(lambda _: _stacked(next(pieces_by_column)))
+
+
+def _stacked(pieces: Sequence[Column]) -> Column:
+    if isinstance(pieces[0], np.ndarray):
+        return np.concatenate([np.asarray(piece) for piece in pieces])
+    text = pd.concat([pd.Series(piece).astype("str") for piece in pieces])
+    return pd.Categorical(text) if isinstance(pieces[0], pd.Categorical) else text.array

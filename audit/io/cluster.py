@@ -44,13 +44,14 @@ class ClusterReader(Reader):
 
     def read_table(self, source: Any) -> tuple[str, list[Any]]:
         """Read once: a query, or a frame that samples, could answer differently the next time."""
-        tables = source.to_delayed() if is_dask_frame(source) else [opaque(source)]
-        pieces = self.client.persist([dask.delayed(formats.read_table)(table) for table in tables])
-        hashes = DaskFrame(self.client, pieces).each(lambda contents: content_hash(contents.table))
+        given = source.to_delayed() if is_dask_frame(source) else [opaque(source)]
+        pieces = self.client.persist([dask.delayed(formats.read_table)(table) for table in given])
+        tables: DaskFrame[Contents] = DaskFrame(self.client, pieces)
+        hashes = tables.map(lambda contents: content_hash(contents.table)).collect()
         return hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest(), pieces
 
     def map(self, step: Callable[[Placement, Contents], Any], pieces: Sequence[Piece]) -> list[Any]:
-        return self._spread(step, pieces).each(lambda answer: answer)
+        return self._spread(step, pieces).collect()
 
     def parts(self, pieces: Sequence[Piece]) -> DaskFrame:
         return self._spread(Placement.rows, pieces)

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from audit.checks.catalog import CHECKS
 from audit.core.finding import Finding
-from audit.core.rule import CHECKS
 from audit.core.status import SEVERITY
 from audit.result.provenance import RuleRecord
 from audit.result.record import Result
@@ -111,8 +111,7 @@ class Outline:
 
     @property
     def titles(self) -> dict[str, str]:
-        changed = {"imbalance": "Shape of the target", "threshold": "Tolerance", "calibration": "Bias"}
-        return CHECKS | changed if self.result.task == "regression" else CHECKS
+        return {check.name: check.title for check in CHECKS} | self.result.task_type.check_titles
 
     @property
     def summary(self) -> str:

@@ -1,9 +1,15 @@
 """Where a result came from, and the declarations under which it was judged."""
 
+import operator
 from datetime import datetime
-from typing import Any, Literal
+from math import inf
+from typing import Any, Literal, Self
 
-from audit.core.estimate import Part
+from pydantic import Field
+
+from audit.core.estimate import Part, Real
+from audit.core.metric import Metric
+from audit.core.status import TaskName
 from audit.utils.wording import IN_MEMORY
 
 
@@ -37,6 +43,41 @@ class RuleRecord(Part):
     why: str
     limits: dict[str, float] = {}
     defaults: dict[str, float] = {}  # of the limits that the spec changed
+    plugin: bool = Field(default=False, exclude_if=operator.not_)  # whether it is the user's own
+
+
+class MetricRecord(Part):
+    """As much of a metric as rules and reports read, so that a result opens without the plugin that defined it."""
+
+    name: str
+    label: str
+    formula: str
+    better: Literal[1, -1, 0]
+    bounds: tuple[Real, Real]  # null is unbounded
+    percent: bool
+    by_threshold: bool
+    params: dict[str, float]
+    plugin: bool  # whether it is the user's own
+
+    @classmethod
+    def of(cls, metric: Metric, plugin: bool) -> Self:
+        function = metric.row_loss or metric.of_confusion
+        shared = {name: getattr(metric, name) for name in cls.model_fields if hasattr(metric, name)}
+        return cls(**shared, params=dict(function.params) if function else {}, plugin=plugin)
+
+    def as_metric(self, task: TaskName) -> Metric:
+        """Return a metric that can be compared and printed, but not computed."""
+        low, high = self.bounds
+        return Metric(
+            self.name,
+            self.label,
+            self.formula,
+            (task,),
+            needs="tp" if self.by_threshold else "",
+            better=self.better,
+            bounds=(-inf if low is None else low, inf if high is None else high),
+            percent=self.percent,
+        )
 
 
 class Style(Part):

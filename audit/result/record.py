@@ -1,6 +1,8 @@
 """The result as a whole: everything that a report shows, and no row of the data."""
 
 import json
+import math
+import operator
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -15,14 +17,17 @@ from audit.checks.stability.result import Drift
 from audit.checks.threshold.result import Curve, Operating, TradeOff
 from audit.core.estimate import Confusion, Count, Estimate, Part
 from audit.core.finding import Finding, WaiverRecord
+from audit.core.metric import Metric
 from audit.core.metrics import METRICS
-from audit.core.status import Verdict
+from audit.core.status import TaskName, Verdict
+from audit.core.task import Task
 from audit.core.threshold import Threshold
 from audit.errors import InputError
 from audit.result.change import Change, Past, Snapshot
-from audit.result.provenance import Provenance, RuleRecord, Style
+from audit.result.provenance import MetricRecord, Provenance, RuleRecord, Style
 from audit.result.rows import Rows
 from audit.result.slices import Slice, Slicing
+from audit.tasks.catalog import TASKS
 
 FORMAT = 1
 
@@ -44,7 +49,7 @@ class Result(Part):
     format: Literal[1] = 1
     name: str
     title: str
-    task: Literal["binary", "multiclass", "regression"]
+    task: TaskName
     verdict: Verdict = "warn"
     rows: Rows
     data: Data
@@ -55,7 +60,8 @@ class Result(Part):
     confusion_matrix: list[list[Count]] | None = None  # multiclass: actual, then predicted
     metrics: dict[str, Estimate] = {}
     sampled_metrics: dict[str, Estimate] = {}  # where a deployment prevalence is declared
-    yardstick: str | None = None
+    extra_metrics: list[MetricRecord] = Field(default=[], exclude_if=operator.not_)  # those that not every audit has
+    yardstick: str | None = None  # the name of the primary metric
     advice: Advice | None = None
     findings: list[Finding] = []
     baselines: list[Comparison] = []
@@ -84,16 +90,39 @@ class Result(Part):
     provenance: Provenance
 
     @property
+    def task_type(self) -> type[Task]:
+        """The class that holds what differs between tasks."""
+        return TASKS[self.task]
+
+    @property
+    def metric_definitions(self) -> dict[str, Metric]:
+        """Every metric that the result may name: the built-in ones, then its `extra_metrics`."""
+        return METRICS | {record.name: record.as_metric(self.task) for record in self.extra_metrics}
+
+    def metric(self, name: str) -> Metric:
+        """Return the definition of a metric: its label, direction and formatting. `metrics` has its estimate."""
+        return METRICS[name] if name in METRICS else self.metric_definitions[name]
+
+    @property
+    def primary_metric(self) -> Metric | None:
+        """The metric on which the model must beat the trivial baselines. Reports call it the yardstick."""
+        return self.metric(self.yardstick) if self.yardstick else None
+
+    @property
     def threshold_is_assumed(self) -> bool:
         """Whether the decisions rest on 0.5 only because the spec says nothing. Nothing may fail on that."""
         return bool(self.threshold and self.threshold.source == "default" and self.model and not self.model.decided)
 
     def best_trivial(self, metric: str) -> Comparison | None:
-        values = [
-            (each.metrics.get(metric, Estimate()).value, each) for each in self.baselines if each.kind == "trivial"
-        ]
-        defined = [(round(value * METRICS[metric].better, 12), each) for value, each in values if value is not None]
-        return max(defined, key=lambda pair: pair[0])[1] if defined else None
+        """Return the trivial baseline that does best on a metric, if any has a value."""
+        best, best_score = None, -math.inf
+        for baseline in self.baselines:
+            estimate = baseline.metrics.get(metric)
+            if baseline.kind == "trivial" and estimate and estimate.value is not None:
+                score = round(estimate.value * self.metric(metric).better, 12)
+                if score > best_score:
+                    best, best_score = baseline, score
+        return best
 
     def to_json(self) -> str:
         return self.model_dump_json() + "\n"

@@ -56,7 +56,7 @@ class OutcomeSlicer:
     def _shift(self, names: list[str], sums: Sums) -> Shift | None:
         counts, weight = self._effective(sums), sums["weight"].sum(1)
         present = np.flatnonzero(counts.sum(1))
-        outcomes = [1] if self.evidence.task.kind == "binary" else np.flatnonzero(counts.sum(0))
+        outcomes = [1] if self.evidence.task.name == "binary" else np.flatnonzero(counts.sum(0))
         tests = len(outcomes) * (len(present) if len(present) > 2 else 1)
         found = []
         for at in present[::-1] if len(present) > 1 else ():

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from audit.core.estimate import Difference, Estimate
-from audit.core.metrics import METRICS, Metric
+from audit.core.metric import Metric
+from audit.core.metrics import METRICS
 from audit.core.task import Predictor, Tallies, Task
 from audit.stats import ranking
 from audit.stats.arrays import Array, Sums

@@ -76,7 +76,7 @@ class Slicer:
         classes = scored.class_rows.astype(int).tolist()
         found = Slice(
             name=name, rows=sum(classes), classes=classes if task.classes else [], outcome=Estimate(), metrics=metrics,
-            weights=scored.view.point["actual"].tolist() if task.kind == "binary" else [],
+            weights=scored.view.point["actual"].tolist() if task.name == "binary" else [],
             confusion=confusion_of(scored),
         )  # fmt: skip
         for metric in filter(None, [METRICS.get(self.yardstick or ""), scored.skill_metric()]):

@@ -8,6 +8,7 @@ from pydantic import (
     model_validator,
 )
 
+from audit.core.status import TaskName
 from audit.spec.section import Column, Section, either
 from audit.spec.values import (
     BySplit,
@@ -20,8 +21,6 @@ from audit.spec.values import (
     Zone,
     parse_length,
 )
-
-TaskName = Literal["binary", "multiclass", "regression"]
 
 
 class Read(Section):

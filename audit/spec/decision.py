@@ -8,17 +8,14 @@ from pydantic import (
     Field,
     PlainValidator,
     TypeAdapter,
+    ValidationInfo,
     WithJsonSchema,
     model_validator,
 )
 
-from audit.spec.metric_keys import is_negated, metric_value, spellings_by_metric
+from audit.spec.metric_keys import MetricName, metric_value, registry_of, spellings_by_metric
 from audit.spec.section import Column, Section, either
-from audit.spec.values import (
-    MetricName,
-    Number,
-    Text,
-)
+from audit.spec.values import Number, Text
 
 Outcome = Literal["false_positive", "false_negative", "true_positive", "true_negative"]
 
@@ -70,11 +67,12 @@ class Requirement(Section):
         return self
 
 
-def _requirements(given: dict[str, Requirement]) -> dict[str, Requirement]:
-    requirements = {}
-    for name, spelling in spellings_by_metric(given).items():
-        bounds = {end: metric_value(spelling, value) for end, value in given[spelling] if value is not None}
-        if is_negated(spelling):  # at least -0.35 is at most 0.35
+def _requirements(given: dict[str, Requirement], info: ValidationInfo) -> dict[str, Requirement]:
+    registry, requirements = registry_of(info), {}
+    for name, spelling in spellings_by_metric(given, registry).items():
+        bounds = {end: metric_value(spelling, value, registry) for end, value in given[spelling] if value is not None}
+        _, negated = registry.parse(spelling)
+        if negated:  # at least -0.35 is at most 0.35
             bounds = {"max" if end == "min" else "min": value for end, value in bounds.items()}
         requirements[name] = Requirement(**bounds)
     return requirements

@@ -15,6 +15,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
 from audit import limits
+from audit.core.registry import Plugin, Registry
 from audit.errors import InputError
 from audit.spec.locations import Place, named_paths
 from audit.spec.models import Spec
@@ -30,13 +31,18 @@ class LoadedSpec:
     sha256: str
     overrides: dict[str, Any]
     inputs: list[Path]  # the spec's own file, and all that it names
+    registry: Registry
 
     @property
     def folder(self) -> Path:
         return self.path.parent if self.path else Path()
 
 
-def load_spec(given: SpecInput, overrides: Mapping[str, Any] | None = None) -> LoadedSpec:
+def load_spec(
+    given: SpecInput, overrides: Mapping[str, Any] | None = None, plugins: Plugin | Iterable[Plugin] = ()
+) -> LoadedSpec:
+    """Read and validate a spec. It may name the metrics of its `plugins`."""
+    registry = Registry.of(plugins)
     path = None if isinstance(given, Mapping) else Path(given)
     lines: dict[Place, int] = {}
     content = _read(path) if path else b""
@@ -47,13 +53,13 @@ def load_spec(given: SpecInput, overrides: Mapping[str, Any] | None = None) -> L
     for key, value in (overrides or {}).items():
         _override(keys, key, value)
     try:
-        spec = Spec.model_validate(keys)
+        spec = Spec.model_validate(keys, context=registry)
     except ValidationError as error:
         raise InputError(_explain(error, path.name if path else "spec", lines, list(overrides or {}))) from None
     content = content or json.dumps(public_keys(spec), sort_keys=True).encode()
     name = spec.name or (path.stem if path else "audit")
     inputs = [path, *named_paths(keys, path.parent)] if path else named_paths(keys, Path())
-    return LoadedSpec(spec, name, path, hashlib.sha256(content).hexdigest(), dict(overrides or {}), inputs)
+    return LoadedSpec(spec, name, path, hashlib.sha256(content).hexdigest(), dict(overrides or {}), inputs, registry)
 
 
 def public_keys(spec: Spec) -> dict[str, Any]:

@@ -2,19 +2,19 @@
 
 import re
 from datetime import date
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    ValidationInfo,
     model_validator,
 )
 
-from audit.core.metrics import canonical
 from audit.spec.dataset import Dataset, Timing
 from audit.spec.decision import Decision
-from audit.spec.metric_keys import metric_value, spellings_by_metric
+from audit.spec.metric_keys import ANY_LOSS, TuningMetric, metric_value, registry_of, spellings_by_metric
 from audit.spec.section import Section
 from audit.spec.values import (
     FilePath,
@@ -38,16 +38,10 @@ class About(Section):
     limitations: Texts = []
 
 
-def _tuning_metric(name: Any) -> str:
-    """Squared error and RMSE pick the same model. A bare loss could be any of them."""
-    plain = str(name).lower().removeprefix("val_").removeprefix("neg_")
-    if plain == "loss":
-        return plain
-    return "rmse" if plain in ("mse", "mean_squared_error", "l2") else canonical(str(name))
-
-
-def _claims(given: dict[str, float]) -> dict[str, float]:
-    return {name: metric_value(spelling, given[spelling]) for name, spelling in spellings_by_metric(given).items()}
+def _claims(given: dict[str, float], info: ValidationInfo) -> dict[str, float]:
+    registry = registry_of(info)
+    spellings = spellings_by_metric(given, registry)
+    return {name: metric_value(spelling, given[spelling], registry) for name, spelling in spellings.items()}
 
 
 class Model(Section):
@@ -63,7 +57,7 @@ class Model(Section):
     features: Texts | None = None
     excludes: Texts | None = None
     trained_until: Moment | None = None
-    tuned_on: Annotated[str, BeforeValidator(_tuning_metric)] | None = None
+    tuned_on: TuningMetric | None = None
     class_weight: dict[Text, Positive] = {}
     claims: Annotated[dict[str, Number], AfterValidator(_claims)] = {}
 
@@ -127,6 +121,14 @@ class Spec(Section):
     @property
     def models(self) -> list[Model]:
         return [self.model, *self.challengers] if self.model else []
+
+    @property
+    def named_metrics(self) -> list[str]:
+        """The metrics that it names as the headline, in requirements, as tuned on or in claims."""
+        named = [self.decision.metric, *self.decision.requirements]
+        for model in self.models:
+            named += [model.tuned_on, *model.claims]
+        return [name for name in named if name and name != ANY_LOSS]
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

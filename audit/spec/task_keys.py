@@ -3,8 +3,8 @@
 from typing import get_args
 
 from audit.core.metrics import METRICS
+from audit.core.status import TaskName
 from audit.errors import InputError, nearest
-from audit.spec.dataset import TaskName
 from audit.spec.decision import Outcome
 from audit.spec.models import Spec
 from audit.spec.section import Column

@@ -12,7 +12,6 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator, WithJsonSchema
 
-from audit.core.metrics import canonical
 from audit.errors import nearest
 from audit.utils.wording import IN_MEMORY
 
@@ -166,7 +165,6 @@ Texts = Annotated[
     WithJsonSchema({"type": ["array", "string", "number", "boolean"]}),
 ]
 Moment = Annotated[date, PlainValidator(_moment), PlainSerializer(lambda moment: moment.isoformat()), _STRING]
-MetricName = Annotated[str, AfterValidator(canonical)]
 Zone = Annotated[str, AfterValidator(_zone)]
 Encoding = Annotated[str, AfterValidator(_encoding)]
 Window = Annotated[Length, PlainValidator(_window), PlainSerializer(lambda length: f"last {length}"), _STRING]

@@ -1,12 +1,16 @@
-"""Sums for each distinct value, and the addition that merges the evidence of two partitions."""
+"""Sums for each distinct value, and the addition that merges the aggregates of two partitions."""
 
-from dataclasses import dataclass
+import operator
+from copy import copy
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self, TypeVar, cast
 
 import numpy as np
 
 from audit.stats.arrays import Array, Sums, bin_of
+
+Aggregate = TypeVar("Aggregate")
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ class Tally:
     def __add__(self, other: Self) -> Self:
         names = {*self.columns, *other.columns}
         columns = {
-            name: np.concatenate([each.columns.get(name, np.zeros(len(each.keys))) for each in (self, other)])
+            name: np.concatenate([tally.columns.get(name, np.zeros(len(tally.keys))) for tally in (self, other)])
             for name in names
         }
         tally = self.of(np.concatenate([self.keys, other.keys]), columns, self.grid)
@@ -94,8 +98,16 @@ class Span:
         return self.low <= self.high
 
 
-def add(first: Any, second: Any) -> Any:
-    """Adds nested evidence: mappings by key, everything else with `+`."""
-    if not isinstance(first, dict):
-        return first + second
-    return {**first, **{key: add(first[key], value) if key in first else value for key, value in second.items()}}
+def add(first: Aggregate, second: Aggregate) -> Aggregate:
+    """Combine the aggregates of two partitions: dicts by key, plain dataclasses by field, and the rest with `+`."""
+    if first is None or second is None:
+        return second if first is None else first
+    if isinstance(first, dict) and isinstance(second, dict):
+        merged = copy(first)
+        for key, value in second.items():
+            merged[key] = add(first.get(key), value)
+        return merged
+    if is_dataclass(first) and not isinstance(first, type) and not hasattr(first, "__add__"):
+        sums = {field.name: add(getattr(first, field.name), getattr(second, field.name)) for field in fields(first)}
+        return replace(first, **sums)
+    return cast(Aggregate, operator.add(first, second))

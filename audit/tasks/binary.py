@@ -24,7 +24,13 @@ class Binary(Task):
     days: int = 0  # of the calendar, where the capacity is per day
     odds: float | None = None  # the harm of a false positive against the gain of a true one, for net benefit
 
-    kind = "binary"
+    name = "binary"
+    has_classes = has_positive_class = True
+    trend_metrics = ("roc_auc", "precision", "recall", "balanced_accuracy")
+    headline_metrics = ("accuracy", "recall", "precision", "roc_auc")
+    scoreboard_metrics = ("accuracy", "recall", "f1", "balanced_accuracy", "average_precision", "roc_auc")
+    segment_columns = ("recall", "false_positive_rate", "precision", "flagged", "roc_auc")
+    period_columns = ("roc_auc", "recall", "precision", "flagged")
     slice_metrics = ("accuracy", "balanced_accuracy", "precision", "recall", "false_positive_rate", "flagged",
                      "roc_auc", "cost")  # fmt: skip
     gap_metrics = ("recall", "false_positive_rate", "flagged")

@@ -20,8 +20,12 @@ _CLASS_BINS = 3_000  # shared among the classes
 class Multiclass(Task):
     cost_matrix: Array | None = None  # actual, then predicted
 
-    kind = "multiclass"
-    slice_metrics = ("accuracy", "balanced_accuracy", "f1_macro", "cost")
+    name = "multiclass"
+    has_classes = True
+    trend_metrics = ("accuracy", "f1_macro")
+    headline_metrics = ("accuracy", "balanced_accuracy", "f1_macro")
+    scoreboard_metrics = ("accuracy", "f1_weighted", "f1_macro", "balanced_accuracy", "roc_auc_macro")
+    slice_metrics = segment_columns = period_columns = ("accuracy", "balanced_accuracy", "f1_macro", "cost")
     gap_metrics = ("accuracy",)
     skill_metrics = ("accuracy",)
 

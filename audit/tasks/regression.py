@@ -1,6 +1,7 @@
 """A quantity. The chief tally is of the size of each error."""
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -18,8 +19,13 @@ _ERROR_BINS = 400
 class Regression(Task):
     centre: float = 0.0  # a typical target; sums of squares about it keep their precision
 
-    kind = "regression"
-    slice_metrics = ("mae", "rmse", "r2", "bias", "cost")
+    name = "regression"
+    has_classes = False
+    check_titles: ClassVar = {"imbalance": "Shape of the target", "threshold": "Tolerance", "calibration": "Bias"}
+    trend_metrics = ("mae", "rmse")
+    headline_metrics = ("mae", "r2", "bias", "rmse")
+    scoreboard_metrics = ("mae", "rmse", "median_absolute_error")
+    slice_metrics = segment_columns = period_columns = ("mae", "rmse", "r2", "bias", "cost")
     gap_metrics = ("mae",)
     skill_metrics = ("rmse",)
 

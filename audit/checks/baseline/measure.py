@@ -10,7 +10,8 @@ from audit.checks.baseline.result import Comparison
 from audit.checks.baseline.simple_models import LAST_OUTCOME, SCORECARD, SINGLE, WITH_LEAKS
 from audit.checks.leakage.result import Worth
 from audit.core.estimate import Difference, Estimate
-from audit.core.metrics import METRICS, Metric
+from audit.core.metric import Metric
+from audit.core.metrics import METRICS
 from audit.core.task import MAIN
 from audit.dataset.splits import TEST
 from audit.scoring.scores import Scored, View
@@ -41,7 +42,10 @@ def trivial_rules(scored: dict[str, Scored]) -> list[Comparison]:
             for key, each in readings.items()
         }
         differences = {key: model.design.difference(own[key], readings[key]) for key in own if key in readings}
-        return Comparison(name=name, kind="trivial", metrics=metrics, differences=differences)
+        constant = {f"always “{c}”": c for c in model.task.classes}.get(name)
+        if name == "always the commonest class":
+            constant = model.task.classes[int(model.view.point["actual"].argmax())]
+        return Comparison(name=name, kind="trivial", constant_class=constant, metrics=metrics, differences=differences)
 
     return [rival(name, view) for name, view in (constants or model.trivial).items()]
 
@@ -135,7 +139,7 @@ def worth_of_leaks(evidence: Evidence, scored: dict[str, Scored]) -> Worth | Non
     if WITH_LEAKS not in scored:
         return None
     leaky, sound = scored[WITH_LEAKS], scored[SCORECARD]
-    metric = METRICS["r2" if leaky.task.kind == "regression" else leaky.task.skill_metrics[0]]
+    metric = METRICS["r2" if leaky.task.name == "regression" else leaky.task.skill_metrics[0]]
     return Worth(
         features=[each.name for each in evidence.table.features if each.used and each.name in evidence.leaks],
         metric=metric.name,

@@ -2,12 +2,14 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from audit.core.estimate import Difference, Estimate, Part
 from audit.core.threshold import Threshold
 
 
 class Comparison(Part):
-    """A trivial rule, a simple model or a challenger. Differences are the model's value less the rival's."""
+    """A trivial rule, a simple model or a challenger. Differences are the model's value less this one's."""
 
     name: str
     kind: Literal["trivial", "simple", "challenger"]
@@ -15,3 +17,4 @@ class Comparison(Part):
     differences: dict[str, Difference] = {}
     threshold: Threshold | None = None
     unfair: list[str] = []  # why a challenger's figures may flatter it
+    constant_class: str | None = Field(default=None, exclude=True)  # if it predicts one for everyone; only in a run

@@ -6,10 +6,11 @@ from typing import Any
 
 from audit.checks.baseline.result import Comparison
 from audit.core.estimate import Difference
-from audit.core.metrics import BINARY, METRICS
+from audit.core.finding import Finding
+from audit.core.metrics import METRICS
 from audit.core.phrases import gap, shown, with_interval
-from audit.core.rule import Case, Said, rule, say, unchecked
-from audit.core.status import Status
+from audit.core.rule import RuleContext, rule
+from audit.core.status import BINARY, Status
 from audit.stats import ALPHA, CRITICAL_Z
 from audit.stats.intervals import Z
 from audit.utils.wording import count, listing, quoted, sentence
@@ -24,12 +25,12 @@ def _gains(name: str, difference: Difference) -> tuple[float, float, float]:
     return sign * (difference.value or 0), low, high
 
 
-def _better_decisions(case: Case, name: str, min_auc: float) -> str | None:
+def _better_decisions(context: RuleContext, name: str, min_auc: float) -> str | None:
     """Where the scores are sound and only the decisions made from them fall short, what to do about it."""
-    result, cheapest = case.result, case.result.operating.cheapest
+    result, cheapest = context.result, context.result.operating.cheapest
     if name == "cost" and cheapest:
         pays = (cheapest.over_trivial.low or 0) > 0
-        return f"{case.how_to_run(cheapest.threshold)}, where the model does pay." if pays else None
+        return f"{context.how_to_run(cheapest.threshold)}, where the model does pay." if pays else None
     ranks = result.metrics.get("roc_auc") or result.metrics.get("roc_auc_macro")
     if not METRICS[name].by_threshold or not ranks or (ranks.low or 0) < min_auc:
         return None
@@ -39,11 +40,11 @@ def _better_decisions(case: Case, name: str, min_auc: float) -> str | None:
 
 
 def _judged_lead(
-    case: Case, name: str, difference: Difference, level: float, worth: float, *, enough: bool
+    context: RuleContext, name: str, difference: Difference, level: float, worth: float, *, enough: bool
 ) -> tuple[Status, str, str | None]:
     """The status, the sentence that gives its reason, and a remedy where the rule's own does not fit."""
     lead, low, high = _gains(name, difference)
-    by, entities = gap(name, difference, METRICS[name].better), case.result.data.entities
+    by, entities = gap(name, difference, METRICS[name].better), context.result.data.entities
     if lead <= 1e-12 * max(abs(level), 1e-300):
         return "fail", "The model is no better.", None
     if high < worth and difference.reliable:
@@ -65,19 +66,21 @@ def _judged_lead(
         "Do not rely on this model. Check that the right score column is named, then its threshold, then its features."
     ),
 )
-def trivial(case: Case, *, min_auc: float = 0.55, min_gain: float = 0.02, min_cases: float = 10) -> Iterator[Said]:
+def trivial(
+    context: RuleContext, *, min_auc: float = 0.55, min_gain: float = 0.02, min_cases: float = 10
+) -> Iterator[Finding]:
     """Compares the model with the best trivial rule on the yardstick. Fails when it is no better, or when the interval
     rules out a gain worth having: a ROC-AUC of `min_auc`, or else `min_gain` of the rule's value or of its distance
     from perfect, whichever is less. Warns when the interval holds zero or cannot be trusted, or under `min_cases`
     cases."""
-    result = case.result
+    result = context.result
     name = str(result.yardstick)
     metric, own, best = METRICS[name], result.metrics[name], result.best_trivial(name)
     rows = result.data.class_rows
     cases = sum(rows) - max(rows) if rows else result.rows.evaluated
     if own.value is None or best is None or not cases:
         why = "the evaluated rows hold only one class" if not cases else f"its {metric.label} is {shown(name, own)}"
-        yield say(
+        yield context.finding(
             "warn", f"The model cannot be judged: {why}.", remedy="Evaluate on rows whose outcomes differ.", metric=name
         )
         return
@@ -88,10 +91,10 @@ def trivial(case: Case, *, min_auc: float = 0.55, min_gain: float = 0.02, min_ca
         own, difference = cheapest.cost, -cheapest.over_trivial
     perfect = metric.bounds[1] if metric.better > 0 else metric.bounds[0]
     worth = min_auc - 0.5 if name.startswith("roc_auc") else min_gain * min(abs(perfect - level), abs(level))
-    status, ending, remedy = _judged_lead(case, name, difference, level, worth, enough=cases >= min_cases)
-    if status == "fail" and not fitted and (remedy := _better_decisions(case, name, min_auc)):
-        status = "fail" if case.owner_decided else "warn"
-    elif status != "pass" and case.spec.models[0].source is not None and not case.spec.dataset.id:
+    status, ending, remedy = _judged_lead(context, name, difference, level, worth, enough=cases >= min_cases)
+    if status == "fail" and not fitted and (remedy := _better_decisions(context, name, min_auc)):
+        status = "fail" if context.owner_decided else "warn"
+    elif status != "pass" and context.spec.models[0].source is not None and not context.spec.dataset.id:
         remedy = (
             "The predictions were joined by position. Check that they are in the dataset's order, or set dataset.id."
         )
@@ -99,7 +102,7 @@ def trivial(case: Case, *, min_auc: float = 0.55, min_gain: float = 0.02, min_ca
         f"On {metric.label} the model scores {shown(name, own)}, and the best trivial rule, {best.name}, "
         f"{metric.show(level)}. {ending}"
     )
-    yield say(
+    yield context.finding(
         status,
         message,
         remedy=remedy,
@@ -121,20 +124,20 @@ def trivial(case: Case, *, min_auc: float = 0.55, min_gain: float = 0.02, min_ca
     ),
     tasks=BINARY,
 )
-def reversed_scores(case: Case, *, max_auc: float = 0.45) -> Iterator[Said]:
+def reversed_scores(context: RuleContext, *, max_auc: float = 0.45) -> Iterator[Finding]:
     """Warns when ROC-AUC, or balanced accuracy for hard decisions, is below `max_auc` and below 0.5 beyond chance."""
-    name = "roc_auc" if case.result.model and case.result.model.scored else "balanced_accuracy"
-    own, label = case.result.metrics[name], METRICS[name].label
+    name = "roc_auc" if context.result.model and context.result.model.scored else "balanced_accuracy"
+    own, label = context.result.metrics[name], METRICS[name].label
     if own.value is None:
-        yield unchecked(f"{sentence(label)} is {shown(name, own)}.")
+        yield context.unchecked(f"{sentence(label)} is {shown(name, own)}.")
         return
     evidence: dict[str, Any] = {name: own.value}
     if own.value < max_auc and own.high is not None and own.value + (own.high - own.value) * CRITICAL_Z / Z < 0.5:
         chance = METRICS[name].show(0.5)
         message = f"The predictions run backwards: {label} is {with_interval(name, own)}, where chance gives {chance}."
-        yield say("warn", message, **evidence)
+        yield context.finding("warn", message, **evidence)
     else:
-        yield say("pass", f"The predictions do not run backwards ({label} {shown(name, own)}).", **evidence)
+        yield context.finding("pass", f"The predictions do not run backwards ({label} {shown(name, own)}).", **evidence)
 
 
 def _beats(rival: Comparison, name: str, tests: int, limit: float) -> bool:
@@ -158,10 +161,10 @@ def _beats(rival: Comparison, name: str, tests: int, limit: float) -> bool:
     ),
     remedy="Find out what the simple model knows that this one does not, or use the simple one.",
 )
-def simple(case: Case, *, min_lead: float = 0.03) -> Iterator[Said]:
+def simple(context: RuleContext, *, min_lead: float = 0.03) -> Iterator[Finding]:
     """Warns when the best single feature, a scorecard on the legitimate features or the entity's last outcome beats the
     model by `min_lead` and beyond chance."""
-    rivals = [each for each in case.result.baselines if each.kind == "simple"]
+    rivals = [each for each in context.result.baselines if each.kind == "simple"]
     scores = [
         (each, name, each.metrics[name])
         for each in rivals
@@ -169,20 +172,20 @@ def simple(case: Case, *, min_lead: float = 0.03) -> Iterator[Said]:
         if each.metrics[name].value is not None
     ]
     if not scores:
-        yield unchecked(
+        yield context.unchecked(
             "Add feature columns, or dataset.entity and dataset.time, and enough rows to fit simple models on."
         )
         return
     best, name, estimate = max(scores, key=lambda score: METRICS[score[1]].better * (score[2].value or 0))
-    own = case.result.metrics[name]
+    own = context.result.metrics[name]
     message = f"On {METRICS[name].label} the model scores {shown(name, own)}, and {best.name} {shown(name, estimate)}."
     lead, low, _ = _gains(name, best.differences[name])
     if _beats(best, name, len(scores), min_lead):
-        yield say("warn", message, metric=name, lead=lead)
+        yield context.finding("warn", message, metric=name, lead=lead)
     elif low > 0:
-        yield say("pass", message, metric=name, lead=lead)
+        yield context.finding("pass", message, metric=name, lead=lead)
     else:
-        yield say("note", f"{message} The model is not clearly better.", metric=name, lead=lead)
+        yield context.finding("note", f"{message} The model is not clearly better.", metric=name, lead=lead)
 
 
 @rule(
@@ -191,23 +194,23 @@ def simple(case: Case, *, min_lead: float = 0.03) -> Iterator[Said]:
     why="Which model is best can depend on the scoreboard, and a gap can be chance.",
     remedy="Choose by the metric that reflects the decision, and record why.",
 )
-def challenger(case: Case, *, min_lead: float = 0.01) -> Iterator[Said]:
+def challenger(context: RuleContext, *, min_lead: float = 0.01) -> Iterator[Finding]:
     """Warns when a challenger beats the model on the yardstick by `min_lead` and beyond chance. Notes when the winner
     changes with the metric."""
-    rivals = case.result.challengers
+    rivals = context.result.challengers
     if not rivals:
-        yield unchecked("List other models under challengers to compare them on the same rows.")
+        yield context.unchecked("List other models under challengers to compare them on the same rows.")
     for rival in rivals:
-        yield _against(case, rival, min_lead)
+        yield _against(context, rival, min_lead)
 
 
-def _against(case: Case, rival: Comparison, min_lead: float) -> Said:
-    result = case.result
+def _against(context: RuleContext, rival: Comparison, min_lead: float) -> Finding:
+    result = context.result
     usable = {name: each for name, each in rival.differences.items() if each.value is not None and METRICS[name].better}
     name = next((each for each in (result.yardstick, "roc_auc", "balanced_accuracy", *usable) if each in usable), None)
     if name is None:
         message = f"{quoted(rival.name)} and the model share no metric. Give both a threshold."
-        return say("unchecked", message, subject=rival.name)
+        return context.finding("unchecked", message, subject=rival.name)
     leads = {
         METRICS[key].label: _gains(key, each)[0]
         for key, each in usable.items()
@@ -231,4 +234,4 @@ def _against(case: Case, rival: Comparison, min_lead: float) -> Said:
         message += " That rests on an assumed threshold of 0.5."
     beaten = not rival.unfair and not assumed and _beats(rival, name, len(result.challengers), min_lead)
     status: Status = "warn" if beaten else "note" if losses else "pass"
-    return say(status, message, subject=rival.name, metric=name, difference=usable[name].model_dump())
+    return context.finding(status, message, subject=rival.name, metric=name, difference=usable[name].model_dump())

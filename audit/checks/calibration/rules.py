@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from audit.checks.calibration.result import Calibration
-from audit.core.metrics import CLASSIFICATION, REGRESSION
+from audit.core.finding import Finding
 from audit.core.phrases import shown
-from audit.core.rule import Case, Said, rule, say, unchecked
-from audit.core.status import Status
+from audit.core.rule import RuleContext, rule
+from audit.core.status import CLASSIFICATION, REGRESSION, Status
 from audit.stats import ALPHA
 from audit.utils.wording import exact, number, percent
 
@@ -41,16 +41,16 @@ def _odds_factor(calibration: Calibration, most: float, tests: int) -> float | N
     tasks=CLASSIFICATION,
 )
 def reliability(
-    case: Case, *, max_odds_factor: float = 1.25, max_slope: float = 1.25, max_gap: float = 0.15
-) -> Iterator[Said]:
+    context: RuleContext, *, max_odds_factor: float = 1.25, max_slope: float = 1.25, max_gap: float = 0.15
+) -> Iterator[Finding]:
     """Warns, beyond chance, when the odds are off by more than `max_odds_factor`, the slope by more than a factor of
     `max_slope`, or the gaps along the curve add up to over `max_gap` of the rarer outcome. Past two classes it tests
     the confidence in the class chosen."""
-    found = case.result.calibration
+    found = context.result.calibration
     if found is None:
-        yield unchecked(_NEEDS_PROBABILITIES)
+        yield context.unchecked(_NEEDS_PROBABILITIES)
         return
-    what = f"are {case.positive}" if case.result.task == "binary" else "are classed correctly"
+    what = f"are {context.positive}" if context.result.task == "binary" else "are classed correctly"
     message = (
         f"The scores expect that {percent(found.mean_predicted)} of the rows {what}, and "
         f"{percent(found.mean_observed)} are."
@@ -67,19 +67,19 @@ def reliability(
     }
     if shifted or tilted or bent:
         detail = tilted or ("" if shifted else "Along the range of scores they miss in both directions.")
-        yield say("warn", f"{message} {detail}".strip(), **evidence)
+        yield context.finding("warn", f"{message} {detail}".strip(), **evidence)
     elif (
-        min(found.mean_observed, 1 - found.mean_observed) * case.result.rows.evaluated < _ENOUGH_CASES
-        and not case.spec.decision.prevalence
+        min(found.mean_observed, 1 - found.mean_observed) * context.result.rows.evaluated < _ENOUGH_CASES
+        and not context.spec.decision.prevalence
     ):
-        yield say(
+        yield context.finding(
             "note",
             f"{message} There are too few cases to judge calibration.",
             remedy="Evaluate on more cases.",
             **evidence,
         )
     else:
-        yield say("pass", f"{message} No material miscalibration is shown.", **evidence)
+        yield context.finding("pass", f"{message} No material miscalibration is shown.", **evidence)
 
 
 @rule(
@@ -92,13 +92,13 @@ def reliability(
     remedy="Train without weights and choose the threshold by cost, or divide the odds by the weight.",
     tasks=CLASSIFICATION,
 )
-def shift(case: Case, *, min_odds_factor: float = 1.5) -> Iterator[Said]:
+def shift(context: RuleContext, *, min_odds_factor: float = 1.5) -> Iterator[Finding]:
     """With model.class_weight, gives the weighted log loss, the shift in the scores and the equivalent threshold.
     Without it, notes odds that are off throughout by `min_odds_factor`."""
-    result = case.result
+    result = context.result
     found, weighting = result.calibration, result.model.class_weighting if result.model else None
     if found is None:
-        yield unchecked(_NEEDS_PROBABILITIES)
+        yield context.unchecked(_NEEDS_PROBABILITIES)
         return
     factor = found.odds_factor.value if found.odds_factor and result.task == "binary" else None
     if weighting:
@@ -116,22 +116,22 @@ def shift(case: Case, *, min_odds_factor: float = 1.5) -> Iterator[Said]:
                 f" The threshold of {exact(result.threshold.value)} equals {number(weighting.equivalent_threshold)} "
                 "on unweighted scores."
             )
-        yield say("note", message, odds_factor=factor, **dict(weighting))
+        yield context.finding("note", message, odds_factor=factor, **dict(weighting))
     elif result.task != "binary":
-        yield unchecked("Set model.class_weight if the model was trained with class weights.")
+        yield context.unchecked("Set model.class_weight if the model was trained with class weights.")
     elif factor and _odds_factor(found, min_odds_factor, 1):
         message = (
             f"The scores’ odds are {number(factor)} times those observed. Class weights, resampling or a changed "
             "base rate would do that."
         )
-        yield say(
+        yield context.finding(
             "note",
             message,
             remedy="If the model was weighted or resampled, declare model.class_weight.",
             odds_factor=factor,
         )
     else:
-        yield say("pass", "The scores show no sign of class weights or resampling.", odds_factor=factor)
+        yield context.finding("pass", "The scores show no sign of class weights or resampling.", odds_factor=factor)
 
 
 @rule(
@@ -141,19 +141,19 @@ def shift(case: Case, *, min_odds_factor: float = 1.5) -> Iterator[Said]:
     remedy="Correct the level or the slope on recent held-out rows.",
     tasks=REGRESSION,
 )
-def bias(case: Case, *, max_bias: float = 0.1, max_slope: float = 1.25) -> Iterator[Said]:
+def bias(context: RuleContext, *, max_bias: float = 0.1, max_slope: float = 1.25) -> Iterator[Finding]:
     """Warns, beyond chance, when the mean error is over `max_bias` standard deviations of the target, or the slope of
     actual on predicted is off by more than a factor of `max_slope`. Under unequal costs a lean is only a note."""
-    found = case.result.calibration
+    found = context.result.calibration
     if found is None:
-        yield unchecked("Every actual value is the same.")
+        yield context.unchecked("Every actual value is the same.")
         return
     message = (
         f"The predictions average {number(found.mean_predicted)} and the actual values {number(found.mean_observed)}."
     )
     leans = abs(found.level.value or 0) > max_bias and found.level.p * 2 < ALPHA
     tilted = _slope_fault(found, max_slope, 2)
-    costs = case.spec.decision.costs
+    costs = context.spec.decision.costs
     intended = bool(costs) and costs["over"] != costs["under"]
     status: Status = "warn" if tilted or (leans and not intended) else "note" if leans else "pass"
-    yield say(status, f"{message} {tilted or ''}".strip(), bias=found.level.value, slope=found.slope.value)
+    yield context.finding(status, f"{message} {tilted or ''}".strip(), bias=found.level.value, slope=found.slope.value)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from audit.core.metrics import CLASSIFICATION, MULTICLASS, REGRESSION
+from audit.core.finding import Finding
 from audit.core.phrases import shown
-from audit.core.rule import Case, Said, rule, say, unchecked
+from audit.core.rule import RuleContext, rule
+from audit.core.status import CLASSIFICATION, MULTICLASS, REGRESSION
 from audit.stats import ALPHA
 from audit.utils.wording import count, number, percent, quoted, sentence, sentences
 
@@ -17,27 +18,27 @@ from audit.utils.wording import count, number, percent, quoted, sentence, senten
     tasks=CLASSIFICATION,
     needs_model=False,
 )
-def prevalence(case: Case, *, min_ratio: float = 0.33) -> Iterator[Said]:
+def prevalence(context: RuleContext, *, min_ratio: float = 0.33) -> Iterator[Finding]:
     """Notes when the rarest class has less than `min_ratio` of the rows of the commonest."""
-    data, rows = case.result.data, case.result.rows.evaluated
+    data, rows = context.result.data, context.result.rows.evaluated
     common = data.class_rows.index(max(data.class_rows))
     rare = 1 if len(data.classes) == 2 else data.class_rows.index(min(data.class_rows))
     message = f"{count(data.class_rows[rare])} of {count(rows, 'row')} are {quoted(data.classes[rare])}"
     message += f" ({percent(data.class_rows[rare] / rows)})."
     if data.weighted and data.outcome.value is not None:
-        message += f" Under the weights, {case.positive} makes up {percent(data.outcome.value)}."
-    if case.spec.decision.prevalence:
-        message += (
-            f" The figures that follow are for its prevalence in deployment, {percent(case.spec.decision.prevalence)}."
-        )
-    accuracy = max(each.metrics["accuracy"].value or 0 for each in case.result.baselines[:2])
+        message += f" Under the weights, {context.positive} makes up {percent(data.outcome.value)}."
+    if context.spec.decision.prevalence:
+        message += f" The figures that follow are for its prevalence in deployment, {percent(context.spec.decision.prevalence)}."
+    accuracy = max(each.metrics["accuracy"].value or 0 for each in context.result.baselines[:2])
     lopsided = min(data.class_rows) < min_ratio * max(data.class_rows) or accuracy > 1 / (1 + min_ratio)
     if lopsided:
         if len(data.classes) == 2:
-            common = int(case.result.baselines[0].metrics["accuracy"].value != accuracy)
+            common = int(context.result.baselines[0].metrics["accuracy"].value != accuracy)
         message += f" Predicting {quoted(data.classes[common])} for everyone scores {percent(accuracy)} accuracy"
-        message += f" and finds no {case.positive} at all." if len(data.classes) == 2 and not common else "."
-    yield say("note" if lopsided else "pass", message, class_rows=data.class_rows, majority_accuracy=accuracy)
+        message += f" and finds no {context.positive} at all." if len(data.classes) == 2 and not common else "."
+    yield context.finding(
+        "note" if lopsided else "pass", message, class_rows=data.class_rows, majority_accuracy=accuracy
+    )
 
 
 @rule(
@@ -48,14 +49,14 @@ def prevalence(case: Case, *, min_ratio: float = 0.33) -> Iterator[Said]:
     needs_model=False,
 )
 def few_events(
-    case: Case, *, min_events: float = 100, min_class_rows: float = 30, min_entities: float = 50
-) -> Iterator[Said]:
+    context: RuleContext, *, min_events: float = 100, min_class_rows: float = 30, min_entities: float = 50
+) -> Iterator[Finding]:
     """Warns below `min_events` rows of the rarer of two classes, or rows in all for a quantity; below `min_class_rows`
     in any of three classes or more; and below `min_entities` entities."""
-    data = case.result.data
+    data = context.result.data
     many = len(data.classes) > 2
     least = min_class_rows if many else min_events
-    sizes = dict(zip(data.classes, data.class_rows, strict=True)) or {"": case.result.rows.evaluated}
+    sizes = dict(zip(data.classes, data.class_rows, strict=True)) or {"": context.result.rows.evaluated}
     rarest = min(sizes, key=lambda name: sizes[name])
 
     def rows_of(name: str) -> str:
@@ -63,7 +64,7 @@ def few_events(
 
     few = [name for name in (sizes if many else [rarest]) if sizes[name] < least]
     for name in few:
-        yield say(
+        yield context.finding(
             "warn",
             f"Only {rows_of(name)}: too few to judge by, where {count(least)} are wanted.",
             subject=name if many else None,
@@ -71,10 +72,12 @@ def few_events(
         )
     if data.entities is not None and data.entities < min_entities:
         message = f"The rows come from only {count(data.entities, 'entity')}, too few for the intervals to be trusted."
-        yield say("warn", message, subject="entities", remedy="Evaluate on more entities.", entities=data.entities)
+        yield context.finding(
+            "warn", message, subject="entities", remedy="Evaluate on more entities.", entities=data.entities
+        )
     elif not few:
         which = f"{rows_of(rarest)}, the rarest class," if rarest else rows_of(rarest)
-        yield say("pass", f"{which} are enough to judge by.", rows=sizes[rarest])
+        yield context.finding("pass", f"{which} are enough to judge by.", rows=sizes[rarest])
 
 
 @rule(
@@ -90,22 +93,22 @@ def few_events(
     ),
     needs_model=False,
 )
-def split_shift(case: Case, *, max_odds_ratio: float = 1.3) -> Iterator[Said]:
+def split_shift(context: RuleContext, *, max_odds_ratio: float = 1.3) -> Iterator[Finding]:
     """Warns when the odds of a class, or of a decile of a quantity, differ between splits by more than `max_odds_ratio`
     and beyond chance."""
-    shift = case.result.splits.shift if case.result.splits else None
+    shift = context.result.splits.shift if context.result.splits else None
     if shift is None:
-        yield unchecked("Set dataset.split, with training rows, to compare the splits.")
+        yield context.unchecked("Set dataset.split, with training rows, to compare the splits.")
         return
     message = (
-        f"{sentence(case.outcome(shift.outcome))} makes up {percent(shift.share)} of the {shift.slice} rows and "
+        f"{sentence(context.outcome(shift.outcome))} makes up {percent(shift.share)} of the {shift.slice} rows and "
         f"{percent(shift.rest)} of the others"
     )
     if shift.p < ALPHA and shift.odds_ratio > max_odds_ratio:
-        yield say("note" if case.spec.decision.prevalence else "warn", f"{message}.", **dict(shift))
+        yield context.finding("note" if context.spec.decision.prevalence else "warn", f"{message}.", **dict(shift))
     else:
         ending = "too small a difference to matter" if shift.p < ALPHA else "no clear difference"
-        yield say("pass", f"{message}: {ending}.", **dict(shift))
+        yield context.finding("pass", f"{message}: {ending}.", **dict(shift))
 
 
 @rule(
@@ -115,12 +118,12 @@ def split_shift(case: Case, *, max_odds_ratio: float = 1.3) -> Iterator[Said]:
     remedy="Give the class more training rows, choose by cost in place of the highest score, or merge it with another.",
     tasks=MULTICLASS,
 )
-def never_predicted(case: Case, *, min_recall: float = 0.1) -> Iterator[Said]:
+def never_predicted(context: RuleContext, *, min_recall: float = 0.1) -> Iterator[Finding]:
     """Warns for each class that occurs among the evaluated rows and is never predicted, or whose recall is below
     `min_recall` throughout its interval."""
     missed = [
         each
-        for each in case.result.class_details
+        for each in context.result.class_details
         if each.rows and (not each.predicted or (each.metrics["recall"].high or 1) < min_recall)
     ]
     for each in missed:
@@ -128,9 +131,11 @@ def never_predicted(case: Case, *, min_recall: float = 0.1) -> Iterator[Said]:
         message = f"{name} is never predicted, though it has {rows}."
         if each.predicted:
             message = f"{name} is all but never found: {shown('recall', each.metrics['recall'])} of its {rows}."
-        yield say("warn", message, subject=each.name, rows=each.rows)
+        yield context.finding("warn", message, subject=each.name, rows=each.rows)
     if not missed:
-        yield say("pass", "Every class that occurs is predicted, and none is shown to be all but always missed.")
+        yield context.finding(
+            "pass", "Every class that occurs is predicted, and none is shown to be all but always missed."
+        )
 
 
 @rule(
@@ -141,10 +146,12 @@ def never_predicted(case: Case, *, min_recall: float = 0.1) -> Iterator[Said]:
     tasks=REGRESSION,
     needs_model=False,
 )
-def skew(case: Case, *, max_skew: float = 2, max_zeros: float = 0.3, max_tail_share: float = 0.4) -> Iterator[Said]:
+def skew(
+    context: RuleContext, *, max_skew: float = 2, max_zeros: float = 0.3, max_tail_share: float = 0.4
+) -> Iterator[Finding]:
     """Notes a skewness beyond `max_skew`, more than `max_zeros` zeros, or 1% of the rows holding more than
     `max_tail_share` of the target's variance."""
-    target = case.result.data.target
+    target = context.result.data.target
     assert target
     skewness, tail = target.skew or 0, target.tail_share or 0
     traits = sentences(
@@ -155,4 +162,6 @@ def skew(case: Case, *, max_skew: float = 2, max_zeros: float = 0.3, max_tail_sh
     message = sentences(
         f"The target has a mean of {number(target.mean)} and a median of {number(target.median)}.", traits
     )
-    yield say("note" if traits else "pass", message, skew=target.skew, zeros=target.zeros, tail_share=target.tail_share)
+    yield context.finding(
+        "note" if traits else "pass", message, skew=target.skew, zeros=target.zeros, tail_share=target.tail_share
+    )

@@ -37,9 +37,9 @@ def find_overlap(prepared: Partitioned, judge: Judge, sample: Prepared) -> dict[
         if not possible[kind] or (kind == "copies" and not found["ids"]["rows"]):
             continue
         arrange = partial(_with_decoys, backs=sample.rows["back"]) if kind == "rows" else partial(_keyed, kind=kind)
-        found[kind] = shared = rows.map(arrange).by_key("match").sum(_count)
+        found[kind] = shared = rows.map(arrange).shuffle("match").sum(_count)
         if shared["rows"] > shared["decoys"] and kind != "ids":
-            matched = rows.map(partial(_keyed, kind=kind, carried=carried)).by_key("match")
+            matched = rows.map(partial(_keyed, kind=kind, carried=carried)).shuffle("match")
             shared |= matched.sum(partial(_seen_and_unseen, judge=judge))
     if "copies" in found:
         found["copies"]["chance"] = _chance_of_same_contents(sample, table)

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterator
 
+from audit.core.finding import Finding
 from audit.core.metrics import METRICS
 from audit.core.phrases import shown
-from audit.core.rule import Case, Said, rule, say, unchecked
+from audit.core.rule import RuleContext, rule
 from audit.result.slices import Slice, Slicing
 from audit.stats import ALPHA
 from audit.stats.intervals import two_sided
@@ -16,7 +17,7 @@ from audit.utils.wording import count, listing, percent, quoted
 
 _NEEDS_SEGMENTS = "List the columns that define groups under dataset.segments."
 
-_COMPARED = {task.kind: task.gap_metrics for task in (Binary, Multiclass, Regression)}
+_COMPARED = {task.name: task.gap_metrics for task in (Binary, Multiclass, Regression)}
 
 
 def against_rest(name: str, part: Slice) -> str:
@@ -31,12 +32,12 @@ def _distinct(slicing: Slicing) -> list[Slice]:
     return [min(compared, key=lambda each: each.rows)] if len(compared) == 2 else compared
 
 
-def _is_large(case: Case, part: Slice, name: str, max_gap: float, max_relative_gap: float) -> bool:
+def _is_large(context: RuleContext, part: Slice, name: str, max_gap: float, max_relative_gap: float) -> bool:
     gap = part.gaps[name].value or 0
     if METRICS[name].percent:
         return abs(gap) > max_gap
     # Larger values bring larger errors, so the model must also explain less of this group than of the whole.
-    own, whole = (1 - (metrics["r2"].value or 0) for metrics in (part.metrics, case.result.metrics))
+    own, whole = (1 - (metrics["r2"].value or 0) for metrics in (part.metrics, context.result.metrics))
     return gap > max_relative_gap * ((part.metrics[name].value or 0) - gap) and own > (1 + max_relative_gap) * whole
 
 
@@ -46,33 +47,35 @@ def _is_large(case: Case, part: Slice, name: str, max_gap: float, max_relative_g
     why="An average can hide a group that is missed, or flagged, far more often than the others.",
     remedy="Find out whether the gap is justified, and record the reasoning. If it is not, mend the data or the model.",
 )
-def gaps(case: Case, *, max_gap: float = 0.1, max_relative_gap: float = 0.5) -> Iterator[Said]:
+def gaps(context: RuleContext, *, max_gap: float = 0.1, max_relative_gap: float = 0.5) -> Iterator[Finding]:
     """Compares each segment with the others. Warns, beyond chance, at a gap over `max_gap` in recall, false-positive
     rate or selection rate (accuracy, past two classes), or an MAE and an unexplained share of variance that are both
     higher by `max_relative_gap`. A gap in selection rate alone is a note where the base rates differ about as much."""
-    segments = case.result.segments
+    segments = context.result.segments
     compared = [(slicing, part) for slicing in segments for part in _distinct(slicing)]
-    names = [name for name in _COMPARED[case.result.task] if any(name in part.gaps for _, part in compared)]
+    names = [name for name in _COMPARED[context.result.task] if any(name in part.gaps for _, part in compared)]
     tests = sum(name in part.gaps for _, part in compared for name in names)
     if not tests:
-        yield unchecked(
+        yield context.unchecked(
             "Set model.threshold, and give segments with two groups or more." if segments else _NEEDS_SEGMENTS
         )
         return
     said = []
     for slicing, part in compared:
         real = [name for name in names if name in part.gaps and part.gaps[name].p * tests < ALPHA]
-        if large := [name for name in real if _is_large(case, part, name, max_gap, max_relative_gap)]:
-            said.append(_gap(case, slicing, part, large, max_gap))
+        if large := [name for name in real if _is_large(context, part, name, max_gap, max_relative_gap)]:
+            said.append(_gap(context, slicing, part, large, max_gap))
     groups = listing(quoted(each.name) for each in segments)
-    yield from said or [say("pass", f"No group of {groups} differs from the rest by much and beyond chance.")]
+    yield from said or [
+        context.finding("pass", f"No group of {groups} differs from the rest by much and beyond chance.")
+    ]
 
 
 def _base_rate(parts: list[Slice]) -> float:
     return sum(each.weights[1] for each in parts) / sum(sum(each.weights) for each in parts)
 
 
-def _gap(case: Case, slicing: Slicing, part: Slice, names: list[str], max_gap: float) -> Said:
+def _gap(context: RuleContext, slicing: Slicing, part: Slice, names: list[str], max_gap: float) -> Finding:
     message = (
         f"{slicing.name} {quoted(part.name)} ({count(part.rows, 'row')}) differs from the rest: "
         f"{listing(against_rest(name, part) for name in names)}."
@@ -81,10 +84,10 @@ def _gap(case: Case, slicing: Slicing, part: Slice, names: list[str], max_gap: f
     if "flagged" in names:
         others = [each for each in slicing.slices if each is not part and each.weights]
         own, rest, flagged = _base_rate([part]), _base_rate(others), part.gaps["flagged"].value or 0
-        message += f" Its share of {case.positive} is {percent(own)} against {percent(rest)}."
+        message += f" Its share of {context.positive} is {percent(own)} against {percent(rest)}."
         explained = names == ["flagged"] and abs(flagged) - (own - rest) * math.copysign(1, flagged) <= max_gap / 2
     gaps = {name: part.gaps[name].value for name in names}
-    return say(
+    return context.finding(
         "note" if explained else "warn", message, subject=f"{slicing.name}={part.name}", rows=part.rows, gaps=gaps
     )
 
@@ -95,17 +98,17 @@ def _gap(case: Case, slicing: Slicing, part: Slice, names: list[str], max_gap: f
     why="A model can look good overall just by telling groups apart, and be of no use inside one.",
     remedy="Do not rely on the model for that group, or give it features and training rows that serve it.",
 )
-def trivial(case: Case, *, min_auc: float = 0.55, min_loss: float = 0.02) -> Iterator[Said]:
+def trivial(context: RuleContext, *, min_auc: float = 0.55, min_loss: float = 0.02) -> Iterator[Finding]:
     """Compares the model with each segment's own best trivial rule. Warns, beyond chance, where ROC-AUC is below
     `min_auc` or another yardstick is worse by `min_loss`. Notes where the estimate is no better."""
     parts = [
         (slicing, part)
-        for slicing in case.result.segments
+        for slicing in context.result.segments
         for part in slicing.slices
         if part.gain and part.gain.value is not None
     ]
     if not parts:
-        yield unchecked(_NEEDS_SEGMENTS)
+        yield context.unchecked(_NEEDS_SEGMENTS)
         return
     unproven, flagged = [], False
     for slicing, part in parts:
@@ -121,7 +124,7 @@ def trivial(case: Case, *, min_auc: float = 0.55, min_loss: float = 0.02) -> Ite
                 f"{metric.show(part.trivial + gain * metric.better)}, and that group’s own trivial rule scores "
                 f"{metric.show(part.trivial)}."
             )
-            yield say("warn", message, subject=f"{slicing.name}={part.name}", rows=part.rows, gain=gain)
+            yield context.finding("warn", message, subject=f"{slicing.name}={part.name}", rows=part.rows, gain=gain)
         elif gain <= 0:
             unproven.append(f"{slicing.name} {quoted(part.name)}")
     if unproven:
@@ -129,9 +132,9 @@ def trivial(case: Case, *, min_auc: float = 0.55, min_loss: float = 0.02) -> Ite
             f"The model is no better than the group’s own trivial rule in {listing(unproven)}, though not clearly "
             "worse."
         )
-        yield say("note", message, remedy="Gather more cases from those groups.")
+        yield context.finding("note", message, remedy="Gather more cases from those groups.")
     elif not flagged:
-        yield say(
+        yield context.finding(
             "pass",
             "In every group that can be judged, the model’s estimate is better than the group’s own trivial rule.",
         )

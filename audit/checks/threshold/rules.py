@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from audit.core.metrics import BINARY, METRICS, MULTICLASS, REGRESSION
+from audit.core.finding import Finding
+from audit.core.metrics import METRICS
 from audit.core.phrases import gap, shown, with_interval
-from audit.core.rule import Case, Said, rule, say, unchecked
-from audit.core.status import Status
+from audit.core.rule import RuleContext, rule
+from audit.core.status import BINARY, MULTICLASS, REGRESSION, Status
 from audit.stats import ALPHA
 from audit.stats.intervals import two_sided
 from audit.utils.wording import count, exact, listing, number, percent
@@ -21,16 +22,16 @@ _NEEDS_SCORES = "Add model.score: hard decisions alone have no threshold to move
     remedy="Declare model.threshold, or give decision.costs or decision.capacity and let the audit derive one.",
     tasks=BINARY,
 )
-def default(case: Case) -> Iterator[Said]:
+def default(context: RuleContext) -> Iterator[Finding]:
     """Notes when 0.5 is used only because no threshold is declared or implied. Nothing fails on such a threshold."""
-    result = case.result
+    result = context.result
     threshold = result.threshold
     if not result.curve:
-        yield unchecked(_NEEDS_SCORES)
+        yield context.unchecked(_NEEDS_SCORES)
     elif result.model and result.model.decided and not threshold:
-        yield say("pass", "The model’s own decisions are judged as they were made.")
+        yield context.finding("pass", "The model’s own decisions are judged as they were made.")
     elif not threshold:
-        yield unchecked(
+        yield context.unchecked(
             "The scores are not probabilities, so set model.threshold, decision.costs or decision.capacity."
         )
     else:
@@ -41,9 +42,9 @@ def default(case: Case) -> Iterator[Said]:
             "costs": "follows from the costs",
         }[threshold.source]
         flagged, recall = shown("flagged", result.metrics["flagged"]), result.metrics["recall"].value
-        finds = "" if recall is None else f" and finds {percent(recall)} of {case.positive}"
+        finds = "" if recall is None else f" and finds {percent(recall)} of {context.positive}"
         message = f"The threshold of {exact(threshold.value)} {source}. The model flags {flagged} of the rows{finds}."
-        yield say("note" if threshold.source == "default" else "pass", message, **dict(threshold))
+        yield context.finding("note" if threshold.source == "default" else "pass", message, **dict(threshold))
 
 
 @rule(
@@ -53,24 +54,28 @@ def default(case: Case) -> Iterator[Said]:
     remedy="Check that the threshold is on the scores' own scale, and choose one that the scores reach.",
     tasks=BINARY,
 )
-def trivial(case: Case, *, min_cases: float = 10, min_specificity: float = 0.01) -> Iterator[Said]:
+def trivial(context: RuleContext, *, min_cases: float = 10, min_specificity: float = 0.01) -> Iterator[Finding]:
     """Fails when the owner's own threshold or decisions flag no row or every row, with `min_cases` rows of each class.
     Warns when a derived threshold does, when no positive is found, or when specificity is under `min_specificity`. It
     is a note where `baseline.trivial` already judges the decisions."""
-    result = case.result
+    result = context.result
     flagged, recall, specificity = (result.metrics[name].value for name in ("flagged", "recall", "specificity"))
     if flagged is None or result.threshold_is_assumed:
-        yield unchecked("Set model.threshold, decision.costs or decision.capacity to have the decisions judged.")
+        yield context.unchecked(
+            "Set model.threshold, decision.costs or decision.capacity to have the decisions judged."
+        )
     elif recall is None or specificity is None:
-        yield unchecked("Evaluate on rows whose outcomes differ.")
+        yield context.unchecked("Evaluate on rows whose outcomes differ.")
     elif recall > 0 and specificity >= min_specificity:
-        yield say("pass", "The decisions are neither “nobody” nor “everybody”.", flagged=flagged)
+        yield context.finding("pass", "The decisions are neither “nobody” nor “everybody”.", flagged=flagged)
     else:
-        shown_trivial = flagged in (0, 1) and case.owner_decided and min(result.data.class_rows) >= min_cases
+        shown_trivial = flagged in (0, 1) and context.owner_decided and min(result.data.class_rows) >= min_cases
         judged = METRICS[str(result.yardstick)].by_threshold
         status: Status = "note" if judged else "fail" if shown_trivial else "warn"
-        effect = f"finds no {case.positive}" if recall == 0 else "clears next to nobody"
-        yield say(status, f"As it runs, the model flags {percent(flagged)} of the rows and {effect}.", flagged=flagged)
+        effect = f"finds no {context.positive}" if recall == 0 else "clears next to nobody"
+        yield context.finding(
+            status, f"As it runs, the model flags {percent(flagged)} of the rows and {effect}.", flagged=flagged
+        )
 
 
 @rule(
@@ -80,21 +85,23 @@ def trivial(case: Case, *, min_cases: float = 10, min_specificity: float = 0.01)
     remedy="Move the threshold away from the crowd of scores, or monitor the share flagged closely.",
     tasks=BINARY,
 )
-def sensitivity(case: Case, *, max_change: float = 0.25, min_rows: float = 30) -> Iterator[Said]:
+def sensitivity(context: RuleContext, *, max_change: float = 0.25, min_rows: float = 30) -> Iterator[Finding]:
     """Moves the threshold a tenth of the way to 0 or 1 (for other scores, a tenth of their standard deviation). Warns
     when recall or the share flagged changes by more than `max_change`, on `min_rows` rows or more."""
-    result = case.result
+    result = context.result
     if not result.operating.moves:
         if result.threshold and result.threshold.tie_share < 1:
             message = (
                 f"The capacity cuts through tied scores: only {percent(result.threshold.tie_share)} of the rows at "
                 "the threshold fit."
             )
-            yield say(
+            yield context.finding(
                 "note", message, remedy="Break the ties with a finer score. The figures here take their expected share."
             )
         else:
-            yield unchecked("Set model.threshold to see what a small move does." if result.curve else _NEEDS_SCORES)
+            yield context.unchecked(
+                "Set model.threshold to see what a small move does." if result.curve else _NEEDS_SCORES
+            )
         return
     lower, now, higher = result.operating.moves
     touchy = False
@@ -110,8 +117,8 @@ def sensitivity(case: Case, *, max_change: float = 0.25, min_rows: float = 30) -
     message = (
         f"Moving the threshold from {exact(lower.threshold)} to {exact(higher.threshold)} takes {listing(changes)}."
     )
-    yield say(
-        "pass" if not touchy else "note" if case.result.threshold_is_assumed else "warn",
+    yield context.finding(
+        "pass" if not touchy else "note" if context.result.threshold_is_assumed else "warn",
         message,
         lower=lower.metrics,
         higher=higher.metrics,
@@ -125,13 +132,15 @@ def sensitivity(case: Case, *, max_change: float = 0.25, min_rows: float = 30) -
     remedy="Run the cheaper threshold, or record why not.",
     tasks=BINARY,
 )
-def cost(case: Case, *, min_saving: float = 0.05) -> Iterator[Said]:
+def cost(context: RuleContext, *, min_saving: float = 0.05) -> Iterator[Finding]:
     """Chooses the cheapest threshold on validation rows, or by cross-fitting, and judges it on others. Warns when it
     saves `min_saving` of the present cost, beyond chance."""
-    result = case.result
+    result = context.result
     cheapest = result.operating.cheapest
     if cheapest is None or cheapest.saving is None:
-        yield unchecked("Declare decision.costs to find the cheapest threshold." if result.curve else _NEEDS_SCORES)
+        yield context.unchecked(
+            "Declare decision.costs to find the cheapest threshold." if result.curve else _NEEDS_SCORES
+        )
         return
     saving, present = cheapest.saving, result.metrics["cost"]
     chosen = "on the validation rows" if cheapest.chosen_on == "validation" else "by cross-fitting"
@@ -142,10 +151,12 @@ def cost(case: Case, *, min_saving: float = 0.05) -> Iterator[Said]:
     saved = saving.value or 0
     if saved > 0 and saving.p < ALPHA and saved >= min_saving * abs(present.value or 0):
         message = f"A threshold of {best} would save {gap('cost', saving)} of the present cost of {now} a row. {band}"
-        yield say("warn", message, remedy=f"{case.how_to_run(cheapest.threshold)}, or record why not.", **evidence)
+        yield context.finding(
+            "warn", message, remedy=f"{context.how_to_run(cheapest.threshold)}, or record why not.", **evidence
+        )
     else:
         gain = "saves too little to matter" if saved > 0 and saving.p < ALPHA else "is not clearly cheaper on new rows"
-        yield say(
+        yield context.finding(
             "pass", f"The model costs {now} a row, and the cheapest threshold, {best}, {gain}. {band}", **evidence
         )
 
@@ -157,20 +168,20 @@ def cost(case: Case, *, min_saving: float = 0.05) -> Iterator[Said]:
     remedy="Raise the threshold to the one that fills the capacity, or take the top scores of each day.",
     tasks=BINARY,
 )
-def capacity(case: Case, *, max_days_over: float = 0.1, max_unhandled: float = 0.15) -> Iterator[Said]:
+def capacity(context: RuleContext, *, max_days_over: float = 0.1, max_unhandled: float = 0.15) -> Iterator[Finding]:
     """Warns when the model flags more than the capacity, overall or on more than `max_days_over` of the days. Fails
     when the owner's own threshold or decisions overrun it beyond chance, and over `max_unhandled` of the flags do not
     fit. A threshold derived from a daily capacity fills it on average, and warns when as many do not fit their day."""
-    result = case.result
+    result = context.result
     use, flagged = result.operating.capacity, result.metrics["flagged"].value
     if use is None or flagged is None:
-        yield unchecked("Declare decision.capacity if only so many cases can be handled.")
+        yield context.unchecked("Declare decision.capacity if only so many cases can be handled.")
         return
     message = f"The model flags {percent(flagged)} of the rows, and there is room for {percent(use.share)}."
     if use.metrics and (lift := use.metrics["lift"].value) is not None:
         message += (
             f" A full list has a precision of {with_interval('precision', use.metrics['precision'])}, {number(lift)} "
-            f"times that of a random one, and finds {shown('recall', use.metrics['recall'])} of {case.positive}."
+            f"times that of a random one, and finds {shown('recall', use.metrics['recall'])} of {context.positive}."
         )
     if use.days_over:
         message += (
@@ -184,8 +195,8 @@ def capacity(case: Case, *, max_days_over: float = 0.1, max_unhandled: float = 0
     sure = own.reliable and two_sided(flagged - use.share, own.error or 0) < ALPHA
     overrun = not derived and use.share < flagged * (1 - max_unhandled) and (sure or flagged == 1)
     status: Status = "fail" if overrun else "warn" if too_many else "note" if use.days_over else "pass"
-    remedy = f"{case.how_to_run(use.threshold)}, which fills the capacity." if overrun and use.threshold else None
-    yield say(status, message, remedy=remedy, flagged=flagged, capacity=use.share, days_over=use.days_over)
+    remedy = f"{context.how_to_run(use.threshold)}, which fills the capacity." if overrun and use.threshold else None
+    yield context.finding(status, message, remedy=remedy, flagged=flagged, capacity=use.share, days_over=use.days_over)
 
 
 @rule(
@@ -195,24 +206,24 @@ def capacity(case: Case, *, max_days_over: float = 0.1, max_unhandled: float = 0
     remedy="Improve the model, or relax a requirement or the capacity.",
     tasks=BINARY,
 )
-def feasible(case: Case) -> Iterator[Said]:
+def feasible(context: RuleContext) -> Iterator[Finding]:
     """Finds the thresholds whose estimates meet every requirement and the capacity. Warns when there is none."""
-    ranges = case.result.operating.feasible
+    ranges = context.result.operating.feasible
     if ranges is None:
         needs = "Declare decision.requirements, such as a least recall, to find the thresholds that meet them."
-        yield unchecked(needs if case.result.curve else _NEEDS_SCORES)
+        yield context.unchecked(needs if context.result.curve else _NEEDS_SCORES)
     elif ranges:
         spans = [
             f"from {exact(low)} to {exact(high)}" if high > low else f"of {exact(low)}" for low, high in sorted(ranges)
         ]
-        yield say(
+        yield context.finding(
             "pass",
             f"On these rows, thresholds {listing(spans)} meet all the requirements.",
             ranges=[list(each) for each in ranges],
         )
     else:
-        within = " within the capacity" if case.spec.decision.capacity else ""
-        yield say("warn", f"No threshold meets all the requirements{within}.")
+        within = " within the capacity" if context.spec.decision.capacity else ""
+        yield context.finding("warn", f"No threshold meets all the requirements{within}.")
 
 
 @rule(
@@ -222,19 +233,19 @@ def feasible(case: Case) -> Iterator[Said]:
     remedy="Do not route cases by this model's confidence.",
     tasks=MULTICLASS,
 )
-def coverage(case: Case) -> Iterator[Said]:
+def coverage(context: RuleContext) -> Iterator[Finding]:
     """Gives the accuracy as the least confident cases are passed to a person. Notes when the more confident half is no
     more accurate than the whole."""
-    trade_off, accuracy = case.result.trade_off, case.result.metrics["accuracy"].value or 0
+    trade_off, accuracy = context.result.trade_off, context.result.metrics["accuracy"].value or 0
     if trade_off is None:
-        yield unchecked("Add model.class_scores to see accuracy against coverage.")
+        yield context.unchecked("Add model.class_scores to see accuracy against coverage.")
         return
     (_, half, _), (share, kept, _) = trade_off.marks[:2]
     message = (
         f"Passing the least confident {1 - share:.0%} of cases to a person takes accuracy on the rest from "
         f"{percent(accuracy)} to {percent(kept)}."
     )
-    yield say(
+    yield context.finding(
         "note" if half <= accuracy + 1e-12 and accuracy < 1 else "pass",
         message,
         accuracy=accuracy,
@@ -249,15 +260,15 @@ def coverage(case: Case) -> Iterator[Said]:
     remedy="Read off the share at the tolerance that the decision can bear.",
     tasks=REGRESSION,
 )
-def tolerance(case: Case) -> Iterator[Said]:
+def tolerance(context: RuleContext) -> Iterator[Finding]:
     """Gives the share of predictions within each tolerance. Notes when, at the model's median error, always predicting
     the median is within it as often."""
-    assert case.result.trade_off
-    marks = case.result.trade_off.marks
+    assert context.result.trade_off
+    marks = context.result.trade_off.marks
     shares = listing(f"{percent(own)} within {number(size)}" for size, own, _ in marks)
     size, own, trivial = marks[0]
     message = (
         f"Of the predictions, {shares.replace(' within', ' are within', 1)}. Always predicting the median puts "
         f"{percent(trivial)} within {number(size)}."
     )
-    yield say("note" if trivial >= own else "pass", message, tolerance=size, model=own, trivial=trivial)
+    yield context.finding("note" if trivial >= own else "pass", message, tolerance=size, model=own, trivial=trivial)

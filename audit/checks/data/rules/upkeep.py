@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from audit.core.rule import Case, Said, rule, say, unchecked
+from audit.core.finding import Finding
+from audit.core.rule import RuleContext, rule
 from audit.utils.wording import count, listing
 
 
@@ -14,43 +15,44 @@ from audit.utils.wording import count, listing
     why="A feed that has stopped keeps passing on old rows, while the model in use goes unwatched.",
     remedy="Restore the feed, or correct dataset.window and timing.as_of.",
     needs_model=False,
+    needs_rows=False,
 )
 def stale(
-    case: Case, *, max_quiet_share: float = 0.2, max_quiet_days: float = 3, max_days_unchanged: float = 25
-) -> Iterator[Said]:
+    context: RuleContext, *, max_quiet_share: float = 0.2, max_quiet_days: float = 3, max_days_unchanged: float = 25
+) -> Iterator[Finding]:
     """Fails when dataset.window holds no row. Warns when its last `max_quiet_share`, and over `max_quiet_days`, hold
     none; or when the history shows the same rows audited for `max_days_unchanged` days."""
-    result = case.result
+    result = context.result
     data, previous = result.data, result.past.previous if result.past else None
     same_rows = previous is not None and previous.fingerprint == result.provenance.fingerprint
     unchanged = result.provenance.time - previous.data_since if previous and same_rows else None
     quiet_days = _days(data.period[1], data.window[1]) if data.window and data.period else 0
     if data.window and not result.rows.evaluated:
-        yield say(
+        yield context.finding(
             "fail",
             f"No row falls in the window from {data.window[0]} to {data.window[1]}. The latest is from {data.latest}.",
             rows=0,
         )
     elif data.window and data.period and quiet_days > max_quiet_days and (data.quiet_share or 0) > max_quiet_share:
-        yield say(
+        yield context.finding(
             "warn",
             f"The window runs to {data.window[1]}, but its rows stop on {data.period[1]}.",
             quiet_share=data.quiet_share,
         )
     elif unchanged and unchanged.days >= max_days_unchanged:
         remedy = "Check the feed. If the same rows are meant to be audited again, waive this."
-        yield say(
+        yield context.finding(
             "warn",
             f"The evaluated rows and predictions have not changed in {count(unchanged.days, 'day')}.",
             remedy=remedy,
             days=unchanged.days,
         )
     elif data.window and data.period:
-        yield say("pass", f"The window runs to {data.window[1]}, and its rows to {data.period[1]}.")
+        yield context.finding("pass", f"The window runs to {data.window[1]}, and its rows to {data.period[1]}.")
     elif previous and not same_rows:
-        yield say("pass", "The evaluated rows differ from those of the last audit.")
+        yield context.finding("pass", "The evaluated rows differ from those of the last audit.")
     else:
-        yield unchecked("Set dataset.window, for a scheduled audit, to catch a feed that has stopped.")
+        yield context.unchecked("Set dataset.window, for a scheduled audit, to catch a feed that has stopped.")
 
 
 def _days(start: str, end: str) -> int:
@@ -63,16 +65,19 @@ def _days(start: str, end: str) -> int:
     why="A damaged result is skipped, so comparisons reach further back than they seem to.",
     remedy="Restore those runs from a backup, or remove their folders.",
     needs_model=False,
+    needs_rows=False,
 )
-def history(case: Case) -> Iterator[Said]:
+def history(context: RuleContext) -> Iterator[Finding]:
     """Notes the recent runs in the history whose result cannot be read."""
-    past = case.result.past
+    past = context.result.past
     if past is None:
-        yield unchecked("Run without --out, or with --history, to keep a history.")
+        yield context.unchecked("Run without --out, or with --history, to keep a history.")
     elif past.damaged:
-        yield say("note", f"The result of {listing(past.damaged)} is damaged, and was skipped.", runs=past.damaged)
+        yield context.finding(
+            "note", f"The result of {listing(past.damaged)} is damaged, and was skipped.", runs=past.damaged
+        )
     else:
-        yield say("pass", "No earlier result is damaged.")
+        yield context.finding("pass", "No earlier result is damaged.")
 
 
 @rule(
@@ -81,10 +86,11 @@ def history(case: Case) -> Iterator[Said]:
     why="A waiver that has expired no longer applies. One that covers nothing could hide a later fault.",
     remedy="Remove the waiver, or have it renewed.",
     needs_model=False,
+    needs_rows=False,
 )
-def waivers(case: Case) -> Iterator[Said]:
+def waivers(context: RuleContext) -> Iterator[Finding]:
     """Notes each waiver that has expired, by the real clock, or that covers no finding."""
-    idle = {(each.rule, each.subject): each for each in case.result.waivers if each.state != "used"}
+    idle = {(each.rule, each.subject): each for each in context.result.waivers if each.state != "used"}
     for each in idle.values():
         covers = each.rule + (f": {each.subject}" if each.subject else "")
         state = (
@@ -92,6 +98,8 @@ def waivers(case: Case) -> Iterator[Said]:
             if each.state == "expired"
             else "is unused: it covers no finding"
         )
-        yield say("note", f"The waiver of {covers} {state}.", subject=covers, state=each.state)
+        yield context.finding("note", f"The waiver of {covers} {state}.", subject=covers, state=each.state)
     if not idle:
-        yield say("pass", "Every waiver is current and in use." if case.result.waivers else "Nothing is waived.")
+        yield context.finding(
+            "pass", "Every waiver is current and in use." if context.result.waivers else "Nothing is waived."
+        )

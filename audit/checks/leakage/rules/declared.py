@@ -5,7 +5,8 @@ from functools import partial
 
 from audit.checks.leakage.result import FeatureRecord
 from audit.checks.leakage.rules.remarks import assumption, worth_of
-from audit.core.rule import Case, Said, rule, say, unchecked
+from audit.core.finding import Finding
+from audit.core.rule import RuleContext, rule
 from audit.utils.wording import count, listing, quoted
 
 
@@ -16,36 +17,38 @@ from audit.utils.wording import count, listing, quoted
     remedy="Retrain without the feature and list it under model.excludes. Until then, disregard these figures.",
     needs_model=False,
 )
-def known_after(case: Case) -> Iterator[Said]:
+def known_after(context: RuleContext) -> Iterator[Finding]:
     """Fails for each feature under timing.known_after that the model uses."""
-    features, decision = case.result.features, case.spec.timing.decision
+    features, decision = context.result.features, context.spec.timing.decision
     late = [each for each in features if each.known == "after"]
     for each in late:
-        yield _late(case, each, f"after the decision ({decision})" if decision else "after the decision")
+        yield _late(context, each, f"after the decision ({decision})" if decision else "after the decision")
     if late:
         return
-    if _vouched(case) or any(each.basis != "unknown" for each in features):
-        yield say("pass", "No feature is declared to be known only after the decision.")
+    if _vouched(context) or any(each.basis != "unknown" for each in features):
+        yield context.finding("pass", "No feature is declared to be known only after the decision.")
     else:
-        yield unchecked("Sort the features into timing.known_before and timing.known_after.")
+        yield context.unchecked("Sort the features into timing.known_before and timing.known_after.")
 
 
-def _late(case: Case, feature: FeatureRecord, moment: str) -> Said:
-    model, name, tell = case.spec.model, quoted(feature.name), partial(say, subject=feature.name)
+def _late(context: RuleContext, feature: FeatureRecord, moment: str) -> Finding:
+    model, name, tell = context.spec.model, quoted(feature.name), partial(context.finding, subject=feature.name)
     known = f"{name} is known only {moment}."
     if not model:
-        return tell("note", known + worth_of(case, feature), remedy="Leave it out of any model.")
+        return tell("note", known + worth_of(context, feature), remedy="Leave it out of any model.")
     if feature.used:
-        message = f"The model uses {name}, which is known only {moment}.{worth_of(case, feature)}{assumption(case)}"
-        return tell("fail", message, rows=case.result.rows.evaluated, strength=feature.strength)
+        message = (
+            f"The model uses {name}, which is known only {moment}.{worth_of(context, feature)}{assumption(context)}"
+        )
+        return tell("fail", message, rows=context.result.rows.evaluated, strength=feature.strength)
     if not model.names_features:
         message = f"{known} The model is taken not to use it, only because the spec ignores it."
         return tell("note", message, remedy="If that is so, list it under model.excludes.")
     return tell("pass", f"{known} By the spec, the model does not use it.")
 
 
-def _vouched(case: Case) -> bool:
-    return "*" in case.spec.timing.known_before
+def _vouched(context: RuleContext) -> bool:
+    return "*" in context.spec.timing.known_before
 
 
 @rule(
@@ -58,10 +61,10 @@ def _vouched(case: Case) -> bool:
     remedy="Ask when each becomes known, and list it under timing.known_before or timing.known_after.",
     needs_model=False,
 )
-def undeclared(case: Case) -> Iterator[Said]:
+def undeclared(context: RuleContext) -> Iterator[Finding]:
     """Warns while any used feature has no declared timing, or when no features are given and nobody vouches for
     them."""
-    result = case.result
+    result = context.result
     used = [each for each in result.features if each.used]
     unknown = sorted((each for each in used if each.basis == "unknown"), key=lambda each: -(each.strength or 0))
     if unknown:
@@ -73,17 +76,19 @@ def undeclared(case: Case) -> Iterator[Said]:
             f"Nobody has said when {count(len(unknown))} of the {count(len(used), 'feature')} become known. "
             f"Strongest first: {listing(named)}."
         )
-        yield say("warn", message, features=[{"name": each.name, "strength": each.strength} for each in unknown])
+        yield context.finding(
+            "warn", message, features=[{"name": each.name, "strength": each.strength} for each in unknown]
+        )
     elif used:
-        yield say("pass", f"The timing of every feature is declared ({count(len(used))} in use).")
-    elif _vouched(case):
-        yield say(
+        yield context.finding("pass", f"The timing of every feature is declared ({count(len(used))} in use).")
+    elif _vouched(context):
+        yield context.finding(
             "pass",
             "The model’s features are not in the data, and the owner vouches that all are known before the decision.",
         )
     else:
         remedy = 'Add the features to the dataset, or vouch for them with timing.known_before: ["*"].'
-        yield say(
+        yield context.finding(
             "warn", "No features are given and nobody vouches for them, so leakage cannot be ruled out.", remedy=remedy
         )
 
@@ -95,10 +100,10 @@ def undeclared(case: Case) -> Iterator[Said]:
     remedy="Confirm that the model does not use them. To have one screened, move it to model.excludes.",
     needs_model=False,
 )
-def ignored(case: Case) -> Iterator[Said]:
+def ignored(context: RuleContext) -> Iterator[Finding]:
     """Notes the columns that dataset.ignore keeps out of the leakage checks."""
-    if columns := case.result.leakage.ignored:
+    if columns := context.result.leakage.ignored:
         message = f"The spec ignores {listing(map(quoted, columns), 8)}. Ignored columns are not checked for leakage."
-        yield say("note", message, columns=columns)
+        yield context.finding("note", message, columns=columns)
     else:
-        yield say("pass", "No column is kept from the leakage checks.")
+        yield context.finding("pass", "No column is kept from the leakage checks.")

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from audit.checks.leakage.result import SplitOrder
 from audit.checks.leakage.rules.remarks import performance_on
-from audit.core.rule import Case, Said, rule, say, unchecked
+from audit.core.finding import Finding
+from audit.core.rule import RuleContext, rule
 from audit.core.status import Status
 from audit.stats import ALPHA
 from audit.utils.wording import count, listing, percent, sentences
@@ -19,28 +20,32 @@ from audit.utils.wording import count, listing, percent, sentences
         "model.trained_until."
     ),
 )
-def held_out(case: Case) -> Iterator[Said]:
+def held_out(context: RuleContext) -> Iterator[Finding]:
     """Warns when the spec has no split, fold or held_out, and no trained_until that precedes the evaluated rows."""
-    if how := case.result.data.held_out:
-        yield say("pass", f"The evaluated rows were held out {how}.")
+    if how := context.result.data.held_out:
+        yield context.finding("pass", f"The evaluated rows were held out {how}.")
     else:
-        yield say(
+        yield context.finding(
             "warn", "Nothing shows that these rows were held out, so they may be the ones the model was trained on."
         )
 
 
-def _in_order(order: SplitOrder, much_undecided: bool) -> Said:
+def _in_order(context: RuleContext, order: SplitOrder, much_undecided: bool) -> Finding:
     if order.basis == "folds":
         message = "The folds follow one another in time, but the spec cannot say which trained which."
-        return say("note", message, remedy="Confirm that each fold was predicted only from earlier ones.", rows=0)
+        return context.finding(
+            "note", message, remedy="Confirm that each fold was predicted only from earlier ones.", rows=0
+        )
     message = f"Training ends on {order.trained_until} and testing starts on {order.tested_from}."
     if not order.undecided:
-        return say("pass", message, rows=0)
+        return context.finding("pass", message, rows=0)
     message += (
         f" The order of {count(order.undecided, 'evaluated row')} cannot be told: they have no time, or only that date."
     )
     remedy = "Give every row a time, or split between two days."
-    return say("warn" if much_undecided else "note", message, remedy=remedy, rows=0, undecided=order.undecided)
+    return context.finding(
+        "warn" if much_undecided else "note", message, remedy=remedy, rows=0, undecided=order.undecided
+    )
 
 
 @rule(
@@ -50,19 +55,19 @@ def _in_order(order: SplitOrder, much_undecided: bool) -> Said:
     remedy="Split by time, leaving a gap in which the training labels can settle, and retrain.",
     needs_model=False,
 )
-def split_order(case: Case, *, max_odds_ratio: float = 1.5, max_undecided: float = 0.1) -> Iterator[Said]:
+def split_order(context: RuleContext, *, max_odds_ratio: float = 1.5, max_undecided: float = 0.1) -> Iterator[Finding]:
     """Finds training rows later than evaluated rows, and training labels that settle after the test period starts.
     Fails where the outcome's odds also shift over time by more than `max_odds_ratio` and beyond chance; otherwise
     warns. Also warns when the order of over `max_undecided` of the evaluated rows cannot be told."""
-    result = case.result
+    result = context.result
     order, shift = result.leakage.order, result.timeline.shift if result.timeline else None
     if order is None:
-        yield unchecked("Set dataset.time, with training rows or model.trained_until, to check their order.")
+        yield context.unchecked("Set dataset.time, with training rows or model.trained_until, to check their order.")
         return
     if not order.rows and not order.unsettled:
-        yield _in_order(order, order.undecided > max_undecided * result.rows.evaluated)
+        yield _in_order(context, order, order.undecided > max_undecided * result.rows.evaluated)
         return
-    share = case.share(order.rows or order.unsettled)
+    share = context.share(order.rows or order.unsettled)
     if order.rows:
         message = (
             f"The model was trained on rows later than {share}: training runs to {order.trained_until}, "
@@ -73,12 +78,14 @@ def split_order(case: Case, *, max_odds_ratio: float = 1.5, max_undecided: float
     shifts = shift is not None and shift.p < ALPHA and shift.odds_ratio > max_odds_ratio
     if shift and shifts:
         message += (
-            f" The outcome shifts over time: {case.outcome(shift.outcome)} is {percent(shift.share)} in "
+            f" The outcome shifts over time: {context.outcome(shift.outcome)} is {percent(shift.share)} in "
             f"{shift.slice} and {percent(shift.rest)} otherwise."
         )
     else:
         message += " The outcome is not shown to shift over time, so the harm may be small."
-    yield say("fail" if shifts else "warn", message, rows=order.rows + order.unsettled, unsettled=order.unsettled)
+    yield context.finding(
+        "fail" if shifts else "warn", message, rows=order.rows + order.unsettled, unsettled=order.unsettled
+    )
 
 
 @rule(
@@ -88,27 +95,31 @@ def split_order(case: Case, *, max_odds_ratio: float = 1.5, max_undecided: float
     remedy="Remove the copies, or split by entity, and retrain.",
     needs_model=False,
 )
-def overlap(case: Case, *, min_share: float = 0.01, min_times_chance: float = 3) -> Iterator[Said]:
+def overlap(context: RuleContext, *, min_share: float = 0.01, min_times_chance: float = 3) -> Iterator[Finding]:
     """Fails when evaluated rows have the id and contents of a training row. Warns when `min_share` of them are
     identical to one, and `min_times_chance` times as many as chance gives; and when entities are shared between splits
     or folds."""
-    result = case.result
+    result = context.result
     found, evaluated = result.leakage.overlap, result.rows.evaluated
     if not found:
-        yield unchecked("Give the training rows or folds, with features, dataset.id or dataset.entity.")
+        yield context.unchecked("Give the training rows or folds, with features, dataset.id or dataset.entity.")
         return
     elsewhere = "another fold" if result.folds else "the training or validation rows"
     said = []
 
     def tell(kind: str, what: str, remedy: str | None = None) -> None:
         shared = found[kind]
-        message = f"{case.share(shared.rows)} {what}."
-        message += performance_on(case, shared.slices, "those rows", "the unseen ones")
+        message = f"{context.share(shared.rows)} {what}."
+        message += performance_on(context, shared.slices, "those rows", "the unseen ones")
         # With neither features nor times, one id and label on both sides is weak evidence of one row.
-        proven = kind == "copies" and (result.features or case.spec.dataset.time or shared.p < 1e-6)
+        proven = kind == "copies" and (result.features or context.spec.dataset.time or shared.p < 1e-6)
         status: Status = "fail" if proven else "warn"
         subject = None if kind == "copies" else kind
-        said.append(say(status, message, subject=subject, remedy=remedy, rows=shared.rows, by_chance=shared.by_chance))
+        said.append(
+            context.finding(
+                status, message, subject=subject, remedy=remedy, rows=shared.rows, by_chance=shared.by_chance
+            )
+        )
 
     copies = found["copies"].rows if "copies" in found and found["copies"].p < ALPHA else 0
     if copies:
@@ -125,7 +136,9 @@ def overlap(case: Case, *, min_share: float = 0.01, min_times_chance: float = 3)
         f"A search of {elsewhere} for {listing(what for kind, what in sought.items() if kind in found)} found none."
     )
     yield from said or [
-        say("pass", sentences(message, "entities" not in found and "No dataset.entity is declared."), rows=0)
+        context.finding(
+            "pass", sentences(message, "entities" not in found and "No dataset.entity is declared."), rows=0
+        )
     ]
 
 
@@ -136,13 +149,15 @@ def overlap(case: Case, *, min_share: float = 0.01, min_times_chance: float = 3)
     remedy="Nothing to do: those rows will be judged once they have settled.",
     needs_model=False,
 )
-def immature_labels(case: Case) -> Iterator[Said]:
+def immature_labels(context: RuleContext) -> Iterator[Finding]:
     """Leaves out the rows whose timing.horizon has not passed by timing.as_of, whatever their label, and notes how
     many."""
-    rows = case.result.rows.left_out.get("immature_label", 0)
-    if case.spec.timing.horizon is None:
-        yield unchecked("Set timing.horizon if labels take time to settle.")
+    rows = context.result.rows.left_out.get("immature_label", 0)
+    if context.spec.timing.horizon is None:
+        yield context.unchecked("Set timing.horizon if labels take time to settle.")
     elif rows:
-        yield say("note", f"{count(rows, 'row')} had not settled, and were left out whatever their label.", rows=rows)
+        yield context.finding(
+            "note", f"{count(rows, 'row')} had not settled, and were left out whatever their label.", rows=rows
+        )
     else:
-        yield say("pass", "Every evaluated label had settled.", rows=0)
+        yield context.finding("pass", "Every evaluated label had settled.", rows=0)

@@ -4,40 +4,41 @@ from collections.abc import Iterator
 
 from audit.checks.leakage.result import FeatureRecord, Proof
 from audit.checks.leakage.rules.remarks import assumption, performance_on
-from audit.core.rule import Case, Said, rule, say, unchecked
+from audit.core.finding import Finding
+from audit.core.rule import RuleContext, rule
 from audit.core.status import Status
 from audit.utils.wording import count, duration, quoted, sentences
 
 
-def _doubts(case: Case, proof: Proof, unknown: str) -> str:
+def _doubts(context: RuleContext, proof: Proof, unknown: str) -> str:
     same_day = "it became known on the day of the decision, and dates alone cannot tell which came first"
     return sentences(
-        proof.undecided > 0 and f"On {case.share(proof.undecided)} {same_day}.",
-        proof.unknown > 0 and f"On {case.share(proof.unknown)} {unknown}.",
+        proof.undecided > 0 and f"On {context.share(proof.undecided)} {same_day}.",
+        proof.unknown > 0 and f"On {context.share(proof.unknown)} {unknown}.",
         proof.training_rows > 0 and f"It is late on {count(proof.training_rows, 'training row')}.",
     )
 
 
-def _proven(case: Case, feature: FeatureRecord, proof: Proof, late: str, unknown: str) -> Said:
+def _proven(context: RuleContext, feature: FeatureRecord, proof: Proof, late: str, unknown: str) -> Finding:
     name, remedy = quoted(feature.name), None
     status: Status
     if proof.rows:
         status = "fail"
         message = (
-            f"{name} {late} on {case.share(proof.rows)}: typically {duration(proof.typical_seconds or 0)} after the "
+            f"{name} {late} on {context.share(proof.rows)}: typically {duration(proof.typical_seconds or 0)} after the "
             f"decision, and up to {duration(proof.longest_seconds or 0)}."
         )
         if proof.backfilled:
             message += f" Of those, {count(proof.backfilled)} were backfilled."
-        message += performance_on(case, proof.slices, "those rows", "the rest") + assumption(case)
-    elif doubts := _doubts(case, proof, unknown):
+        message += performance_on(context, proof.slices, "those rows", "the rest") + assumption(context)
+    elif doubts := _doubts(context, proof, unknown):
         status, message = "warn", f"{name} is not shown to be in time. {doubts}"
         remedy = None if proof.training_rows else "Record times as well as dates, and one for every value."
     else:
         status, message = "pass", f"{name} was known in time on every evaluated row."
     if not feature.used and status != "pass":
         status, message, remedy = "note", f"{message} The model does not use it.", "Keep it out of the model."
-    return say(status, message, subject=feature.name, remedy=remedy, **proof.model_dump(exclude={"slices"}))
+    return context.finding(status, message, subject=feature.name, remedy=remedy, **proof.model_dump(exclude={"slices"}))
 
 
 @rule(
@@ -47,14 +48,14 @@ def _proven(case: Case, feature: FeatureRecord, proof: Proof, late: str, unknown
     remedy="Rebuild the feature as of each decision, and retrain. --format rows lists the rows.",
     needs_model=False,
 )
-def timestamp(case: Case) -> Iterator[Said]:
+def timestamp(context: RuleContext) -> Iterator[Finding]:
     """Fails when a timing.known_at time is later than dataset.time on any evaluated row. Equal instants are in time.
     Warns on the same day where either is only a date, on a value with no timestamp, and on late training rows."""
-    if not case.spec.timing.known_at:
-        yield unchecked("Give timing.known_at, with the column that says when each feature became known.")
-    for each in case.result.features:
+    if not context.spec.timing.known_at:
+        yield context.unchecked("Give timing.known_at, with the column that says when each feature became known.")
+    for each in context.result.features:
         if each.timestamps:
-            yield _proven(case, each, each.timestamps, "became known too late", "it has a value and no time")
+            yield _proven(context, each, each.timestamps, "became known too late", "it has a value and no time")
 
 
 @rule(
@@ -64,15 +65,15 @@ def timestamp(case: Case) -> Iterator[Said]:
     remedy="Join the feature as of each decision, using only what was recorded by then, and retrain.",
     needs_model=False,
 )
-def history(case: Case) -> Iterator[Said]:
+def history(context: RuleContext) -> Iterator[Finding]:
     """Looks each row up in timing.history as of its decision. Fails when it holds a later value, or one recorded
     afterwards. Warns when the same day is undecidable, or the history never holds the value."""
-    if not case.spec.timing.history:
-        yield unchecked("Give timing.history, a table of each feature’s values over time.")
-    for each in case.result.features:
+    if not context.spec.timing.history:
+        yield context.unchecked("Give timing.history, a table of each feature’s values over time.")
+    for each in context.result.features:
         if each.history:
             yield _proven(
-                case,
+                context,
                 each,
                 each.history,
                 "holds a value from the future",
@@ -87,31 +88,33 @@ def history(case: Case) -> Iterator[Said]:
     remedy="Remove those rows, or date each prediction before its outcome, and retrain.",
     needs_model=False,
 )
-def outcome_first(case: Case) -> Iterator[Said]:
+def outcome_first(context: RuleContext) -> Iterator[Finding]:
     """Fails when timing.outcome_at is earlier than dataset.time on any evaluated row. Warns on the same day where
     either is only a date."""
-    proof = case.result.leakage.outcome_first
+    proof = context.result.leakage.outcome_first
     if proof is None:
-        yield unchecked("Give timing.outcome_at, the column that says when each outcome became known.")
+        yield context.unchecked("Give timing.outcome_at, the column that says when each outcome became known.")
         return
     evidence = proof.model_dump(exclude={"slices"})
     if proof.rows:
         message = (
-            f"On {case.share(proof.rows)} the outcome was known before the prediction, typically by "
+            f"On {context.share(proof.rows)} the outcome was known before the prediction, typically by "
             f"{duration(proof.typical_seconds or 0)}."
         )
-        yield say("fail", message + performance_on(case, proof.slices, "those rows", "the rest"), **evidence)
+        yield context.finding(
+            "fail", message + performance_on(context, proof.slices, "those rows", "the rest"), **evidence
+        )
     elif proof.undecided or proof.unknown:
         message = (
-            f"On {case.share(proof.undecided + proof.unknown)} the dates cannot tell whether the outcome or the "
+            f"On {context.share(proof.undecided + proof.unknown)} the dates cannot tell whether the outcome or the "
             "prediction came first."
         )
-        yield say("warn", message, remedy="Record times as well as dates.", **evidence)
+        yield context.finding("warn", message, remedy="Record times as well as dates.", **evidence)
     elif proof.training_rows:
-        yield say(
+        yield context.finding(
             "warn",
             f"On {count(proof.training_rows, 'training row')} the outcome was known before the prediction.",
             **evidence,
         )
     else:
-        yield say("pass", "No outcome was known before its prediction.", **evidence)
+        yield context.finding("pass", "No outcome was known before its prediction.", **evidence)

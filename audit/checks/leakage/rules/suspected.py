@@ -6,9 +6,10 @@ from functools import partial
 from audit.checks.leakage.result import FeatureRecord
 from audit.checks.leakage.rules.remarks import assumption, worth_of
 from audit.core.estimate import Estimate
+from audit.core.finding import Finding
 from audit.core.metrics import METRICS
 from audit.core.phrases import shown
-from audit.core.rule import Case, Said, rule, say, unchecked
+from audit.core.rule import RuleContext, rule
 from audit.spec.dataset import UNVOUCHED
 from audit.utils.wording import count, listing, quoted
 
@@ -20,24 +21,24 @@ from audit.utils.wording import count, listing, quoted
     remedy="Ask the owner when it is recorded, and whether the outcome can change it. Then declare its timing by name.",
     needs_model=False,
 )
-def suspect(case: Case) -> Iterator[Said]:
+def suspect(context: RuleContext) -> Iterator[Finding]:
     """Screens every feature, out of sample, for the shapes of a leak. A suspect is only a note when the model does not
     use it, or when its timing is declared by name or proven and it does not all but decide the label."""
-    features = case.result.features
+    features = context.result.features
     # What is declared or shown to be late has its own finding.
     suspects = [each for each in features if each.suspicion and not each.is_late]
     for each in sorted(suspects, key=lambda each: -(each.strength or 0)):
-        yield _suspected(case, each)
+        yield _suspected(context, each)
     if not features:
-        yield unchecked("Add the feature columns to the dataset to have them screened.")
+        yield context.unchecked("Add the feature columns to the dataset to have them screened.")
     elif not suspects:
         none = "No other feature" if any(each.is_late for each in features) else "No feature"
-        yield say("pass", f"{none} has the shape of a leak. That does not clear them: only timing can.")
+        yield context.finding("pass", f"{none} has the shape of a leak. That does not clear them: only timing can.")
 
 
-def _suspected(case: Case, feature: FeatureRecord) -> Said:
+def _suspected(context: RuleContext, feature: FeatureRecord) -> Finding:
     assert feature.suspicion
-    tell = partial(say, subject=feature.name, shape=feature.suspicion.shape, strength=feature.strength)
+    tell = partial(context.finding, subject=feature.name, shape=feature.suspicion.shape, strength=feature.strength)
     message = f"{quoted(feature.name)} may come from after the decision: {feature.suspicion.description}."
     declared = feature.basis not in UNVOUCHED
     if not feature.used:
@@ -47,7 +48,7 @@ def _suspected(case: Case, feature: FeatureRecord) -> Said:
     if feature.basis == "glob":
         message += " A pattern under timing.known_before does not clear it."
     doubt = "Its declared timing is hard to believe. Check how it is recorded; if it is sound, waive this."
-    return tell("warn", message + worth_of(case, feature) + assumption(case), remedy=doubt if declared else None)
+    return tell("warn", message + worth_of(context, feature) + assumption(context), remedy=doubt if declared else None)
 
 
 @rule(
@@ -56,24 +57,24 @@ def _suspected(case: Case, feature: FeatureRecord) -> Said:
     why="Real predictions make mistakes. Flawless ones are usually a copy of the outcome.",
     remedy="Check how the predictions' column was made. If the task really is this easy, waive this.",
 )
-def perfect(case: Case, *, min_rows: float = 100) -> Iterator[Said]:
+def perfect(context: RuleContext, *, min_rows: float = 100) -> Iterator[Finding]:
     """Warns when, on `min_rows` rows or more, the predictions are the outcomes under another name: exact values, or
     flawless decisions with no graded score. Notes any other flawless result."""
-    result = case.result
+    result = context.result
     name = next(
         (each for each in ("r2", "roc_auc", "accuracy") if result.metrics.get(each, Estimate()).value is not None), None
     )
     if name is None or 0 in result.data.class_rows[:2]:
-        yield unchecked("Evaluate on rows whose outcomes differ.")
+        yield context.unchecked("Evaluate on rows whose outcomes differ.")
     elif (result.metrics[name].value or 0) < 1 - 1e-12:
-        yield say("pass", "The predictions are not a copy of the outcomes.")
+        yield context.finding("pass", "The predictions are not a copy of the outcomes.")
     else:
         graded = result.model is not None and name != "r2" and len(set(result.model.score_quantiles)) > 2
         message = (
             f"The predictions are flawless on all {count(result.rows.evaluated, 'row')}: {METRICS[name].label} is "
             f"{shown(name, result.metrics[name])}."
         )
-        yield say("note" if graded or result.rows.evaluated < min_rows else "warn", message)
+        yield context.finding("note" if graded or result.rows.evaluated < min_rows else "warn", message)
 
 
 @rule(
@@ -83,15 +84,15 @@ def perfect(case: Case, *, min_rows: float = 100) -> Iterator[Said]:
     remedy="Check that no feature follows the order. If the rows are in time order, set dataset.time and split by it.",
     needs_model=False,
 )
-def row_order(case: Case, *, max_strength: float = 0.75) -> Iterator[Said]:
+def row_order(context: RuleContext, *, max_strength: float = 0.75) -> Iterator[Finding]:
     """For undated rows, notes when the row's number or a numeric id predicts the outcome with an AUC over
     `max_strength`."""
-    leakage = case.result.leakage
+    leakage = context.result.leakage
     strong = {name: value for name, value in leakage.row_order.items() if value > max_strength}
-    if case.spec.dataset.time:
-        yield say("pass", "The rows are dated, so their order is judged by time.")
+    if context.spec.dataset.time:
+        yield context.finding("pass", "The rows are dated, so their order is judged by time.")
     elif strong:
         clues = listing(f"{name} ({leakage.strength_name} {value:.2f})" for name, value in strong.items())
-        yield say("note", f"The outcome can be told from {clues}.", strengths=strong)
+        yield context.finding("note", f"The outcome can be told from {clues}.", strengths=strong)
     else:
-        yield say("pass", "Neither the order of the rows nor their id gives the outcome away.")
+        yield context.finding("pass", "Neither the order of the rows nor their id gives the outcome away.")

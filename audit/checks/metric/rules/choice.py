@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from audit.checks.metric.primary import has_free_class
 from audit.core.estimate import Estimate
+from audit.core.finding import Finding
 from audit.core.metrics import METRICS
 from audit.core.phrases import shown
-from audit.core.rule import Case, Said, rule, say, unchecked
+from audit.core.rule import RuleContext, rule
 from audit.tasks.policy import Policy
 from audit.utils.wording import count, number, percent, quoted
 
@@ -30,12 +31,12 @@ _AVERAGES = (
 )
 
 
-def _trivially_reached(case: Case, name: str, max_trivial: float) -> str | None:
-    metric, decision = METRICS[name], case.spec.decision
+def _trivially_reached(context: RuleContext, name: str, max_trivial: float) -> str | None:
+    metric, decision = METRICS[name], context.spec.decision
     if metric.maxed_by:
         restrained = set(decision.requirements) & _RESTRAINTS.get(name, {"recall", "f1"})
         return None if restrained or decision.capacity else f"{metric.maxed_by} gets a perfect score"
-    best, own = case.result.best_trivial(name), case.result.metrics.get(name, Estimate())
+    best, own = context.result.best_trivial(name), context.result.metrics.get(name, Estimate())
     if best is None or metric.bounds[1] != 1 or metric.better < 0:
         return None
     level = best.metrics[name].value or 0
@@ -45,9 +46,9 @@ def _trivially_reached(case: Case, name: str, max_trivial: float) -> str | None:
     return None
 
 
-def _against_costs(case: Case, name: str, max_cost_ratio: float) -> str | None:
+def _against_costs(context: RuleContext, name: str, max_cost_ratio: float) -> str | None:
     """Accuracy, balanced accuracy and F1 each fix how many false alarms one miss is worth."""
-    costs, result = case.spec.decision.costs, case.result
+    costs, result = context.spec.decision.costs, context.result
     if not costs or not all(isinstance(cost, float) for cost in costs.values()):
         return "it ignores the declared costs" if costs and name == "accuracy" else None
     if result.task == "regression":
@@ -58,7 +59,7 @@ def _against_costs(case: Case, name: str, max_cost_ratio: float) -> str | None:
     odds = Policy(costs).cost_odds
     assert odds  # the spec makes each error dearer than its right call
     declared = 1 / odds
-    share = case.spec.decision.prevalence or result.data.outcome.value or 0
+    share = context.spec.decision.prevalence or result.data.outcome.value or 0
     f1 = result.metrics.get("f1", Estimate()).value
     implied = {"accuracy": 1, "balanced_accuracy": share and (1 - share) / share, "f1": f1 and (2 - f1) / f1}.get(name)
     if implied and not 1 / max_cost_ratio <= implied / declared <= max_cost_ratio:
@@ -69,13 +70,13 @@ def _against_costs(case: Case, name: str, max_cost_ratio: float) -> str | None:
     return None
 
 
-def _hides_class(case: Case, name: str) -> str | None:
-    own = case.result.metrics.get(name, Estimate())
+def _hides_class(context: RuleContext, name: str) -> str | None:
+    own = context.result.metrics.get(name, Estimate())
     if name not in _AVERAGES or (own.value or 0) < _LOOKS_GOOD:
         return None
     failing = [
         each
-        for each in case.result.class_details
+        for each in context.result.class_details
         if (each.metrics["recall"].high or 1) < min(0.5, (own.value or 0) - 0.25)
     ]
     if not failing:
@@ -85,8 +86,8 @@ def _hides_class(case: Case, name: str) -> str | None:
     return f"it stands at {shown(name, own)} while the model finds only {found}"
 
 
-def _driven_by_few(case: Case, name: str, max_share: float) -> str | None:
-    errors, target = case.result.errors, case.result.data.target
+def _driven_by_few(context: RuleContext, name: str, max_share: float) -> str | None:
+    errors, target = context.result.errors, context.result.data.target
     if name == "mape" and target and target.zeros:
         return f"it is undefined, since {percent(target.zeros)} of the actual values are zero"
     if name == "mape" and errors and (errors.small_target_share or 0) > max_share:
@@ -114,14 +115,14 @@ def _driven_by_few(case: Case, name: str, max_share: float) -> str | None:
     needs_model=False,
 )
 def misleading(
-    case: Case, *, max_trivial: float = 0.8, max_cost_ratio: float = 2, max_share: float = 0.5
-) -> Iterator[Said]:
+    context: RuleContext, *, max_trivial: float = 0.8, max_cost_ratio: float = 2, max_share: float = 0.5
+) -> Iterator[Finding]:
     """For decision.metric and model.tuned_on, warns when a trivial rule maxes the metric out, reaches `max_trivial`, or
     comes within 5 points of the model; when it is at odds with the priority, or with the costs by over
     `max_cost_ratio`; when an average hides a failing class; or when a few rows hold over `max_share` of an error."""
-    spec, decision = case.spec, case.spec.decision
+    spec, decision = context.spec, context.spec.decision
     tuned_on = spec.model.tuned_on if spec.model else None
-    advice = case.result.advice
+    advice = context.result.advice
     assert advice
     operate_by = (
         f"operate by {advice.operate_by}"
@@ -133,31 +134,35 @@ def misleading(
     for name, role in ((decision.metric, "judged by"), (tuned_on, "tuned on")):
         if name in METRICS:
             roles.setdefault(str(name), []).append(role)
-    if has_free_class(case.result, decision):
+    if has_free_class(context.result, decision):
         roles.pop("cost", None)
         message = "Cost misleads here: predicting one class for everyone costs nothing, since unlisted errors are free."
-        yield say("warn", message, subject="cost", remedy="Give every kind of error a cost under decision.costs.")
-    elif not roles and (hidden := _hides_class(case, "accuracy")):
-        yield say("warn", f"Accuracy would mislead here: {hidden}.", subject="accuracy")
+        yield context.finding(
+            "warn", message, subject="cost", remedy="Give every kind of error a cost under decision.costs."
+        )
+    elif not roles and (hidden := _hides_class(context, "accuracy")):
+        yield context.finding("warn", f"Accuracy would mislead here: {hidden}.", subject="accuracy")
     elif not roles:
-        yield unchecked(
+        yield context.unchecked(
             "Set decision.metric to the headline metric, and model.tuned_on to the one that tuning monitored."
         )
     for name, uses in roles.items():
-        smooth = uses == ["tuned on"] and not METRICS[name].by_threshold and bool(case.result.data.classes)
+        smooth = uses == ["tuned on"] and not METRICS[name].by_threshold and bool(context.result.data.classes)
         against = decision.priority and name in _AGAINST_PRIORITY[decision.priority] and not smooth
         reasons = [
-            _trivially_reached(case, name, max_trivial),
+            _trivially_reached(context, name, max_trivial),
             f"the declared priority is {decision.priority}" if against else None,
-            _against_costs(case, name, max_cost_ratio),
-            _hides_class(case, name),
-            _driven_by_few(case, name, max_share),
+            _against_costs(context, name, max_cost_ratio),
+            _hides_class(context, name),
+            _driven_by_few(context, name, max_share),
         ]
         use = f"The model is {' and '.join(uses)} {METRICS[name].label}"
         if found := [reason for reason in reasons if reason]:
-            yield say("warn", f"{use}, which misleads here: {'; '.join(found)}.", subject=name, remedy=remedy)
+            yield context.finding(
+                "warn", f"{use}, which misleads here: {'; '.join(found)}.", subject=name, remedy=remedy
+            )
         else:
-            yield say(
+            yield context.finding(
                 "pass",
                 f"{use}, which no trivial rule comes close to maxing out, and which fits what is declared.",
                 subject=name,
@@ -171,17 +176,17 @@ def misleading(
     remedy="Declare decision.costs, or failing that decision.priority.",
     needs_model=False,
 )
-def choice(case: Case) -> Iterator[Said]:
+def choice(context: RuleContext) -> Iterator[Finding]:
     """Recommends both from the costs, capacity or priority. Notes when none is declared."""
-    advice = case.result.advice
+    advice = context.result.advice
     assert advice
     tune = f"Tune on {METRICS[advice.tune_on].label}"
     if advice.operate_by:
-        yield say("pass", f"{tune} and operate by {advice.operate_by}. {advice.reason}.", **dict(advice))
+        yield context.finding("pass", f"{tune} and operate by {advice.operate_by}. {advice.reason}.", **dict(advice))
     else:
         owner = "Which metric to operate by is the owner’s choice, since the spec does not say which error is worse."
-        if case.result.data.classes:
-            yield say("note", f"{owner} {advice.reason}. {tune}.", **dict(advice))
+        if context.result.data.classes:
+            yield context.finding("note", f"{owner} {advice.reason}. {tune}.", **dict(advice))
         else:  # the reason already says what to tune on
             remedy = "Declare decision.costs, with the cost of one unit over and under."
-            yield say("note", f"{owner} {advice.reason}.", remedy=remedy, **dict(advice))
+            yield context.finding("note", f"{owner} {advice.reason}.", remedy=remedy, **dict(advice))

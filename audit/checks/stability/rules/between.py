@@ -3,19 +3,24 @@
 from collections.abc import Iterator
 
 from audit.checks.stability.rules.within import SKILLS
+from audit.core.finding import Finding
 from audit.core.metrics import METRICS
 from audit.core.phrases import shown
-from audit.core.rule import Case, Said, rule, say, unchecked
+from audit.core.rule import RuleContext, rule
 from audit.history.changes import has_dropped, is_comparable, metric_change, snapshot
 from audit.result.change import Snapshot
 from audit.stats import ALPHA
 from audit.utils.wording import listing, sentence
 
 
-def _decay(case: Case, before: Snapshot, what: str, max_drop: float, max_relative: float) -> Said:
-    result = case.result
+def _decay(context: RuleContext, before: Snapshot, what: str, max_drop: float, max_relative: float) -> Finding:
+    result = context.result
     names = dict.fromkeys(
-        [result.yardstick, case.spec.decision.metric, next((name for name in SKILLS if name in before.metrics), None)]
+        [
+            result.yardstick,
+            context.spec.decision.metric,
+            next((name for name in SKILLS if name in before.metrics), None),
+        ]
     )
     costs = [
         {key: value for key, value in each.items() if key.startswith("decision.costs")}
@@ -30,7 +35,7 @@ def _decay(case: Case, before: Snapshot, what: str, max_drop: float, max_relativ
     }
     found = {name: change for name, change in changes.items() if change and is_comparable(before, result)}
     if not found:
-        return unchecked(f"{sentence(what)} has another task or positive class, or no metric in common.")
+        return context.unchecked(f"{sentence(what)} has another task or positive class, or no metric in common.")
     sure = [name for name, each in found.items() if each.change.p * len(found) < ALPHA]
     dropped = [name for name in sure if has_dropped(name, found[name], max_drop, max_relative)]
     told = listing(
@@ -38,7 +43,7 @@ def _decay(case: Case, before: Snapshot, what: str, max_drop: float, max_relativ
         for name in dropped or list(found)[:1]
     )
     ending = "worse by more than chance explains" if dropped else "not a clear drop"
-    return say(
+    return context.finding(
         "warn" if dropped else "pass",
         f"Since {what} of {before.time:%Y-%m-%d}: {told}, which is {ending}.",
         changes={name: each.change.value for name, each in found.items()},
@@ -51,13 +56,13 @@ def _decay(case: Case, before: Snapshot, what: str, max_drop: float, max_relativ
     why="Nobody watches a scheduled audit. A real drop has to raise a finding of its own.",
     remedy="Find out what changed in the data or the model since then.",
 )
-def since_last(case: Case, *, max_drop: float = 0.02, max_relative_rise: float = 0.05) -> Iterator[Said]:
+def since_last(context: RuleContext, *, max_drop: float = 0.02, max_relative_rise: float = 0.05) -> Iterator[Finding]:
     """Compares with the latest audit on different data, so that a rerun does not clear it. Warns, beyond chance, when
     the yardstick, headline or ranking metric is `max_drop` lower, or a loss is `max_relative_rise` higher."""
-    if case.result.past and case.result.past.different:
-        yield _decay(case, case.result.past.different, "the audit", max_drop, max_relative_rise)
+    if context.result.past and context.result.past.different:
+        yield _decay(context, context.result.past.different, "the audit", max_drop, max_relative_rise)
     else:
-        yield unchecked(
+        yield context.unchecked(
             "The history holds no earlier audit on different data. Run again on new data, without --out or with "
             "--history."
         )
@@ -69,9 +74,9 @@ def since_last(case: Case, *, max_drop: float = 0.02, max_relative_rise: float =
     why="A slow decline never shows from one audit to the next.",
     remedy="Retrain or revalidate the model, and make that audit the new reference.",
 )
-def reference(case: Case, *, max_drop: float = 0.02, max_relative_rise: float = 0.05) -> Iterator[Said]:
+def reference(context: RuleContext, *, max_drop: float = 0.02, max_relative_rise: float = 0.05) -> Iterator[Finding]:
     """As `stability.since-last`, against the fixed audit that `reference` names."""
-    if case.result.reference:
-        yield _decay(case, case.result.reference, "the reference audit", max_drop, max_relative_rise)
+    if context.result.reference:
+        yield _decay(context, context.result.reference, "the reference audit", max_drop, max_relative_rise)
     else:
-        yield unchecked("Set reference to a stored result.json, such as the one from validation.")
+        yield context.unchecked("Set reference to a stored result.json, such as the one from validation.")

@@ -1,0 +1,53 @@
+"""The built-in checks, in the report's order."""
+
+from audit.checks.baseline import charts as baseline_charts
+from audit.checks.baseline import rules as baseline_rules
+from audit.checks.calibration import charts as calibration_charts
+from audit.checks.calibration import rules as calibration_rules
+from audit.checks.data.rules import rows, upkeep
+from audit.checks.imbalance import charts as imbalance_charts
+from audit.checks.imbalance import rules as imbalance_rules
+from audit.checks.leakage import charts as leakage_charts
+from audit.checks.leakage.rules import declared, holdout, proven, suspected
+from audit.checks.metric import charts as metric_charts
+from audit.checks.metric.rules import choice, promises
+from audit.checks.segments import charts as segment_charts
+from audit.checks.segments import rules as segment_rules
+from audit.checks.stability import charts as stability_charts
+from audit.checks.stability.rules import between, within
+from audit.checks.threshold import charts as threshold_charts
+from audit.checks.threshold import rules as threshold_rules
+from audit.core.check import Check
+
+CHECKS = (
+    Check("imbalance", "Class imbalance", (imbalance_rules,), {"imbalance": imbalance_charts.charts}),
+    Check("baseline", "Trivial baselines", (baseline_rules,), {"baseline": baseline_charts.baseline}),
+    Check(
+        "threshold",
+        "Threshold sensitivity",
+        (threshold_rules,),
+        {"threshold": threshold_charts.sweep, "decision": threshold_charts.worth},
+    ),
+    Check(
+        "metric",
+        "Metric choice",
+        (choice, promises),
+        {"performance": metric_charts.charts, "metric": baseline_charts.scoreboard},
+    ),
+    Check(
+        "leakage",
+        "Temporal leakage",
+        (declared, proven, suspected, holdout),
+        {"leakage": leakage_charts.strengths, "suspects": leakage_charts.suspects},
+    ),
+    Check("calibration", "Calibration", (calibration_rules,), {"calibration": calibration_charts.calibration}),
+    Check("segments", "Segments", (segment_rules,), {"segments": segment_charts.segments}),
+    Check(
+        "stability",
+        "Stability",
+        (within, between),
+        {"stability": stability_charts.periods, "history": stability_charts.trend},
+    ),
+    Check("data", "Data", (rows, upkeep)),
+)
+BUILT_IN_RULES = tuple(rule for check in CHECKS for rule in check.rules)

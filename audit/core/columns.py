@@ -1,0 +1,52 @@
+"""The base of every typed table: a dataclass whose fields are columns of one length."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar, cast
+
+from audit.stats.arrays import Array
+
+if TYPE_CHECKING:
+    from pandas.api.extensions import ExtensionArray
+
+Column: TypeAlias = "Array | ExtensionArray"  # numbers are numpy's, and text is pandas's
+Field = TypeVar("Field")
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A field holds a column, None, other `Columns`, or a list or dict of those."""
+
+    def __len__(self) -> int:
+        return len(next(self.columns()))
+
+    def columns(self) -> Iterator[Column]:
+        """Yield every column, however deeply nested, in the order in which `map_columns` visits them."""
+        found: list[Column] = []
+
+        def note(column: Column) -> Column:
+            found.append(column)
+            return column
+
+        self.map_columns(note)
+        return iter(found)
+
+    def map_columns(self, function: Callable[[Column], Column]) -> Self:
+        """Return the same table with `function` applied to every column."""
+        return replace(self, **{field.name: _mapped(getattr(self, field.name), function) for field in fields(self)})
+
+    def take(self, rows: Array | slice) -> Self:
+        """Return the rows that positions, a mask or a slice select."""
+        return self.map_columns(lambda column: column[rows])
+
+
+def _mapped(value: Field, function: Callable[[Column], Column]) -> Field:
+    if value is None:
+        return value
+    if isinstance(value, Columns):
+        return value.map_columns(function)
+    if isinstance(value, dict):
+        return cast(Field, {key: _mapped(inner, function) for key, inner in value.items()})
+    if isinstance(value, list):
+        return cast(Field, [_mapped(inner, function) for inner in value])
+    return cast(Field, function(cast("Column", value)))
