@@ -13,6 +13,7 @@ import pytest
 import audit
 from audit.cli.drafting.draft import draft
 from audit.cli.reference import json_schema, rule_reference
+from audit.core.registry import Registry
 from audit.result.rows import LEFT_OUT
 from audit.spec.models import Spec
 from tests.helpers import ROOT, dated, program, run
@@ -77,7 +78,7 @@ def test_the_house_template(calls):
 
 def test_generated_pages_are_current():
     made = {
-        "rules.md": rule_reference(),
+        "rules.md": rule_reference(Registry()),
         "spec.schema.json": json_schema("spec"),
         "result.schema.json": json_schema("result"),
     }

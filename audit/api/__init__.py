@@ -12,6 +12,7 @@ from pydantic import PrivateAttr
 from audit.api.array_spec import spec_from_arrays
 from audit.api.publishing import CompletedRun, audit_spec
 from audit.api.verification import differences
+from audit.core.registry import Plugin
 from audit.core.status import Gate
 from audit.errors import InputError
 from audit.history import changes
@@ -84,10 +85,11 @@ def run(
     overrides: Mapping[str, Any] | None = None,
     history: Location | None = None,
     cluster: str | None = None,
+    plugins: Plugin | Iterable[Plugin] = (),
 ) -> AuditResult:
     """Audits a spec, given as a path or a dict. Nothing is written unless `history` names a folder to join."""
     folder = None if history is None else Path(history)
-    finished = audit_spec(load_spec(spec, overrides), folder, cluster, list_rows=cluster is None)
+    finished = audit_spec(load_spec(spec, overrides, plugins), folder, cluster, list_rows=cluster is None)
     if folder:
         finished.publish(None, ["html", "json"])
         with writing_to(folder):
@@ -103,6 +105,7 @@ def evaluate(
     *,
     features: Any = None,
     classes: Sequence[Any] | None = None,
+    plugins: Plugin | Iterable[Plugin] = (),
     **keys: Any,
 ) -> AuditResult:
     """Audits arrays, matched by position.
@@ -111,7 +114,7 @@ def evaluate(
     are keys of the spec, with or without their section: `threshold=0.3`, `positive="yes"`, `timing={...}`. Of those,
     `predicted`, `weight`, `entity`, `time`, `fold`, `split` and `id` take an array too.
     """
-    return run(spec_from_arrays(y_true, scores, features, classes, keys))
+    return run(spec_from_arrays(y_true, scores, features, classes, keys), plugins=plugins)
 
 
 def load(path: Location) -> AuditResult:
@@ -134,10 +137,11 @@ def verify(
     overrides: Mapping[str, Any] | None = None,
     cluster: str | None = None,
     templates: Location | None = None,
+    plugins: Plugin | Iterable[Plugin] = (),
 ) -> list[str]:
     """What differs between a report and its inputs; nothing, if it is sound.
 
     A report from `evaluate` has no spec file, so give the result of the same call in its place.
     """
     stored = report if isinstance(report, Result) else Path(report)
-    return differences(stored, spec, overrides, cluster, None if templates is None else Path(templates))
+    return differences(stored, spec, overrides, cluster, None if templates is None else Path(templates), plugins)

@@ -1,12 +1,15 @@
 """Checking a stored result against the inputs that it names."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
 import audit
+from audit.core.metric import Metric
+from audit.core.registry import Plugin, Registry
+from audit.core.rule import Rule
 from audit.errors import InputError
 from audit.pipeline import RunContext, run_audit
 from audit.report.house import templates_folder
@@ -23,14 +26,16 @@ def differences(
     overrides: Mapping[str, Any] | None,
     cluster: str | None,
     templates: Path | None = None,
+    plugins: Plugin | Iterable[Plugin] = (),
 ) -> list[str]:
     """Recomputes the audit as of its recorded time and history. An empty list means that everything agrees."""
     stored = report if isinstance(report, Result) else Result.read(report)
     house = templates_folder(templates, Path())
     if isinstance(spec, Result):
+        _require_plugins(stored, _plugin_names(spec), "Give them, as plugins=, to the call that it is compared with.")
         found = _other_spec(stored, spec.provenance.spec_sha256) + _between(stored, spec)
     else:
-        loaded = load_spec(spec, {**stored.provenance.overrides, **(overrides or {})})
+        loaded = load_spec(spec, {**stored.provenance.overrides, **(overrides or {})}, _as_recorded(plugins, stored))
         if loaded.path and loaded.sha256 != stored.provenance.spec_sha256 and stored.provenance.had_tables:
             raise InputError("This report was made from tables in memory. Check it in Python, with audit.verify.")
         found = _recomputed(stored, loaded, cluster)
@@ -40,6 +45,29 @@ def differences(
     if found and (version := stored.provenance.versions.get("prediction-audit")) != audit.__version__:
         found.append(f"The result was made by version {version}. Verify it with that one before drawing conclusions.")
     return found
+
+
+def _plugin_names(result: Result) -> list[str]:
+    """List the ids of the user's own rules and the names of their metrics, without any parameters."""
+    rules = [rule.id for rule in result.rules if rule.plugin]
+    metrics = [metric.name.partition("(")[0] for metric in result.extra_metrics if metric.plugin]
+    return list(dict.fromkeys([*rules, *metrics]))
+
+
+def _require_plugins(stored: Result, given: Iterable[str], advice: str) -> None:
+    known = set(given)
+    if missing := [name for name in _plugin_names(stored) if name not in known]:
+        raise InputError(
+            f"This result was made with plugins, and cannot be verified without them: {', '.join(missing)}. {advice}"
+        )
+
+
+def _as_recorded(plugins: Plugin | Iterable[Plugin], stored: Result) -> list[Rule | Metric]:
+    """Put the plugins in the order that the result has them, which must not count as a difference."""
+    registry = Registry.of(plugins)
+    by_name: dict[str, Rule | Metric] = {**{rule.id: rule for rule in registry.rules}, **registry.metrics}
+    _require_plugins(stored, by_name, "Add them with --plugin MODULE, or plugins= in Python.")
+    return [by_name[name] for name in dict.fromkeys([*_plugin_names(stored), *by_name])]
 
 
 def _other_spec(stored: Result, sha256: str) -> list[str]:
@@ -76,6 +104,8 @@ def _between(stored: Result, fresh: Result) -> list[str]:
         for each in after
         if not {each.name, each.sha256} & known
     ]
+    if added := [name for name in _plugin_names(fresh) if name not in _plugin_names(stored)]:
+        found.append(f"The result was made without these plugins: {', '.join(added)}.")
     if stored.provenance.versions.get("prediction-audit") != audit.__version__:
         fresh = _without_later_rules(fresh, stored)
     ignored = {"provenance": {"time", "versions", "engine", "overrides", "spec_sha256", "inputs"}}

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -23,6 +24,10 @@ Formats = Annotated[str, Option("--format", help="Any of html, pdf, json, md, ju
 Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Overrides a key of the spec.")]
 Cluster = Annotated[str | None, Option(metavar="local|ADDRESS", help="Runs on Dask, for data larger than memory.")]
 Templates = Annotated[Path | None, Option(help="A folder of house templates.")]
+Plugins = Annotated[
+    list[str] | None,
+    Option("--plugin", metavar="MODULE", help="Adds the rules and metrics of a module, or of a .py file."),
+]
 DEFAULT_FORMATS = "html,pdf,json"
 
 
@@ -56,11 +61,12 @@ def run(
     settings: Settings = None,
     history: Annotated[Path | None, Option(help="Keeps and compares runs here. Without --out: reports.")] = None,
     cluster: Cluster = None,
+    plugins: Plugins = None,
 ) -> None:
     """Audits each spec and writes its reports."""
 
     def command() -> int:
-        options = running.RunOptions(out, parse_formats(formats), fail_on, quiet, history, cluster)
+        options = running.RunOptions(out, parse_formats(formats), fail_on, quiet, history, cluster, plugins or [])
         return running.run(specs, settings or [], options)
 
     _finish(command)
@@ -106,9 +112,10 @@ def verify(
     settings: Settings = None,
     cluster: Cluster = None,
     templates: Templates = None,
+    plugins: Plugins = None,
 ) -> None:
     """Checks a result or a PDF against its inputs."""
-    _finish(lambda: others.verify(report, spec, settings or [], cluster, templates))
+    _finish(lambda: others.verify(report, spec, settings or [], cluster, templates, plugins or []))
 
 
 @app.command()
@@ -121,9 +128,10 @@ def compare(before: Path, after: Path) -> None:
 def rules(
     id: Annotated[str | None, Argument()] = None,
     markdown: Annotated[bool, Option("--markdown", help="The whole reference.")] = False,
+    plugins: Plugins = None,
 ) -> None:
     """Says what each rule tests, and why."""
-    _finish(lambda: others.rules(id, markdown))
+    _finish(lambda: others.rules(id, markdown, plugins or []))
 
 
 @app.command()
@@ -132,7 +140,19 @@ def schema(of: Annotated[Literal["spec", "result"], Argument(metavar="spec|resul
     _finish(lambda: others.schema(of))
 
 
+def _ignore_working_folder() -> None:
+    """Keep files in the working folder from standing in for libraries, here and in the processes that this starts."""
+    os.environ.setdefault("PYTHONSAFEPATH", "1")
+    with suppress(OSError):  # the working folder may be gone
+        here = Path.cwd()
+        added_by_python = not sys.flags.safe_path and sys.path[0] == str(here)  # as `python -m audit` does
+        if added_by_python and Path(audit.__file__).parents[1] != here:
+            del sys.path[0]
+
+
 def main() -> None:
+    """Run the `audit` command."""
+    _ignore_working_folder()
     # The matrices are small, and idle BLAS threads would take a core from the renderer.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if sys.argv[1:2] == ["run"]:

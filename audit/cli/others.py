@@ -36,12 +36,15 @@ def render(stored: Path, out: Path | None, formats: str, templates: Path | None)
     return PASSED
 
 
-def verify(report: Path, spec: Path, assignments: list[str], cluster: str | None, templates: Path | None) -> int:
+def verify(
+    report: Path, spec: Path, assignments: list[str], cluster: str | None, templates: Path | None, plugins: list[str]
+) -> int:
     from audit.api.verification import differences
+    from audit.cli.plugins import import_plugins
     from audit.result.record import Result
     from audit.spec.loading import parse_overrides
 
-    if found := differences(report, spec, parse_overrides(assignments), cluster, templates):
+    if found := differences(report, spec, parse_overrides(assignments), cluster, templates, import_plugins(plugins)):
         say(f"{report.name} does not match its inputs.", "fail")
         for line in found:
             say(line, " ")
@@ -60,10 +63,13 @@ def compare(before: Path, after: Path) -> int:
     return PASSED
 
 
-def rules(id: str | None, markdown: bool) -> int:
+def rules(id: str | None, markdown: bool, plugins: list[str]) -> int:
+    from audit.cli.plugins import import_plugins
     from audit.cli.reference import rule_list, rule_reference, rule_text
+    from audit.core.registry import Registry
 
-    say(rule_reference() if markdown else rule_text(id) if id else rule_list())
+    registry = Registry.of(import_plugins(plugins))
+    say(rule_reference(registry) if markdown else rule_text(id, registry) if id else rule_list(registry))
     return PASSED
 
 

@@ -3,8 +3,8 @@
 import json
 import textwrap
 
-from audit.checks.catalog import BUILT_IN_RULES, CHECKS
-from audit.checks.verdict import find_rule
+from audit.checks.catalog import CHECKS
+from audit.checks.verdict import all_rules, find_rule
 from audit.core.registry import Registry
 from audit.core.rule import Rule
 from audit.core.status import ALL_TASKS
@@ -25,42 +25,41 @@ def _facts(rule: Rule) -> dict[str, str]:
     return {heading: text for heading, text in facts.items() if text}
 
 
-def rule_list() -> str:
-    return "\n".join(
-        [
-            *(f"{rule.id:<28}{rule.title}" for rule in BUILT_IN_RULES),
-            "",
-            "'audit rules ID' says what one tests, and why.",
-        ]
-    )
+def rule_list(registry: Registry) -> str:
+    """List every rule's id and title."""
+    lines = [f"{rule.id:<27} {rule.title}" for rule in all_rules(registry).values()]
+    return "\n".join([*lines, "", "'audit rules ID' says what one tests, and why."])
 
 
-def rule_text(id: str) -> str:
-    rule = find_rule(id, Registry(), "audit rules")
-    return "\n\n".join(
-        [
-            f"{rule.id}: {rule.title}",
-            *(textwrap.fill(f"{heading}: {text}", 100) for heading, text in _facts(rule).items()),
-        ]
-    )
+def rule_text(id: str, registry: Registry) -> str:
+    """Explain one rule."""
+    rule = find_rule(id, registry, "audit rules")
+    paragraphs = [textwrap.fill(f"{heading}: {text}", 100) for heading, text in _facts(rule).items()]
+    return "\n\n".join([f"{rule.id}: {rule.title}", *paragraphs])
 
 
-def rule_reference() -> str:
+def rule_reference(registry: Registry) -> str:
+    """Explain every rule in Markdown, under the heading of its check."""
     lines = [
         "# Rules",
         "",
         "Made by `audit rules --markdown`. A spec changes a limit under `rules`, and the report then says so.",
     ]
-    for check in CHECKS:
-        lines += ["", f"## {check.title}"]
-        for rule in check.rules:
-            lines += [
-                "",
-                f"### `{rule.id}`: {rule.title}",
-                "",
-                *(f"- **{heading}:** {text}" for heading, text in _facts(rule).items()),
-            ]
+    for title, rules in _sections(registry).items():
+        lines += ["", f"## {title}"]
+        for rule in rules:
+            lines += ["", f"### `{rule.id}`: {rule.title}", ""]
+            lines += [f"- **{heading}:** {text}" for heading, text in _facts(rule).items()]
     return "\n".join(lines)
+
+
+def _sections(registry: Registry) -> dict[str, list[Rule]]:
+    titles = {check.name: check.title for check in CHECKS}
+    sections: dict[str, list[Rule]] = {}
+    for rule in all_rules(registry).values():
+        check, _, _ = rule.id.partition(".")
+        sections.setdefault(titles.get(check, "Additional rules"), []).append(rule)
+    return sections
 
 
 def json_schema(of: str) -> str:

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from audit.cli.status import FINDINGS, PASSED, guarded
@@ -28,6 +29,7 @@ class RunOptions:
     quiet: bool = False
     history: Path | None = None
     cluster: str | None = None
+    plugins: Sequence[str] = ()
 
 
 def run(specs: Sequence[SpecSource], assignments: list[str], options: RunOptions) -> int:
@@ -39,9 +41,12 @@ def run(specs: Sequence[SpecSource], assignments: list[str], options: RunOptions
             from audit.report.background import renderer
 
             render = stack.enter_context(closing(renderer(options.formats)))
+        from audit.cli.plugins import import_plugins
         from audit.spec.loading import parse_overrides
 
-        batch = _Batch(options, parse_overrides(assignments), render, many=len(specs) > 1)
+        batch = _Batch(
+            options, parse_overrides(assignments), import_plugins(options.plugins), render, many=len(specs) > 1
+        )
         statuses = [
             guarded(partial(batch.run, spec), f"{spec}: " if batch.many else "") for spec in dict.fromkeys(specs)
         ]
@@ -54,6 +59,7 @@ def run(specs: Sequence[SpecSource], assignments: list[str], options: RunOptions
 class _Batch:
     options: RunOptions
     overrides: dict[str, Any]
+    plugins: list[ModuleType]
     render: "Renderer | None"
     many: bool
     owners: dict[str, SpecSource] = field(default_factory=dict)  # of each folder
@@ -61,7 +67,7 @@ class _Batch:
     def run(self, spec: SpecSource) -> int:
         from audit.spec.loading import load_spec
 
-        loaded, options = load_spec(spec() if callable(spec) else spec, self.overrides), self.options
+        loaded, options = load_spec(spec() if callable(spec) else spec, self.overrides, self.plugins), self.options
 
         from audit.api.publishing import audit_spec
         from audit.history.store import folder_name

@@ -7,7 +7,8 @@ import pytest
 
 import audit
 from audit.report.pdf import report_pdf
-from tests.helpers import command, sound, write_spec
+from audit.result.provenance import MetricRecord
+from tests.helpers import command, finding, sound, write_spec
 
 
 def test_verify_names_what_differs():
@@ -57,3 +58,30 @@ def test_a_notebooks_report_is_verified_against_the_same_call():
     with pytest.raises(audit.InputError, match="tables in memory"):
         audit.verify("out", write_spec())
     assert "missing or changed" in audit.verify("out", audit.evaluate(table.y, table.p.round(2)))[0]
+
+
+@audit.rule("house.rows", "Enough rows", why="Policy asks for them.", remedy="Wait.")
+def enough_rows(context):
+    yield context.finding("fail", f"{context.result.rows.evaluated} rows.")
+
+
+def test_a_result_is_verified_with_the_plugins_that_made_it():
+    spec = write_spec(table=sound(300))
+    result = audit.run(spec, plugins=enough_rows)
+    assert finding(result, "house.rows").message == "300 rows."
+    assert audit.verify(result, spec, plugins=iter([enough_rows])) == []
+    assert audit.verify(audit.run(spec), spec, plugins=enough_rows)[0] == (
+        "The result was made without these plugins: house.rows."
+    )
+    jaccard = audit.Metric.from_confusion("jaccard", lambda tp, fp, fn, tn: tp / (tp + fp + fn))
+    result.extra_metrics = [MetricRecord.of(jaccard, plugin=True)]
+    with pytest.raises(audit.InputError, match=r"made with plugins, .* without them: house\.rows, jaccard\. Add"):
+        audit.verify(result, spec)
+
+
+def test_a_notebooks_report_needs_its_plugins_in_the_second_call_too():
+    table = sound(300)
+    result = audit.evaluate(table.y, table.p, plugins=[enough_rows])
+    assert audit.verify(result, audit.evaluate(table.y, table.p, plugins=[enough_rows])) == []
+    with pytest.raises(audit.InputError, match=r"without them: house\.rows\. Give"):
+        audit.verify(result, audit.evaluate(table.y, table.p))
