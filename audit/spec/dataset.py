@@ -1,18 +1,15 @@
 """The keys under `dataset` and `timing`."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import (
-    Field,
-    TypeAdapter,
-    model_validator,
-)
+from pydantic import Field, TypeAdapter, model_validator
 
 from audit.core.status import TaskName
-from audit.spec.section import Column, Section, either
+from audit.spec.section import Column, Section, mapping_or_plain
 from audit.spec.values import (
     BySplit,
     Encoding,
+    Length,
     Moment,
     Source,
     Text,
@@ -41,8 +38,12 @@ class TestFrom(Section):
     test_from: Moment
 
 
-Split = Annotated[Any, *either(TestFrom, lambda value: TypeAdapter(Text).validate_python(value), "string")]
-Horizon = Annotated[Any, *either(Column, parse_length, "string")]
+def _column_name(value: object) -> str:
+    return TypeAdapter[str](Text).validate_python(value)
+
+
+Split = Annotated[str | TestFrom | None, *mapping_or_plain(TestFrom, _column_name, "string")]
+Horizon = Annotated[Length | Column | None, *mapping_or_plain(Column, parse_length, "string")]
 
 
 class Dataset(Section):
@@ -67,6 +68,7 @@ class Dataset(Section):
 
     @property
     def is_split(self) -> bool:
+        """Whether the rows are split, by a column, by a date or into one table for each split."""
         return self.split is not None or isinstance(self.source, BySplit)
 
     @model_validator(mode="after")

@@ -1,11 +1,12 @@
 """The keys under `decision`."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
     Field,
+    PlainSerializer,
     PlainValidator,
     TypeAdapter,
     ValidationInfo,
@@ -14,19 +15,27 @@ from pydantic import (
 )
 
 from audit.spec.metric_keys import MetricName, metric_value, registry_of, spellings_by_metric
-from audit.spec.section import Column, Section, either
+from audit.spec.section import Column, Section, as_written, mapping_or_plain
 from audit.spec.values import Number, Text
 
 Outcome = Literal["false_positive", "false_negative", "true_positive", "true_negative"]
 
 
-def _cost(value: Any) -> Any:
-    if isinstance(value, dict) and "column" not in value:
-        return TypeAdapter(dict[Text, Number]).validate_python(value)
-    return Column.model_validate(value) if isinstance(value, dict) else TypeAdapter(Number).validate_python(value)
+def _cost(value: object) -> float | Column | dict[str, float]:
+    if not isinstance(value, dict):
+        return TypeAdapter[float](Number).validate_python(value)
+    if "column" in value:
+        return Column.model_validate(value)
+    return TypeAdapter(dict[Text, Number]).validate_python(value)
 
 
-Cost = Annotated[Any, PlainValidator(_cost), WithJsonSchema({"type": ["number", "object"]})]
+# The same for every row, a column with each row's own, or an actual class's cost by predicted class.
+Cost = Annotated[
+    float | Column | dict[str, float],
+    PlainValidator(_cost),
+    PlainSerializer(as_written),
+    WithJsonSchema({"type": ["number", "object"]}),
+]
 
 
 class Capacity(Section):
@@ -41,12 +50,12 @@ class Capacity(Section):
         return self
 
 
-def _capacity(value: Any) -> Capacity:
+def _capacity(value: object) -> Capacity:
     if isinstance(value, str) and value.strip().endswith("%"):
         return Capacity.model_validate({"share": value})
     if not re.fullmatch(r"\d[\d_]*", str(value)):
         raise ValueError(f"'{value}' could be a share or a count. Write a share as 10%, and a count as a whole number")
-    return Capacity(count=int(value))
+    return Capacity(count=int(str(value)))
 
 
 class Requirement(Section):
@@ -54,6 +63,7 @@ class Requirement(Section):
     max: Number | None = None
 
     def admits(self, value: float | None) -> bool:
+        """Tell whether a metric's value meets the requirement. An undefined value never does."""
         if value is None:
             return False
         return (self.min is None or value >= self.min - 1e-12) and (self.max is None or value <= self.max + 1e-12)
@@ -83,6 +93,22 @@ class Decision(Section):
     costs: dict[Text, Cost] = {}
     outcomes: dict[Outcome, Text] = {}
     priority: Literal["recall", "precision", "balanced", "ranking", "probability"] | None = None
-    capacity: Annotated[Any, *either(Capacity, _capacity, ["string", "integer"])] = None
+    capacity: Annotated[Capacity | None, *mapping_or_plain(Capacity, _capacity, "string", "integer")] = None
     prevalence: Annotated[Number, Field(gt=0, lt=1)] | None = None
     requirements: Annotated[dict[str, Requirement], AfterValidator(_requirements)] = {}
+
+    @property
+    def fixed_costs(self) -> dict[str, float] | None:
+        """The costs as numbers, or None unless there are costs and all of them are numbers."""
+        numbers = {key: cost for key, cost in self.costs.items() if isinstance(cost, float)}
+        return numbers if numbers and len(numbers) == len(self.costs) else None
+
+    @property
+    def cost_columns(self) -> dict[str, str]:
+        """The column's name, for each cost that differs from row to row."""
+        return {key: cost.column for key, cost in self.costs.items() if isinstance(cost, Column)}
+
+    @property
+    def cost_matrix(self) -> dict[str, dict[str, float]]:
+        """The costs of a multiclass audit, by actual and then predicted class. Empty in any other."""
+        return {actual: row for actual, row in self.costs.items() if isinstance(row, dict)}

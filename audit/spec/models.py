@@ -4,13 +4,7 @@ import re
 from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    ValidationInfo,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from audit.spec.dataset import Dataset, Timing
 from audit.spec.decision import Decision
@@ -21,8 +15,8 @@ from audit.spec.values import (
     Length,
     Moment,
     Number,
+    OptionalSource,
     Query,
-    Source,
     Text,
     Texts,
     members,
@@ -47,7 +41,7 @@ def _claims(given: dict[str, float], info: ValidationInfo) -> dict[str, float]:
 class Model(Section):
     name: Text | None = None
     version: Text | None = None
-    source: Source = None
+    source: OptionalSource = None
     score: Text | None = None
     direction: Literal["higher", "lower"] = "higher"
     predicted: Text | None = None
@@ -63,7 +57,7 @@ class Model(Section):
 
     @property
     def names_features(self) -> bool:
-        """If not, it is assumed to use them all."""
+        """Whether the spec says which features it uses. If not, it is assumed to use them all."""
         return self.features is not None or self.excludes is not None
 
     @property
@@ -73,6 +67,7 @@ class Model(Section):
 
     @property
     def columns(self) -> list[str]:
+        """All the columns that hold its predictions, hard decisions included."""
         return [*self.outputs, *filter(None, [self.predicted])]
 
     @model_validator(mode="after")
@@ -120,6 +115,7 @@ class Spec(Section):
 
     @property
     def models(self) -> list[Model]:
+        """The model and then its challengers, or nothing in an audit of a dataset alone."""
         return [self.model, *self.challengers] if self.model else []
 
     @property
@@ -152,8 +148,10 @@ class Spec(Section):
             raise ValueError(f"'{self.dataset.target}' is named as both the target and the prediction")
         if not self.dataset.id and any(model.source is not None for model in self.models):
             declared = [self.dataset.source, *(model.source for model in self.models)]
-            sources = [each for source in declared for each in members(source).values()]
-            if any(isinstance(each, Query) and not re.search(r"(?i)\border\s+by\b", each.sql) for each in sources):
+            queries = [
+                member for source in declared for member in members(source).values() if isinstance(member, Query)
+            ]
+            if not all(re.search(r"(?i)\border\s+by\b", query.sql) for query in queries):
                 raise ValueError("a query's rows come in no set order. Set dataset.id, or give the query an ORDER BY")
         if self.challengers and not self.model:
             raise ValueError("challengers need a 'model' to be compared with")

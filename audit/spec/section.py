@@ -1,30 +1,22 @@
 """What every section of a spec shares."""
 
-from typing import Any
+from collections.abc import Callable
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    PlainSerializer,
-    PlainValidator,
-    WithJsonSchema,
-    model_validator,
-)
+from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, WithJsonSchema, model_validator
 from pydantic_core import PydanticCustomError
 
 from audit.errors import nearest
-from audit.spec.values import (
-    Length,
-    Text,
-)
+from audit.spec.values import Length, Text
 
 
 class Section(BaseModel):
+    # Sections have comments and not docstrings, which pydantic would copy into the published JSON Schema.
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
-    def _known_keys(cls, given: Any) -> Any:
+    def _known_keys(cls, given: object) -> object:
+        """Refuse unknown keys. A key with nothing after it counts as left out."""
         if not isinstance(given, dict):
             return given
         for key in given:
@@ -38,16 +30,19 @@ class Column(Section):
     column: Text
 
 
-def either(mapping: type[Section], plain: Any, plain_type: str | list[str]) -> tuple[Any, ...]:
-    """A key that takes a plain value or a mapping. A union would report the errors of both."""
+def as_written(value: object) -> object:
+    """Turn a parsed value back into what a spec would hold."""
+    if isinstance(value, Section):
+        return value.model_dump(mode="json")
+    return str(value) if isinstance(value, Length) else value
 
-    def parse(value: Any) -> Any:
-        return mapping.model_validate(value) if isinstance(value, dict) else plain(value)
 
-    def write(value: Any) -> Any:
-        if isinstance(value, Section):
-            return value.model_dump(mode="json")
-        return str(value) if isinstance(value, Length) else value
+def mapping_or_plain(
+    mapping: type[Section], parse_plain: Callable[[object], object], *json_types: str
+) -> tuple[PlainValidator, PlainSerializer, WithJsonSchema]:
+    """Annotate a key that takes a mapping or a plain value. Validating a union would report the errors of both."""
 
-    kinds = [plain_type] if isinstance(plain_type, str) else plain_type
-    return PlainValidator(parse), PlainSerializer(write), WithJsonSchema({"type": [*kinds, "object"]})
+    def parse(value: object) -> object:
+        return mapping.model_validate(value) if isinstance(value, dict) else parse_plain(value)
+
+    return PlainValidator(parse), PlainSerializer(as_written), WithJsonSchema({"type": [*json_types, "object"]})

@@ -289,3 +289,18 @@ def test_set_keeps_text_as_typed_and_is_named_in_its_errors():
     assert (loaded.title, loaded.model.threshold, loaded.dataset.segments) == ("Q3: model #3", 0.3, ["a", "b"])
     with pytest.raises(audit.InputError, match=r"^--set: decision.metric"):
         load_spec(spec, {"decision.metric": "f9"})
+
+
+@pytest.mark.parametrize(
+    ("costs", "fixed", "columns", "matrix"),
+    [
+        ({}, None, {}, {}),
+        ({"over": 0, "under": "50%"}, {"over": 0.0, "under": 0.5}, {}, {}),
+        ({"over": 1, "under": {"column": "margin"}}, None, {"under": "margin"}, {}),
+        ({"cat": {"dog": 2}, 1: {0: 3}}, None, {}, {"cat": {"dog": 2.0}, "1": {"0": 3.0}}),
+    ],
+)
+def test_each_form_of_costs_has_its_accessor(costs, fixed, columns, matrix):
+    decision = Decision(costs=costs)
+    assert (decision.fixed_costs, decision.cost_columns, decision.cost_matrix) == (fixed, columns, matrix)
+    assert Decision(**decision.model_dump(mode="json", exclude_unset=True, warnings="error")) == decision
