@@ -11,9 +11,10 @@ import numpy as np
 import pytest
 
 import audit
+from audit.checks.catalog import BUILT_IN_RULES
 from audit.cli.drafting.draft import draft
-from audit.cli.reference import json_schema, rule_reference
-from audit.core.registry import Registry
+from audit.cli.rules import rule_reference
+from audit.cli.schema import json_schema
 from audit.result.rows import LEFT_OUT
 from audit.spec.models import Spec
 from tests.helpers import ROOT, dated, program, run
@@ -78,7 +79,7 @@ def test_the_house_template(calls):
 
 def test_generated_pages_are_current():
     made = {
-        "rules.md": rule_reference(Registry()),
+        "rules.md": rule_reference(BUILT_IN_RULES),
         "spec.schema.json": json_schema("spec"),
         "result.schema.json": json_schema("result"),
     }

@@ -1,38 +1,35 @@
-"""Arguments in, exit status out."""
+"""The `audit` command: arguments in, exit status out.
+
+Each command is a function in the module of its name. Its docstring is its help, and it returns the exit status. It
+imports what it needs only once it is called, so that `audit --help` and a mistake in a spec load no heavy library.
+"""
 
 import gc
 import os
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 import audit
-from audit.cli import others
-from audit.cli import run as running
-from audit.cli.status import guarded
-from audit.core.status import Gate
-from audit.report.formats import parse_formats
+from audit.cli import compare, demo, init, render, rules, run, schema, verify
+from audit.cli.status import as_command
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-
-Formats = Annotated[str, Option("--format", help="Any of html, pdf, json, md, junit and rows, with commas.")]
-Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Overrides a key of the spec.")]
-Cluster = Annotated[str | None, Option(metavar="local|ADDRESS", help="Runs on Dask, for data larger than memory.")]
-Templates = Annotated[Path | None, Option(help="A folder of house templates.")]
-Plugins = Annotated[
-    list[str] | None,
-    Option("--plugin", metavar="MODULE", help="Adds the rules and metrics of a module, or of a .py file."),
-]
-DEFAULT_FORMATS = "html,pdf,json"
-
-
-def _finish(command: Callable[[], int]) -> None:
-    raise typer.Exit(guarded(command))
+for command in (
+    run.run,
+    demo.demo,
+    init.init,
+    render.render,
+    verify.verify,
+    compare.compare,
+    rules.rules,
+    schema.schema,
+):
+    app.command()(as_command(command))
 
 
 def _version(asked: bool) -> None:
@@ -42,102 +39,13 @@ def _version(asked: bool) -> None:
 
 
 @app.callback()
-def options(
+def _common_options(
     version: Annotated[bool, Option("--version", callback=_version, is_eager=True, help="Shows the version.")] = False,
 ) -> None:
     """Audits a model's predictions.
 
     Exit status: 0 passed the gate, 1 findings, 2 bad input or usage, 3 anything else.
     """
-
-
-@app.command()
-def run(
-    specs: Annotated[list[Path], Argument(metavar="SPEC...")],
-    out: Annotated[Path | None, Option(help="Writes here, in place of a new folder in the history.")] = None,
-    formats: Formats = DEFAULT_FORMATS,
-    fail_on: Annotated[Gate, Option(help="The least finding that exits 1.")] = "fail",
-    quiet: Annotated[bool, Option("--quiet", help="Prints only the verdict and errors.")] = False,
-    settings: Settings = None,
-    history: Annotated[Path | None, Option(help="Keeps and compares runs here. Without --out: reports.")] = None,
-    cluster: Cluster = None,
-    plugins: Plugins = None,
-) -> None:
-    """Audits each spec and writes its reports."""
-
-    def command() -> int:
-        options = running.RunOptions(out, parse_formats(formats), fail_on, quiet, history, cluster, plugins or [])
-        return running.run(specs, settings or [], options)
-
-    _finish(command)
-
-
-@app.command()
-def demo(
-    out: Annotated[Path, Option(help="Writes here.")] = Path("reports/demo"), formats: Formats = DEFAULT_FORMATS
-) -> None:
-    """Audits a synthetic example, offline."""
-    _finish(lambda: running.demo(out, formats))
-
-
-@app.command()
-def init(
-    data: str,
-    predictions: Annotated[str | None, Argument()] = None,
-    out: Annotated[Path | None, Option(help="The spec to write. By default, the data's name with .yaml.")] = None,
-    target: Annotated[str | None, Option(help="The outcome's column, in place of a guess.")] = None,
-    read: Annotated[
-        list[str] | None, Option(metavar="KEY=VALUE", help="A key of dataset.read, as in encoding=cp1252.")
-    ] = None,
-) -> None:
-    """Drafts a spec from the data."""
-    _finish(lambda: others.init(data, predictions, out, target, dict(each.partition("=")[::2] for each in read or [])))
-
-
-@app.command()
-def render(
-    result: Path,
-    out: Annotated[Path | None, Option(help="Writes here. By default, beside the result.")] = None,
-    formats: Formats = "html,pdf",
-    templates: Templates = None,
-) -> None:
-    """Makes the reports again from a stored result."""
-    _finish(lambda: others.render(result, out, formats, templates))
-
-
-@app.command()
-def verify(
-    report: Path,
-    spec: Annotated[Path, Option(help="The spec that was audited.")],
-    settings: Settings = None,
-    cluster: Cluster = None,
-    templates: Templates = None,
-    plugins: Plugins = None,
-) -> None:
-    """Checks a result or a PDF against its inputs."""
-    _finish(lambda: others.verify(report, spec, settings or [], cluster, templates, plugins or []))
-
-
-@app.command()
-def compare(before: Path, after: Path) -> None:
-    """Shows what changed between two results."""
-    _finish(lambda: others.compare(before, after))
-
-
-@app.command()
-def rules(
-    id: Annotated[str | None, Argument()] = None,
-    markdown: Annotated[bool, Option("--markdown", help="The whole reference.")] = False,
-    plugins: Plugins = None,
-) -> None:
-    """Says what each rule tests, and why."""
-    _finish(lambda: others.rules(id, markdown, plugins or []))
-
-
-@app.command()
-def schema(of: Annotated[Literal["spec", "result"], Argument(metavar="spec|result")]) -> None:
-    """Prints a JSON Schema."""
-    _finish(lambda: others.schema(of))
 
 
 def _ignore_working_folder() -> None:

@@ -1,14 +1,13 @@
 """A synthetic call list, with a fault for each of the five checks to find."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 _ROWS = 12_000
 
 
-def demo_spec() -> dict[str, Any]:
+def demo_spec() -> dict[str, object]:
+    """Make the demo's spec, with its data in memory."""
     random = np.random.default_rng(7)
     region = random.choice(["north", "south", "east", "west"], _ROWS)
     tenure, products = random.gamma(2, 3, _ROWS), random.poisson(1.2, _ROWS)

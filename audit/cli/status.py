@@ -3,6 +3,9 @@
 import os
 import traceback
 from collections.abc import Callable
+from functools import partial, wraps
+
+import typer
 
 from audit.cli.terminal import say
 from audit.errors import InputError, OutputError
@@ -10,8 +13,18 @@ from audit.errors import InputError, OutputError
 PASSED, FINDINGS, BAD_INPUT, BROKEN = range(4)
 
 
+def as_command(function: Callable[..., int]) -> Callable[..., None]:
+    """Wrap a function for Typer, so that the process exits with the status that it returns or that its error has."""
+
+    @wraps(function)
+    def command(**arguments: object) -> None:
+        raise typer.Exit(guarded(partial(function, **arguments)))
+
+    return command
+
+
 def guarded(command: Callable[[], int], about: str = "") -> int:
-    """Turns an error into its message and exit status."""
+    """Call a command. If it raises, print the message after `about`, and return the error's exit status."""
     try:
         return command()
     except (InputError, OutputError) as error:

@@ -6,20 +6,22 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from audit.utils.wording import count, printable
+from audit.utils.wording import printable
 
 if TYPE_CHECKING:
-    from audit.result.change import Change
     from audit.result.record import Result
 
 _COLOURS = {"fail": "bold red", "warn": "bold yellow", "pass": "bold green", "error": "bold red"}
-_SHOWN = 3
+_SHOWN = 3  # findings of one rule
 
 
 def say(text: str = "", status: str = "", *, to_stderr: bool = False) -> None:
-    """Plain lines where there is no terminal. In one, the status is coloured (unless NO_COLOR) and text wraps beside
-    it."""
-    stream, label = sys.stderr if to_stderr else sys.stdout, f"{status.upper():<7}" if status else ""
+    """Print a line, after its status if it has one.
+
+    In a terminal, the status is coloured (unless NO_COLOR is set) and the text wraps beside it.
+    """
+    stream = sys.stderr if to_stderr else sys.stdout
+    label = f"{status.upper():<7}" if status else ""
     if not stream.isatty() or not status:
         _print(printable(label + text), stream)
         return
@@ -41,7 +43,8 @@ def _print(line: str, stream: TextIO) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def tell_result(result: "Result", files: Iterable[Path], quiet: bool = False) -> None:
+def print_result(result: "Result", files: Iterable[Path], quiet: bool = False) -> None:
+    """Print the verdict and, unless `quiet`, the problems and the files that were written."""
     from audit.report.outline import Outline
 
     outline = Outline(result)
@@ -59,35 +62,3 @@ def tell_result(result: "Result", files: Iterable[Path], quiet: bool = False) ->
     say()
     for path in files:
         say(str(path))
-
-
-def tell_change(change: "Change", verdict: str) -> None:
-    from audit.core.metrics import METRICS
-    from audit.core.phrases import shown
-    from audit.stats import ALPHA
-    from audit.utils.wording import number
-
-    same = ", on the same data" if change.same_data else ""
-    say(f"Verdict: {change.verdict_before} on {change.since:%Y-%m-%d}, then {verdict}{same}")
-    kinds = {
-        "New": change.new,
-        "Resolved": change.resolved,
-        "No longer checked": change.unchecked,
-        "Persisting": change.persisting,
-    }
-    for kind, findings in kinds.items():
-        say(f"\n{kind}: {count(len(findings), 'finding')}")
-        for found in findings:
-            subject = f" ({found.subject})" if found.subject else ""
-            say(f"{found.rule}{subject}, since {found.since:%Y-%m-%d}", found.status)
-    say("\nMetrics")
-    for name, each in change.metrics.items():
-        beyond = "  beyond chance" if each.change.p < ALPHA else ""
-        say(
-            f"  {METRICS[name].label:<26}{shown(name, each.before):>9} -> {shown(name, each.after):<9}{beyond}".rstrip()
-        )
-    if change.score_drift is not None:
-        say(f"\nDrift of the scores (PSI): {number(change.score_drift)}")
-    say("\nChanges to the spec" if change.settings else "\nThe spec is unchanged.")
-    for key, (before, after) in change.settings.items():
-        say(f"  {key}: {'not set' if before is None else before} -> {'not set' if after is None else after}")

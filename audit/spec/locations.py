@@ -1,10 +1,12 @@
 """The keys that say where something is. What they hold may be a folder, a password, a signature or a query."""
 
+import inspect
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import get_args, get_type_hints
 
+from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
 
 from audit.spec.models import Spec
@@ -16,14 +18,14 @@ Place = tuple[str, ...]  # the steps of a dotted key
 
 @cache
 def _location_keys() -> list[Place]:
-    """Without the indexes of lists. They are found from the keys' types, so that a new key needs no entry here."""
+    """List the keys that hold locations, without list indexes. Their types tell, so a new key needs no entry here."""
     return list(_keys_marked(Spec, ()))
 
 
-def _keys_marked(annotation: Any, place: Place) -> Iterator[Place]:
+def _keys_marked(annotation: object, place: Place) -> Iterator[Place]:
     if annotation is LOCATION:
         yield place
-    elif annotation in Section.__subclasses__():
+    elif inspect.isclass(annotation) and issubclass(annotation, Section):
         hints = get_type_hints(annotation, include_extras=True)
         for name in annotation.model_fields:
             yield from _keys_marked(hints[name], (*place, name))
@@ -32,8 +34,8 @@ def _keys_marked(annotation: Any, place: Place) -> Iterator[Place]:
             yield from _keys_marked(part, place)
 
 
-def _locations(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
-    """Every value, at or below `place`, that is part of a location."""
+def _locations(value: object, place: Place) -> Iterator[tuple[Place, object]]:
+    """Yield every value, at or below `place`, that is part of a location."""
     if isinstance(value, Mapping):
         for key, inner in value.items():
             yield from _locations(inner, (*place, str(key)))
@@ -44,8 +46,8 @@ def _locations(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
         yield place, value
 
 
-def public_overrides(overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that a result may record: all but the ones that locate something by more than a bare file name."""
+def public_overrides(overrides: Mapping[str, object]) -> dict[str, JsonValue]:
+    """Return the overrides that a result may record: all but those that locate something by more than a file name."""
     public = {}
     for key, value in overrides.items():
         place = tuple(step for step in key.split(".") if not step.isdigit())
@@ -54,11 +56,11 @@ def public_overrides(overrides: Mapping[str, Any]) -> dict[str, Any]:
     return public
 
 
-def _is_bare_name(place: Place, value: Any) -> bool:
+def _is_bare_name(place: Place, value: object) -> bool:
     return place[-1] != "sql" and isinstance(value, str) and public_name(value) == value
 
 
-def named_paths(keys: Mapping[str, Any], folder: Path) -> list[Path]:
-    """The files, folders and globs that a spec's keys name, given the folder of the spec."""
+def named_paths(keys: Mapping[str, object], folder: Path) -> list[Path]:
+    """List the files, folders and globs that a spec's keys name, given the folder of the spec."""
     found = [value for place, value in _locations(keys, ()) if place[-1] not in ("sql", "url_env")]
     return [folder / value for value in found if isinstance(value, str | Path)]

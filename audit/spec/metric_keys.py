@@ -11,6 +11,7 @@ ANY_LOSS = "loss"  # what Keras monitors by default, which could be any metric
 
 
 def registry_of(info: ValidationInfo) -> Registry:
+    """Return the registry that a spec is being validated with, or else one without plugins."""
     return info.context if isinstance(info.context, Registry) else Registry()
 
 
@@ -42,7 +43,7 @@ def _metric_name(spelling: str, info: ValidationInfo) -> str:
 
 
 def _tuning_metric(spelling: object, info: ValidationInfo) -> str:
-    """Squared error and RMSE pick the same model, so one stands for the other."""
+    """Name the metric that a model was tuned on. Squared error and RMSE pick the same model, so they count as one."""
     plain = str(spelling).lower().removeprefix("val_").removeprefix("neg_")
     if plain == ANY_LOSS:
         return plain

@@ -15,8 +15,9 @@ from sklearn.metrics import log_loss
 import audit
 from audit.spec.dataset import Dataset, Read, Timing
 from audit.spec.decision import Decision
-from audit.spec.loading import load_spec, parse_overrides
+from audit.spec.loading import load_spec
 from audit.spec.models import Model, Report
+from audit.spec.overrides import parse_overrides
 from tests.helpers import (
     CLASS_SCORES,
     VALUE,
