@@ -1,61 +1,52 @@
 """The model against trivial rules, simple models and challengers."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from math import inf
-from typing import Any
 
 from audit.checks.baseline.result import Comparison
+from audit.checks.zeros import plain_zero
 from audit.core.estimate import Difference
 from audit.core.finding import Finding
-from audit.core.metrics import METRICS
-from audit.core.phrases import gap, shown, with_interval
+from audit.core.metric import Metric
 from audit.core.rule import RuleContext, rule
 from audit.core.status import BINARY, Status
+from audit.result.record import Result
 from audit.stats import ALPHA, CRITICAL_Z
 from audit.stats.intervals import Z
 from audit.utils.wording import count, listing, quoted, sentence
 
-
-def _gains(name: str, difference: Difference) -> tuple[float, float, float]:
-    """The model's lead with its interval, where more is better."""
-    sign = METRICS[name].better
-    if difference.low is None or difference.high is None:
-        return sign * (difference.value or 0), -inf, inf
-    low, high = sorted([sign * difference.low, sign * difference.high])
-    return sign * (difference.value or 0), low, high
+_ROC_AUCS = ("roc_auc", "roc_auc_macro")
+_CHANCE = 0.5  # the ROC-AUC, or the balanced accuracy on two classes, of a guess
 
 
-def _better_decisions(context: RuleContext, name: str, min_auc: float) -> str | None:
-    """Where the scores are sound and only the decisions made from them fall short, what to do about it."""
-    result, cheapest = context.result, context.result.operating.cheapest
-    if name == "cost" and cheapest:
-        pays = (cheapest.over_trivial.low or 0) > 0
-        return f"{context.how_to_run(cheapest.threshold)}, where the model does pay." if pays else None
-    ranks = result.metrics.get("roc_auc") or result.metrics.get("roc_auc_macro")
-    if not METRICS[name].by_threshold or not ranks or (ranks.low or 0) < min_auc:
+@dataclass(frozen=True)
+class _Lead:
+    """How far the model is ahead of another predictor. More is better, whichever way the metric runs."""
+
+    metric: Metric
+    level: float  # the other's value
+    difference: Difference  # the model's value less the other's
+    value: float
+    low: float
+    high: float
+
+    def is_clear_loss(self, tests: int, limit: float) -> bool:
+        """Tell whether the model trails by `limit` and beyond chance, as one of so many tests."""
+        significant = self.difference.p * tests < ALPHA
+        return significant and self.value < 0 and self.metric.is_material(-self.value, self.level, limit)
+
+
+def _lead_over(other: Comparison, metric: Metric, difference: Difference | None = None) -> _Lead | None:
+    """Compute the model's lead, if both have a value and the metric has a better direction."""
+    difference = difference or other.differences.get(metric.name)
+    level = other.metrics[metric.name].value if metric.name in other.metrics else None
+    if difference is None or difference.value is None or level is None or not metric.better:
         return None
-    if result.task == "binary":
-        return "The scores rank well, so choose a threshold for this metric, or judge the model by another."
-    return "Choose the class of least expected cost, and give that as model.predicted." if name == "cost" else None
-
-
-def _judged_lead(
-    context: RuleContext, name: str, difference: Difference, level: float, worth: float, *, enough: bool
-) -> tuple[Status, str, str | None]:
-    """The status, the sentence that gives its reason, and a remedy where the rule's own does not fit."""
-    lead, low, high = _gains(name, difference)
-    by, entities = gap(name, difference, METRICS[name].better), context.result.data.entities
-    if lead <= 1e-12 * max(abs(level), 1e-300):
-        return "fail", "The model is no better.", None
-    if high < worth and difference.reliable:
-        return "fail", f"Its lead of {by} is too small to be worth having.", None
-    if low > 0 and difference.reliable and enough:
-        return "pass", f"It leads by {by}.", None
-    if entities and not difference.reliable and difference.error:
-        reason = f"It leads by {by}, but {count(entities, 'entity')} are too few to trust that interval."
-        return "warn", reason, "Evaluate on more entities before relying on the model."
-    reason = f"There are too few cases to tell whether its lead of {by} is real."
-    return "warn", reason, "Evaluate on more cases before relying on the model."
+    low, high = -inf, inf
+    if difference.low is not None and difference.high is not None:
+        low, high = sorted([metric.better * difference.low, metric.better * difference.high])
+    return _Lead(metric, level, difference, metric.better * difference.value, low, high)
 
 
 @rule(
@@ -74,44 +65,111 @@ def trivial(
     from perfect, whichever is less. Warns when the interval holds zero or cannot be trusted, or under `min_cases`
     cases."""
     result = context.result
-    name = str(result.yardstick)
-    metric, own, best = METRICS[name], result.metrics[name], result.best_trivial(name)
-    rows = result.data.class_rows
-    cases = sum(rows) - max(rows) if rows else result.rows.evaluated
-    if own.value is None or best is None or not cases:
-        why = "the evaluated rows hold only one class" if not cases else f"its {metric.label} is {shown(name, own)}"
-        yield context.finding(
-            "warn", f"The model cannot be judged: {why}.", remedy="Evaluate on rows whose outcomes differ.", metric=name
-        )
+    metric = result.primary_metric
+    assert metric
+    own, best = result.metrics[metric.name], result.best_trivial(metric.name)
+    # Its own cost flatters a threshold that was picked on these rows, so the cross-fitted cost stands for it.
+    is_fitted = metric.name == "cost" and result.threshold is not None and result.threshold.fitted
+    cross_fitted = result.operating.cheapest if is_fitted else None
+    lead = _lead_over(best, metric, -cross_fitted.over_trivial if cross_fitted else None) if best else None
+    cases = _count_cases(result)
+    if own.value is None or best is None or lead is None or not cases:
+        yield _not_judged(context, metric, cases)
         return
-    level, difference = best.metrics[name].value or 0, best.differences[name]
-    cheapest = result.operating.cheapest
-    fitted = bool(cheapest and name == "cost" and result.threshold and result.threshold.fitted)
-    if cheapest and fitted:  # its own cost flatters a threshold that was picked on these rows
-        own, difference = cheapest.cost, -cheapest.over_trivial
-    perfect = metric.bounds[1] if metric.better > 0 else metric.bounds[0]
-    worth = min_auc - 0.5 if name.startswith("roc_auc") else min_gain * min(abs(perfect - level), abs(level))
-    status, ending, remedy = _judged_lead(context, name, difference, level, worth, enough=cases >= min_cases)
-    if status == "fail" and not fitted and (remedy := _better_decisions(context, name, min_auc)):
+    if cross_fitted:
+        own = cross_fitted.cost
+
+    worthwhile = _worthwhile_lead(lead, min_auc, min_gain)
+    status, reason, remedy = _judge_lead(result, lead, worthwhile, enough_cases=cases >= min_cases)
+    if status == "fail" and not cross_fitted and (remedy := _better_decisions(context, metric, min_auc)):
         status = "fail" if context.owner_decided else "warn"
-    elif status != "pass" and context.spec.models[0].source is not None and not context.spec.dataset.id:
+    elif status != "pass" and _is_joined_by_position(context):
         remedy = (
             "The predictions were joined by position. Check that they are in the dataset's order, or set dataset.id."
         )
     message = (
-        f"On {metric.label} the model scores {shown(name, own)}, and the best trivial rule, {best.name}, "
-        f"{metric.show(level)}. {ending}"
+        f"On {metric.label} the model scores {metric.show_estimate(own)}, and the best trivial rule, {best.name}, "
+        f"{metric.show(lead.level)}. {reason}"
     )
     yield context.finding(
         status,
         message,
         remedy=remedy,
-        metric=name,
+        metric=metric.name,
         model=own.value,
-        trivial=level,
+        trivial=plain_zero(lead.level),
         rule=best.name,
-        difference=difference.model_dump(),
+        difference=lead.difference.model_dump(),
     )
+
+
+def _count_cases(result: Result) -> int:
+    """Count the rows outside the commonest class, or all rows of a quantity."""
+    class_rows = result.data.class_rows
+    return sum(class_rows) - max(class_rows) if class_rows else result.rows.evaluated
+
+
+def _not_judged(context: RuleContext, metric: Metric, cases: int) -> Finding:
+    own, remedy = context.result.metrics[metric.name], "Evaluate on rows whose outcomes differ."
+    if not cases:
+        why = "the evaluated rows hold only one class"
+    elif own.value is None:
+        why = f"its {metric.label} is {metric.show_estimate(own)}"
+    else:
+        why = f"{metric.label} is undefined for every trivial rule"
+        remedy = "Set decision.metric to a metric on which a trivial rule has a value."
+    return context.finding("warn", f"The model cannot be judged: {why}.", remedy=remedy, metric=metric.name)
+
+
+def _worthwhile_lead(lead: _Lead, min_auc: float, min_gain: float) -> float:
+    """Compute the least lead over a trivial rule that is worth having."""
+    if lead.metric.name in _ROC_AUCS:
+        return min_auc - _CHANCE
+    least, greatest = lead.metric.bounds
+    perfect = greatest if lead.metric.better > 0 else least
+    return min_gain * min(abs(perfect - lead.level), abs(lead.level))
+
+
+def _judge_lead(
+    result: Result, lead: _Lead, worthwhile: float, *, enough_cases: bool
+) -> tuple[Status, str, str | None]:
+    """Return the status, the sentence that gives its reason, and a remedy where the rule's own does not fit."""
+    by = lead.metric.show_difference(lead.difference, lead.metric.better)
+    reliable, entities = lead.difference.reliable, result.data.entities
+    rounding_error = 1e-12 * max(abs(lead.level), 1e-300)
+    if lead.value <= rounding_error:
+        return "fail", "The model is no better.", None
+    if lead.high < worthwhile and reliable:
+        return "fail", f"Its lead of {by} is too small to be worth having.", None
+    if lead.low > 0 and reliable and enough_cases:
+        return "pass", f"It leads by {by}.", None
+    if entities and not reliable and lead.difference.error:
+        reason = f"It leads by {by}, but {count(entities, 'entity')} are too few to trust that interval."
+        return "warn", reason, "Evaluate on more entities before relying on the model."
+    reason = f"There are too few cases to tell whether its lead of {by} is real."
+    return "warn", reason, "Evaluate on more cases before relying on the model."
+
+
+def _better_decisions(context: RuleContext, metric: Metric, min_auc: float) -> str | None:
+    """Say what to do where the scores are sound, and only the decisions made from them fall short."""
+    result, cheapest = context.result, context.result.operating.cheapest
+    if metric.name == "cost" and cheapest:
+        pays = cheapest.over_trivial.low is not None and cheapest.over_trivial.low > 0
+        return f"{context.how_to_run(cheapest.threshold)}, where the model does pay." if pays else None
+    aucs = [result.metrics[name] for name in _ROC_AUCS if name in result.metrics]
+    ranks_well = any(auc.low is not None and auc.low >= min_auc for auc in aucs)
+    if not metric.by_threshold or not ranks_well:
+        return None
+    if result.task_type.has_positive_class:
+        return "The scores rank well, so choose a threshold for this metric, or judge the model by another."
+    if metric.name == "cost":
+        return "Choose the class of least expected cost, and give that as model.predicted."
+    return None
+
+
+def _is_joined_by_position(context: RuleContext) -> bool:
+    model = context.spec.model
+    return model is not None and model.source is not None and not context.spec.dataset.id
 
 
 @rule(
@@ -126,30 +184,24 @@ def trivial(
 )
 def reversed_scores(context: RuleContext, *, max_auc: float = 0.45) -> Iterator[Finding]:
     """Warns when ROC-AUC, or balanced accuracy for hard decisions, is below `max_auc` and below 0.5 beyond chance."""
-    name = "roc_auc" if context.result.model and context.result.model.scored else "balanced_accuracy"
-    own, label = context.result.metrics[name], METRICS[name].label
+    result = context.result
+    metric = result.metric("roc_auc" if result.model and result.model.scored else "balanced_accuracy")
+    own = result.metrics[metric.name]
     if own.value is None:
-        yield context.unchecked(f"{sentence(label)} is {shown(name, own)}.")
+        yield context.unchecked(f"{sentence(metric.label)} is {metric.show_estimate(own)}.")
         return
-    evidence: dict[str, Any] = {name: own.value}
-    if own.value < max_auc and own.high is not None and own.value + (own.high - own.value) * CRITICAL_Z / Z < 0.5:
-        chance = METRICS[name].show(0.5)
-        message = f"The predictions run backwards: {label} is {with_interval(name, own)}, where chance gives {chance}."
-        yield context.finding("warn", message, **evidence)
+    # The 95% interval, widened to the level at which rules test.
+    below_chance = own.high is not None and own.value + (own.high - own.value) * CRITICAL_Z / Z < _CHANCE
+    status: Status
+    if own.value < max_auc and below_chance:
+        status = "warn"
+        message = (
+            f"The predictions run backwards: {metric.label} is {metric.show_with_interval(own)}, where chance gives "
+            f"{metric.show(_CHANCE)}."
+        )
     else:
-        yield context.finding("pass", f"The predictions do not run backwards ({label} {shown(name, own)}).", **evidence)
-
-
-def _beats(rival: Comparison, name: str, tests: int, limit: float) -> bool:
-    difference = rival.differences.get(name)
-    if difference is None or difference.value is None or not METRICS[name].better:
-        return False
-    lead = -_gains(name, difference)[0]
-    return (
-        difference.p * tests < ALPHA
-        and lead > 0
-        and METRICS[name].is_material(lead, rival.metrics[name].value or 0, limit)
-    )
+        status, message = "pass", f"The predictions do not run backwards ({metric.label} {metric.show(own.value)})."
+    yield context.finding(status, message, subject=None, remedy=None, **{metric.name: own.value})
 
 
 @rule(
@@ -164,28 +216,31 @@ def _beats(rival: Comparison, name: str, tests: int, limit: float) -> bool:
 def simple(context: RuleContext, *, min_lead: float = 0.03) -> Iterator[Finding]:
     """Warns when the best single feature, a scorecard on the legitimate features or the entity's last outcome beats the
     model by `min_lead` and beyond chance."""
-    rivals = [each for each in context.result.baselines if each.kind == "simple"]
-    scores = [
-        (each, name, each.metrics[name])
-        for each in rivals
-        for name in each.metrics
-        if each.metrics[name].value is not None
-    ]
-    if not scores:
+    result = context.result
+    leads = {
+        baseline.name: lead
+        for baseline in result.baselines
+        for name in result.task_type.skill_metrics
+        if baseline.kind == "simple" and (lead := _lead_over(baseline, result.metric(name)))
+    }
+    if not leads:
         yield context.unchecked(
             "Add feature columns, or dataset.entity and dataset.time, and enough rows to fit simple models on."
         )
         return
-    best, name, estimate = max(scores, key=lambda score: METRICS[score[1]].better * (score[2].value or 0))
-    own = context.result.metrics[name]
-    message = f"On {METRICS[name].label} the model scores {shown(name, own)}, and {best.name} {shown(name, estimate)}."
-    lead, low, _ = _gains(name, best.differences[name])
-    if _beats(best, name, len(scores), min_lead):
-        yield context.finding("warn", message, metric=name, lead=lead)
-    elif low > 0:
-        yield context.finding("pass", message, metric=name, lead=lead)
+    best = max(leads, key=lambda name: leads[name].metric.better * leads[name].level)
+    lead = leads[best]
+    metric = lead.metric
+    own = metric.show_estimate(result.metrics[metric.name])
+    message = f"On {metric.label} the model scores {own}, and {best} {metric.show(lead.level)}."
+    status: Status
+    if lead.is_clear_loss(len(leads), min_lead):
+        status = "warn"
+    elif lead.low > 0:
+        status = "pass"
     else:
-        yield context.finding("note", f"{message} The model is not clearly better.", metric=name, lead=lead)
+        status, message = "note", f"{message} The model is not clearly better."
+    yield context.finding(status, message, metric=metric.name, lead=plain_zero(lead.value))
 
 
 @rule(
@@ -197,41 +252,44 @@ def simple(context: RuleContext, *, min_lead: float = 0.03) -> Iterator[Finding]
 def challenger(context: RuleContext, *, min_lead: float = 0.01) -> Iterator[Finding]:
     """Warns when a challenger beats the model on the yardstick by `min_lead` and beyond chance. Notes when the winner
     changes with the metric."""
-    rivals = context.result.challengers
-    if not rivals:
+    challengers = context.result.challengers
+    if not challengers:
         yield context.unchecked("List other models under challengers to compare them on the same rows.")
-    for rival in rivals:
-        yield _against(context, rival, min_lead)
+    for other in challengers:
+        yield _compare_with_challenger(context, other, min_lead)
 
 
-def _against(context: RuleContext, rival: Comparison, min_lead: float) -> Finding:
+def _compare_with_challenger(context: RuleContext, other: Comparison, min_lead: float) -> Finding:
     result = context.result
-    usable = {name: each for name, each in rival.differences.items() if each.value is not None and METRICS[name].better}
-    name = next((each for each in (result.yardstick, "roc_auc", "balanced_accuracy", *usable) if each in usable), None)
-    if name is None:
-        message = f"{quoted(rival.name)} and the model share no metric. Give both a threshold."
-        return context.finding("unchecked", message, subject=rival.name)
-    leads = {
-        METRICS[key].label: _gains(key, each)[0]
-        for key, each in usable.items()
-        if each.p < 0.05 and not METRICS[key].rescaled
-    }
-    wins, losses = ([label for label, lead in leads.items() if sign * lead > 0] for sign in (1, -1))
-    by_default = result.threshold_is_assumed or (rival.threshold is not None and rival.threshold.source == "default")
-    side = 1 if _gains(name, usable[name])[0] >= 0 else -1
-    assumed = by_default and METRICS[name].by_threshold
+    leads = {name: lead for name in other.differences if (lead := _lead_over(other, result.metric(name)))}
+    if not leads:
+        message = f"{quoted(other.name)} and the model share no metric. Give both a threshold."
+        return context.finding("unchecked", message, subject=other.name)
+    preferred = (result.yardstick, "roc_auc", "balanced_accuracy", *leads)
+    deciding = next(leads[name] for name in preferred if name in leads)
+    metric = deciding.metric
+
+    verb, sign = ("leads", metric.better) if deciding.value >= 0 else ("trails", -metric.better)
     message = (
-        f"On {METRICS[name].label} the model scores {shown(name, result.metrics[name])} and {quoted(rival.name)} "
-        f"{shown(name, rival.metrics[name])}: the model {'leads' if side > 0 else 'trails'} by "
-        f"{gap(name, usable[name], side * METRICS[name].better)}."
+        f"On {metric.label} the model scores {metric.show_estimate(result.metrics[metric.name])} and "
+        f"{quoted(other.name)} {metric.show(deciding.level)}: the model {verb} by "
+        f"{metric.show_difference(deciding.difference, sign)}."
     )
+    clear = [lead for lead in leads.values() if lead.difference.p < 0.05 and not lead.metric.rescaled]
+    wins = [lead.metric.label for lead in clear if lead.value > 0]
+    losses = [lead.metric.label for lead in clear if lead.value < 0]
     if wins and losses:
         split = f"the model wins on {listing(wins, 3)}, and loses on {listing(losses, 3)}"
         message += f" The winner changes with the metric: {split}."
-    if rival.unfair:
-        message += f" The challenger may be flattered: {listing(rival.unfair)}."
+    if other.unfair:
+        message += f" The challenger may be flattered: {listing(other.unfair)}."
+    other_is_assumed = other.threshold is not None and other.threshold.source == "default"
+    assumed = metric.by_threshold and (result.threshold_is_assumed or other_is_assumed)
     if assumed:
         message += " That rests on an assumed threshold of 0.5."
-    beaten = not rival.unfair and not assumed and _beats(rival, name, len(result.challengers), min_lead)
+
+    beaten = not other.unfair and not assumed and deciding.is_clear_loss(len(result.challengers), min_lead)
     status: Status = "warn" if beaten else "note" if losses else "pass"
-    return context.finding(status, message, subject=rival.name, metric=name, difference=usable[name].model_dump())
+    return context.finding(
+        status, message, subject=other.name, metric=metric.name, difference=deciding.difference.model_dump()
+    )

@@ -1,15 +1,14 @@
 """Whether the scores can be taken at face value."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from audit.checks.calibration.result import Calibration
+from audit.checks.calibration.result import Calibration, ClassWeighting
 from audit.core.finding import Finding
-from audit.core.phrases import shown
 from audit.core.rule import RuleContext, rule
 from audit.core.status import CLASSIFICATION, REGRESSION, Status
+from audit.result.record import Result
 from audit.stats import ALPHA
-from audit.utils.wording import exact, number, percent
+from audit.utils.wording import exact, number, percent, sentences
 
 _NEEDS_PROBABILITIES = (
     "Give scores that are probabilities, on rows with both outcomes. Other scores are audited as ranks."
@@ -17,20 +16,25 @@ _NEEDS_PROBABILITIES = (
 _ENOUGH_CASES = 30
 
 
-def _slope_fault(calibration: Calibration, most: float, tests: int) -> str | None:
+def _is_within_factor(ratio: float, factor: float) -> bool:
+    return 1 / factor <= ratio <= factor
+
+
+def _slope_fault(calibration: Calibration, max_slope: float, tests: int) -> str | None:
+    """Word a slope that is off by more than a factor of `max_slope` and beyond chance, as one of so many tests."""
     slope = calibration.slope.value
-    if slope is None or calibration.slope.p * tests >= ALPHA or 1 / most <= slope <= most:
+    if slope is None or calibration.slope.p * tests >= ALPHA or _is_within_factor(slope, max_slope):
         return None
-    return (
-        f"The predictions are too {'extreme' if slope < 1 else 'timid'}: the slope is {number(slope)}, where 1 is "
-        "right."
-    )
+    fault = "extreme" if slope < 1 else "timid"
+    return f"The predictions are too {fault}: the slope is {number(slope)}, where 1 is right."
 
 
-def _odds_factor(calibration: Calibration, most: float, tests: int) -> float | None:
-    """By how much the scores overstate the odds, where that is material and beyond chance."""
-    factor = calibration.odds_factor.value if calibration.odds_factor else None
-    return factor if factor and calibration.level.p * tests < ALPHA and not 1 / most <= factor <= most else None
+def _odds_are_off(calibration: Calibration, max_factor: float, tests: int) -> bool:
+    """Tell whether the odds are off by more than `max_factor` and beyond chance, as one of so many tests."""
+    if calibration.odds_factor is None or calibration.level.p * tests >= ALPHA:
+        return False
+    factor = calibration.odds_factor.value
+    return factor is None or not _is_within_factor(factor, max_factor)  # it is undefined where no finite factor fits
 
 
 @rule(
@@ -46,40 +50,39 @@ def reliability(
     """Warns, beyond chance, when the odds are off by more than `max_odds_factor`, the slope by more than a factor of
     `max_slope`, or the gaps along the curve add up to over `max_gap` of the rarer outcome. Past two classes it tests
     the confidence in the class chosen."""
-    found = context.result.calibration
-    if found is None:
+    result, calibration = context.result, context.result.calibration
+    if calibration is None:
         yield context.unchecked(_NEEDS_PROBABILITIES)
         return
-    what = f"are {context.positive}" if context.result.task == "binary" else "are classed correctly"
-    message = (
-        f"The scores expect that {percent(found.mean_predicted)} of the rows {what}, and "
-        f"{percent(found.mean_observed)} are."
-    )
-    tilted = _slope_fault(found, max_slope, 3)
-    shifted = _odds_factor(found, max_odds_factor, 3) or (
-        found.odds_factor and found.odds_factor.value is None and found.level.p * 3 < ALPHA
-    )
-    bent = found.shape > max_gap and found.shape_p * 3 < ALPHA
-    evidence: dict[str, Any] = {
-        "observed_over_expected": found.level.value,
-        "slope": found.slope.value,
-        "shape": found.shape,
-    }
-    if shifted or tilted or bent:
-        detail = tilted or ("" if shifted else "Along the range of scores they miss in both directions.")
-        yield context.finding("warn", f"{message} {detail}".strip(), **evidence)
-    elif (
-        min(found.mean_observed, 1 - found.mean_observed) * context.result.rows.evaluated < _ENOUGH_CASES
-        and not context.spec.decision.prevalence
-    ):
-        yield context.finding(
-            "note",
-            f"{message} There are too few cases to judge calibration.",
-            remedy="Evaluate on more cases.",
-            **evidence,
-        )
+    tests = 3
+    level_is_off = _odds_are_off(calibration, max_odds_factor, tests)
+    slope_fault = _slope_fault(calibration, max_slope, tests)
+    shape_is_off = calibration.shape > max_gap and calibration.shape_p * tests < ALPHA
+    cases = min(calibration.mean_observed, 1 - calibration.mean_observed) * result.rows.evaluated
+
+    status: Status
+    remedy = None
+    if level_is_off or slope_fault:
+        status, conclusion = "warn", slope_fault
+    elif shape_is_off:
+        status, conclusion = "warn", "Along the range of scores they miss in both directions."
+    elif cases < _ENOUGH_CASES and not context.spec.decision.prevalence:
+        status, conclusion, remedy = "note", "There are too few cases to judge calibration.", "Evaluate on more cases."
     else:
-        yield context.finding("pass", f"{message} No material miscalibration is shown.", **evidence)
+        status, conclusion = "pass", "No material miscalibration is shown."
+    event = f"are {context.positive}" if result.task_type.has_positive_class else "are classed correctly"
+    level = (
+        f"The scores expect that {percent(calibration.mean_predicted)} of the rows {event}, and "
+        f"{percent(calibration.mean_observed)} are."
+    )
+    yield context.finding(
+        status,
+        sentences(level, conclusion),
+        remedy=remedy,
+        observed_over_expected=calibration.level.value,
+        slope=calibration.slope.value,
+        shape=calibration.shape,
+    )
 
 
 @rule(
@@ -95,43 +98,46 @@ def reliability(
 def shift(context: RuleContext, *, min_odds_factor: float = 1.5) -> Iterator[Finding]:
     """With model.class_weight, gives the weighted log loss, the shift in the scores and the equivalent threshold.
     Without it, notes odds that are off throughout by `min_odds_factor`."""
-    result = context.result
-    found, weighting = result.calibration, result.model.class_weighting if result.model else None
-    if found is None:
+    result, calibration = context.result, context.result.calibration
+    if calibration is None:
         yield context.unchecked(_NEEDS_PROBABILITIES)
         return
-    factor = found.odds_factor.value if found.odds_factor and result.task == "binary" else None
+    weighting = result.model.class_weighting if result.model else None
+    has_odds = result.task_type.has_positive_class
+    factor = calibration.odds_factor.value if has_odds and calibration.odds_factor else None
     if weighting:
-        message = (
-            f"With the class weights, log loss is {number(weighting.weighted_log_loss or 0)}; without, "
-            f"{shown('log_loss', result.metrics['log_loss'])}."
+        yield context.finding(
+            "note", _describe_weighting(result, weighting, factor), odds_factor=factor, **dict(weighting)
         )
-        if factor:
-            message += (
-                f" A weight of {number(weighting.weights[1] / weighting.weights[0])} should multiply the odds by as "
-                f"much, and they are {number(factor)} times those observed."
-            )
-        if weighting.equivalent_threshold and result.threshold:
-            message += (
-                f" The threshold of {exact(result.threshold.value)} equals {number(weighting.equivalent_threshold)} "
-                "on unweighted scores."
-            )
-        yield context.finding("note", message, odds_factor=factor, **dict(weighting))
-    elif result.task != "binary":
+    elif not has_odds:
         yield context.unchecked("Set model.class_weight if the model was trained with class weights.")
-    elif factor and _odds_factor(found, min_odds_factor, 1):
+    elif factor is not None and _odds_are_off(calibration, min_odds_factor, tests=1):
         message = (
             f"The scores’ odds are {number(factor)} times those observed. Class weights, resampling or a changed "
             "base rate would do that."
         )
-        yield context.finding(
-            "note",
-            message,
-            remedy="If the model was weighted or resampled, declare model.class_weight.",
-            odds_factor=factor,
-        )
+        remedy = "If the model was weighted or resampled, declare model.class_weight."
+        yield context.finding("note", message, remedy=remedy, odds_factor=factor)
     else:
         yield context.finding("pass", "The scores show no sign of class weights or resampling.", odds_factor=factor)
+
+
+def _describe_weighting(result: Result, weighting: ClassWeighting, odds_factor: float | None) -> str:
+    weighted = "undefined" if weighting.weighted_log_loss is None else number(weighting.weighted_log_loss)
+    unweighted = result.metric("log_loss").show_estimate(result.metrics["log_loss"])
+    message = f"With the class weights, log loss is {weighted}; without, {unweighted}."
+    if odds_factor is not None:
+        negative_weight, positive_weight = weighting.weights
+        message += (
+            f" A weight of {number(positive_weight / negative_weight)} should multiply the odds by as much, and they "
+            f"are {number(odds_factor)} times those observed."
+        )
+    if weighting.equivalent_threshold and result.threshold:
+        message += (
+            f" The threshold of {exact(result.threshold.value)} equals {number(weighting.equivalent_threshold)} "
+            "on unweighted scores."
+        )
+    return message
 
 
 @rule(
@@ -144,16 +150,21 @@ def shift(context: RuleContext, *, min_odds_factor: float = 1.5) -> Iterator[Fin
 def bias(context: RuleContext, *, max_bias: float = 0.1, max_slope: float = 1.25) -> Iterator[Finding]:
     """Warns, beyond chance, when the mean error is over `max_bias` standard deviations of the target, or the slope of
     actual on predicted is off by more than a factor of `max_slope`. Under unequal costs a lean is only a note."""
-    found = context.result.calibration
-    if found is None:
+    calibration = context.result.calibration
+    if calibration is None:
         yield context.unchecked("Every actual value is the same.")
         return
-    message = (
-        f"The predictions average {number(found.mean_predicted)} and the actual values {number(found.mean_observed)}."
+    tests, level, costs = 2, calibration.level, context.spec.decision.costs
+    is_biased = level.value is not None and abs(level.value) > max_bias and level.p * tests < ALPHA
+    bias_is_intended = bool(costs) and costs["over"] != costs["under"]
+    slope_fault = _slope_fault(calibration, max_slope, tests)
+    status: Status = "pass"
+    if slope_fault:
+        status = "warn"
+    elif is_biased:
+        status = "note" if bias_is_intended else "warn"
+    means = (
+        f"The predictions average {number(calibration.mean_predicted)} and the actual values "
+        f"{number(calibration.mean_observed)}."
     )
-    leans = abs(found.level.value or 0) > max_bias and found.level.p * 2 < ALPHA
-    tilted = _slope_fault(found, max_slope, 2)
-    costs = context.spec.decision.costs
-    intended = bool(costs) and costs["over"] != costs["under"]
-    status: Status = "warn" if tilted or (leans and not intended) else "note" if leans else "pass"
-    yield context.finding(status, f"{message} {tilted or ''}".strip(), bias=found.level.value, slope=found.slope.value)
+    yield context.finding(status, sentences(means, slope_fault), bias=level.value, slope=calibration.slope.value)

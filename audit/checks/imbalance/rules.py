@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from audit.checks.metric.result import ClassDetail
 from audit.core.finding import Finding
-from audit.core.phrases import shown
 from audit.core.rule import RuleContext, rule
 from audit.core.status import CLASSIFICATION, MULTICLASS, REGRESSION
+from audit.result.record import Result
 from audit.stats import ALPHA
 from audit.utils.wording import count, number, percent, quoted, sentence, sentences
 
@@ -20,25 +21,48 @@ from audit.utils.wording import count, number, percent, quoted, sentence, senten
 )
 def prevalence(context: RuleContext, *, min_ratio: float = 0.33) -> Iterator[Finding]:
     """Notes when the rarest class has less than `min_ratio` of the rows of the commonest."""
-    data, rows = context.result.data, context.result.rows.evaluated
-    common = data.class_rows.index(max(data.class_rows))
-    rare = 1 if len(data.classes) == 2 else data.class_rows.index(min(data.class_rows))
-    message = f"{count(data.class_rows[rare])} of {count(rows, 'row')} are {quoted(data.classes[rare])}"
-    message += f" ({percent(data.class_rows[rare] / rows)})."
+    result = context.result
+    data = result.data
+    majority, accuracy = _majority_class(result)
+    imbalanced = min(data.class_rows) < min_ratio * max(data.class_rows) or accuracy > 1 / (1 + min_ratio)
+    message = _describe_balance(context)
+    if imbalanced:
+        finds_nobody = result.task_type.has_positive_class and majority != data.focus
+        message += f" Predicting {quoted(majority)} for everyone scores {percent(accuracy)} accuracy"
+        message += f" and finds no {context.positive} at all." if finds_nobody else "."
+    yield context.finding(
+        "note" if imbalanced else "pass", message, class_rows=data.class_rows, majority_accuracy=accuracy
+    )
+
+
+def _majority_class(result: Result) -> tuple[str, float]:
+    """Find the class that is most accurate to predict for everyone, and that accuracy, under any weights."""
+    accuracies = {
+        baseline.constant_class: accuracy
+        for baseline in result.baselines
+        if baseline.constant_class is not None and (accuracy := baseline.metrics["accuracy"].value) is not None
+    }
+    if result.task_type.has_positive_class:
+        # Under a capacity, no baseline flags everyone.
+        negative, positive = result.data.classes
+        accuracies.setdefault(positive, 1 - accuracies[negative])
+    majority = max(accuracies, key=lambda name: accuracies[name])
+    return majority, accuracies[majority]
+
+
+def _describe_balance(context: RuleContext) -> str:
+    """Word the share of the positive class, or else of the rarest, and whatever reweights it."""
+    result, deployed = context.result, context.spec.decision.prevalence
+    data, evaluated = result.data, result.rows.evaluated
+    class_rows = dict(zip(data.classes, data.class_rows, strict=True))
+    name = data.focus if result.task_type.has_positive_class else min(class_rows, key=lambda name: class_rows[name])
+    rows = class_rows[name]
+    message = f"{count(rows)} of {count(evaluated, 'row')} are {quoted(name)} ({percent(rows / evaluated)})."
     if data.weighted and data.outcome.value is not None:
         message += f" Under the weights, {context.positive} makes up {percent(data.outcome.value)}."
-    if context.spec.decision.prevalence:
-        message += f" The figures that follow are for its prevalence in deployment, {percent(context.spec.decision.prevalence)}."
-    accuracy = max(each.metrics["accuracy"].value or 0 for each in context.result.baselines[:2])
-    lopsided = min(data.class_rows) < min_ratio * max(data.class_rows) or accuracy > 1 / (1 + min_ratio)
-    if lopsided:
-        if len(data.classes) == 2:
-            common = int(context.result.baselines[0].metrics["accuracy"].value != accuracy)
-        message += f" Predicting {quoted(data.classes[common])} for everyone scores {percent(accuracy)} accuracy"
-        message += f" and finds no {context.positive} at all." if len(data.classes) == 2 and not common else "."
-    yield context.finding(
-        "note" if lopsided else "pass", message, class_rows=data.class_rows, majority_accuracy=accuracy
-    )
+    if deployed:
+        message += f" The figures that follow are for its prevalence in deployment, {percent(deployed)}."
+    return message
 
 
 @rule(
@@ -53,31 +77,29 @@ def few_events(
 ) -> Iterator[Finding]:
     """Warns below `min_events` rows of the rarer of two classes, or rows in all for a quantity; below `min_class_rows`
     in any of three classes or more; and below `min_entities` entities."""
-    data = context.result.data
-    many = len(data.classes) > 2
-    least = min_class_rows if many else min_events
-    sizes = dict(zip(data.classes, data.class_rows, strict=True)) or {"": context.result.rows.evaluated}
-    rarest = min(sizes, key=lambda name: sizes[name])
+    data, evaluated = context.result.data, context.result.rows.evaluated
+    class_rows: dict[str | None, int] = dict(zip(data.classes, data.class_rows, strict=True))
+    if not class_rows:  # every row of a quantity is a case
+        class_rows = {None: evaluated}
+    rarest = min(class_rows, key=lambda name: class_rows[name])
+    by_class = len(class_rows) > 2
+    judged, wanted = (list(class_rows), min_class_rows) if by_class else ([rarest], min_events)
 
-    def rows_of(name: str) -> str:
-        return count(sizes[name], "evaluated row") + (f" of {quoted(name)}" if name else "")
+    def rows_of(name: str | None) -> str:
+        return count(class_rows[name], "evaluated row") + (f" of {quoted(name)}" if name else "")
 
-    few = [name for name in (sizes if many else [rarest]) if sizes[name] < least]
-    for name in few:
-        yield context.finding(
-            "warn",
-            f"Only {rows_of(name)}: too few to judge by, where {count(least)} are wanted.",
-            subject=name if many else None,
-            rows=sizes[name],
-        )
+    too_small = [name for name in judged if class_rows[name] < wanted]
+    for name in too_small:
+        message = f"Only {rows_of(name)}: too few to judge by, where {count(wanted)} are wanted."
+        yield context.finding("warn", message, subject=name if by_class else None, rows=class_rows[name])
     if data.entities is not None and data.entities < min_entities:
         message = f"The rows come from only {count(data.entities, 'entity')}, too few for the intervals to be trusted."
         yield context.finding(
             "warn", message, subject="entities", remedy="Evaluate on more entities.", entities=data.entities
         )
-    elif not few:
+    elif not too_small:
         which = f"{rows_of(rarest)}, the rarest class," if rarest else rows_of(rarest)
-        yield context.finding("pass", f"{which} are enough to judge by.", rows=sizes[rarest])
+        yield context.finding("pass", f"{which} are enough to judge by.", rows=class_rows[rarest])
 
 
 @rule(
@@ -121,21 +143,26 @@ def split_shift(context: RuleContext, *, max_odds_ratio: float = 1.3) -> Iterato
 def never_predicted(context: RuleContext, *, min_recall: float = 0.1) -> Iterator[Finding]:
     """Warns for each class that occurs among the evaluated rows and is never predicted, or whose recall is below
     `min_recall` throughout its interval."""
-    missed = [
-        each
-        for each in context.result.class_details
-        if each.rows and (not each.predicted or (each.metrics["recall"].high or 1) < min_recall)
-    ]
-    for each in missed:
-        name, rows = quoted(each.name), count(each.rows, "row")
-        message = f"{name} is never predicted, though it has {rows}."
-        if each.predicted:
-            message = f"{name} is all but never found: {shown('recall', each.metrics['recall'])} of its {rows}."
-        yield context.finding("warn", message, subject=each.name, rows=each.rows)
+    missed = [detail for detail in context.result.class_details if _is_missed(detail, min_recall)]
+    for detail in missed:
+        name, rows = quoted(detail.name), count(detail.rows, "row")
+        if detail.predicted:
+            recall = context.result.metric("recall").show_estimate(detail.metrics["recall"])
+            message = f"{name} is all but never found: {recall} of its {rows}."
+        else:
+            message = f"{name} is never predicted, though it has {rows}."
+        yield context.finding("warn", message, subject=detail.name, rows=detail.rows)
     if not missed:
         yield context.finding(
             "pass", "Every class that occurs is predicted, and none is shown to be all but always missed."
         )
+
+
+def _is_missed(detail: ClassDetail, min_recall: float) -> bool:
+    if not detail.rows:
+        return False
+    recall = detail.metrics["recall"]
+    return not detail.predicted or (recall.high is not None and recall.high < min_recall)
 
 
 @rule(
@@ -153,14 +180,15 @@ def skew(
     `max_tail_share` of the target's variance."""
     target = context.result.data.target
     assert target
-    skewness, tail = target.skew or 0, target.tail_share or 0
-    traits = sentences(
-        abs(skewness) > max_skew and f"It is skewed ({number(skewness)}).",
-        target.zeros > max_zeros and f"{percent(target.zeros)} of its values are zero.",
-        tail > max_tail_share and f"1% of the rows hold {percent(tail)} of its variance.",
-    )
+    traits = []
+    if target.skew is not None and abs(target.skew) > max_skew:
+        traits.append(f"It is skewed ({number(target.skew)}).")
+    if target.zeros > max_zeros:
+        traits.append(f"{percent(target.zeros)} of its values are zero.")
+    if target.tail_share is not None and target.tail_share > max_tail_share:
+        traits.append(f"1% of the rows hold {percent(target.tail_share)} of its variance.")
     message = sentences(
-        f"The target has a mean of {number(target.mean)} and a median of {number(target.median)}.", traits
+        f"The target has a mean of {number(target.mean)} and a median of {number(target.median)}.", *traits
     )
     yield context.finding(
         "note" if traits else "pass", message, skew=target.skew, zeros=target.zeros, tail_share=target.tail_share

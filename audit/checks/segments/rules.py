@@ -3,42 +3,23 @@
 import math
 from collections.abc import Iterator
 
+from audit.checks.segments.gaps import Gap, gap_of
+from audit.core.estimate import Difference
 from audit.core.finding import Finding
-from audit.core.metrics import METRICS
-from audit.core.phrases import shown
+from audit.core.metric import Metric
 from audit.core.rule import RuleContext, rule
+from audit.result.record import Result
 from audit.result.slices import Slice, Slicing
 from audit.stats import ALPHA
 from audit.stats.intervals import two_sided
-from audit.tasks.binary import Binary
-from audit.tasks.multiclass import Multiclass
-from audit.tasks.regression import Regression
 from audit.utils.wording import count, listing, percent, quoted
 
 _NEEDS_SEGMENTS = "List the columns that define groups under dataset.segments."
-
-_COMPARED = {task.name: task.gap_metrics for task in (Binary, Multiclass, Regression)}
-
-
-def against_rest(name: str, part: Slice) -> str:
-    own, gap = part.metrics[name], part.gaps[name]
-    rest = max((own.value or 0) - (gap.value or 0), METRICS[name].bounds[0])
-    return f"{METRICS[name].label} {shown(name, own)} against {METRICS[name].show(round(rest, 12))}"
+_ENOUGH_CLASS_ROWS = 50  # to believe a gain that is the same in every resample
 
 
-def _distinct(slicing: Slicing) -> list[Slice]:
-    """Between two groups there is one gap, which is told from the smaller's side."""
-    compared = [each for each in slicing.slices if each.gaps]
-    return [min(compared, key=lambda each: each.rows)] if len(compared) == 2 else compared
-
-
-def _is_large(context: RuleContext, part: Slice, name: str, max_gap: float, max_relative_gap: float) -> bool:
-    gap = part.gaps[name].value or 0
-    if METRICS[name].percent:
-        return abs(gap) > max_gap
-    # Larger values bring larger errors, so the model must also explain less of this group than of the whole.
-    own, whole = (1 - (metrics["r2"].value or 0) for metrics in (part.metrics, context.result.metrics))
-    return gap > max_relative_gap * ((part.metrics[name].value or 0) - gap) and own > (1 + max_relative_gap) * whole
+def _subject(slicing: Slicing, part: Slice) -> str:
+    return f"{slicing.name}={part.name}"
 
 
 @rule(
@@ -51,44 +32,77 @@ def gaps(context: RuleContext, *, max_gap: float = 0.1, max_relative_gap: float 
     """Compares each segment with the others. Warns, beyond chance, at a gap over `max_gap` in recall, false-positive
     rate or selection rate (accuracy, past two classes), or an MAE and an unexplained share of variance that are both
     higher by `max_relative_gap`. A gap in selection rate alone is a note where the base rates differ about as much."""
-    segments = context.result.segments
-    compared = [(slicing, part) for slicing in segments for part in _distinct(slicing)]
-    names = [name for name in _COMPARED[context.result.task] if any(name in part.gaps for _, part in compared)]
-    tests = sum(name in part.gaps for _, part in compared for name in names)
+    result = context.result
+    groups = [(slicing, *group) for slicing in result.segments for group in _compared_groups(result, slicing)]
+    tests = sum(len(group_gaps) for _, _, group_gaps in groups)
     if not tests:
         yield context.unchecked(
-            "Set model.threshold, and give segments with two groups or more." if segments else _NEEDS_SEGMENTS
+            "Set model.threshold, and give segments with two groups or more." if result.segments else _NEEDS_SEGMENTS
         )
         return
-    said = []
-    for slicing, part in compared:
-        real = [name for name in names if name in part.gaps and part.gaps[name].p * tests < ALPHA]
-        if large := [name for name in real if _is_large(context, part, name, max_gap, max_relative_gap)]:
-            said.append(_gap(context, slicing, part, large, max_gap))
-    groups = listing(quoted(each.name) for each in segments)
-    yield from said or [
-        context.finding("pass", f"No group of {groups} differs from the rest by much and beyond chance.")
-    ]
+    findings = []
+    for slicing, part, group_gaps in groups:
+        significant = [gap for gap in group_gaps if gap.p * tests < ALPHA]
+        if large := [gap for gap in significant if _is_large(result, gap, max_gap, max_relative_gap)]:
+            findings.append(_gap_finding(context, slicing, part, large, max_gap))
+    yield from findings
+    if not findings:
+        columns = listing(quoted(slicing.name) for slicing in result.segments)
+        yield context.finding("pass", f"No group of {columns} differs from the rest by much and beyond chance.")
+
+
+def _compared_groups(result: Result, slicing: Slicing) -> list[tuple[Slice, list[Gap]]]:
+    """List the groups with their gaps in the metrics that the task compares."""
+    metrics = [result.metric(name) for name in result.task_type.gap_metrics]
+    groups = []
+    for part in slicing.slices:
+        if group_gaps := [gap for metric in metrics if (gap := gap_of(part, metric))]:
+            groups.append((part, group_gaps))
+    if len(groups) != 2:
+        return groups
+    # Between two groups there is one gap, which is told from the smaller's side.
+    (one, one_gaps), (other, other_gaps) = groups
+    return [(one, one_gaps) if one.rows <= other.rows else (other, other_gaps)]
+
+
+def _is_large(result: Result, gap: Gap, max_gap: float, max_relative_gap: float) -> bool:
+    if gap.metric.percent:
+        return abs(gap.difference) > max_gap
+    if gap.difference <= max_relative_gap * gap.others:
+        return False
+    own_r2, overall_r2 = gap.part.metrics["r2"].value, result.metrics["r2"].value
+    if own_r2 is None or overall_r2 is None:  # the target does not vary, so its spread excuses no error
+        return True
+    # Larger values bring larger errors, so the model must also explain less of this group than of the whole.
+    return 1 - own_r2 > (1 + max_relative_gap) * (1 - overall_r2)
 
 
 def _base_rate(parts: list[Slice]) -> float:
-    return sum(each.weights[1] for each in parts) / sum(sum(each.weights) for each in parts)
+    """Compute the weighted share of the positive class in some slices together."""
+    weights = [part.weights for part in parts]
+    return sum(positive for _negative, positive in weights) / sum(map(sum, weights))
 
 
-def _gap(context: RuleContext, slicing: Slicing, part: Slice, names: list[str], max_gap: float) -> Finding:
+def _gap_finding(context: RuleContext, slicing: Slicing, part: Slice, large: list[Gap], max_gap: float) -> Finding:
     message = (
         f"{slicing.name} {quoted(part.name)} ({count(part.rows, 'row')}) differs from the rest: "
-        f"{listing(against_rest(name, part) for name in names)}."
+        f"{listing(gap.describe() for gap in large)}."
     )
-    explained = False
-    if "flagged" in names:
-        others = [each for each in slicing.slices if each is not part and each.weights]
-        own, rest, flagged = _base_rate([part]), _base_rate(others), part.gaps["flagged"].value or 0
-        message += f" Its share of {context.positive} is {percent(own)} against {percent(rest)}."
-        explained = names == ["flagged"] and abs(flagged) - (own - rest) * math.copysign(1, flagged) <= max_gap / 2
-    gaps = {name: part.gaps[name].value for name in names}
+    differences = {gap.metric.name: gap.difference for gap in large}
+    follows_base_rate = False
+    if "flagged" in differences:
+        own_rate = _base_rate([part])
+        others_rate = _base_rate([other for other in slicing.slices if other is not part and other.weights])
+        message += f" Its share of {context.positive} is {percent(own_rate)} against {percent(others_rate)}."
+        selection_gap = differences["flagged"]
+        unexplained = abs(selection_gap) - (own_rate - others_rate) * math.copysign(1, selection_gap)
+        follows_base_rate = len(differences) == 1 and unexplained <= max_gap / 2
     return context.finding(
-        "note" if explained else "warn", message, subject=f"{slicing.name}={part.name}", rows=part.rows, gaps=gaps
+        "note" if follows_base_rate else "warn",
+        message,
+        subject=_subject(slicing, part),
+        rows=part.rows,
+        gaps=differences,
     )
 
 
@@ -101,40 +115,58 @@ def _gap(context: RuleContext, slicing: Slicing, part: Slice, names: list[str], 
 def trivial(context: RuleContext, *, min_auc: float = 0.55, min_loss: float = 0.02) -> Iterator[Finding]:
     """Compares the model with each segment's own best trivial rule. Warns, beyond chance, where ROC-AUC is below
     `min_auc` or another yardstick is worse by `min_loss`. Notes where the estimate is no better."""
-    parts = [
-        (slicing, part)
-        for slicing in context.result.segments
-        for part in slicing.slices
-        if part.gain and part.gain.value is not None
-    ]
-    if not parts:
+    result = context.result
+    groups = [(slicing, part) for slicing in result.segments for part in slicing.slices]
+    tests = sum(part.gain is not None and part.gain.value is not None for _, part in groups)
+    if not tests:
         yield context.unchecked(_NEEDS_SEGMENTS)
         return
-    unproven, flagged = [], False
-    for slicing, part in parts:
-        assert part.gain and part.gain.value is not None and part.gain_metric and part.trivial is not None
-        metric, gain = METRICS[part.gain_metric], part.gain.value
-        wanted = {"roc_auc": min_auc - 0.5, "balanced_accuracy": min_loss}.get(metric.name, 0)
-        short = gain < wanted if wanted else gain < 0 and metric.is_material(-gain, part.trivial, min_loss)
-        sure = two_sided(gain - wanted, part.gain.error or 0) * len(parts) < ALPHA or (wanted and part.gain.error == 0)
-        if short and sure and (part.gain.reliable or (part.gain.error == 0 and min(part.classes or [0]) >= 50)):
-            flagged = True
+    findings, no_better = [], []
+    for slicing, part in groups:
+        if part.gain is None or part.gain.value is None:
+            continue
+        assert part.gain_metric and part.trivial is not None
+        metric, gain = result.metric(part.gain_metric), part.gain.value
+        wanted = _wanted_gain(metric, min_auc, min_loss)
+        falls_short = gain < wanted if wanted else gain < 0 and metric.is_material(-gain, part.trivial, min_loss)
+        group = f"{slicing.name} {quoted(part.name)}"
+        if falls_short and _is_beyond_chance(part, part.gain, wanted, tests):
             message = (
-                f"Within {slicing.name} {quoted(part.name)} ({count(part.rows, 'row')}) the model’s {metric.label} is "
+                f"Within {group} ({count(part.rows, 'row')}) the model’s {metric.label} is "
                 f"{metric.show(part.trivial + gain * metric.better)}, and that group’s own trivial rule scores "
                 f"{metric.show(part.trivial)}."
             )
-            yield context.finding("warn", message, subject=f"{slicing.name}={part.name}", rows=part.rows, gain=gain)
+            findings.append(
+                context.finding("warn", message, subject=_subject(slicing, part), rows=part.rows, gain=gain)
+            )
         elif gain <= 0:
-            unproven.append(f"{slicing.name} {quoted(part.name)}")
-    if unproven:
+            no_better.append(group)
+    yield from findings
+    if no_better:
         message = (
-            f"The model is no better than the group’s own trivial rule in {listing(unproven)}, though not clearly "
+            f"The model is no better than the group’s own trivial rule in {listing(no_better)}, though not clearly "
             "worse."
         )
         yield context.finding("note", message, remedy="Gather more cases from those groups.")
-    elif not flagged:
+    elif not findings:
         yield context.finding(
             "pass",
             "In every group that can be judged, the model’s estimate is better than the group’s own trivial rule.",
         )
+
+
+def _wanted_gain(metric: Metric, min_auc: float, min_loss: float) -> float:
+    """Return the gain over a trivial rule that a group must show. On most metrics it need only not be worse."""
+    if metric.name == "roc_auc":
+        return min_auc - 0.5
+    return min_loss if metric.name == "balanced_accuracy" else 0
+
+
+def _is_beyond_chance(part: Slice, gain: Difference, wanted: float, tests: int) -> bool:
+    """Tell whether a group's gain differs from the one wanted by more than chance explains."""
+    if gain.value is None or gain.error is None:
+        return False
+    if gain.error == 0:  # as where the scores are constant within the group, and there is no variance to test by
+        has_enough_rows = bool(part.classes) and min(part.classes) >= _ENOUGH_CLASS_ROWS
+        return bool(wanted) and (gain.reliable or has_enough_rows)
+    return gain.reliable and two_sided(gain.value - wanted, gain.error) * tests < ALPHA

@@ -1,11 +1,11 @@
-"""The operating point: where it came from, how touchy it is, and whether another would do better."""
+"""The operating point: where it came from, how sensitive it is, and whether another would do better."""
 
 from collections.abc import Iterator
-from typing import Any
 
+from audit.checks.threshold.result import CapacityUse, Move
+from audit.checks.zeros import plain_zero
+from audit.core.estimate import Estimate
 from audit.core.finding import Finding
-from audit.core.metrics import METRICS
-from audit.core.phrases import gap, shown, with_interval
 from audit.core.rule import RuleContext, rule
 from audit.core.status import BINARY, MULTICLASS, REGRESSION, Status
 from audit.stats import ALPHA
@@ -13,6 +13,13 @@ from audit.stats.intervals import two_sided
 from audit.utils.wording import count, exact, listing, number, percent
 
 _NEEDS_SCORES = "Add model.score: hard decisions alone have no threshold to move."
+_SOURCES = {
+    "default": "is merely the default: none is declared",
+    "declared": "is the declared one",
+    "capacity": "fills the capacity",
+    "costs": "follows from the costs",
+}
+_QUOTED_COVERAGE = 0.8  # one of the coverages that a result marks
 
 
 @rule(
@@ -35,15 +42,13 @@ def default(context: RuleContext) -> Iterator[Finding]:
             "The scores are not probabilities, so set model.threshold, decision.costs or decision.capacity."
         )
     else:
-        source = {
-            "default": "is merely the default: none is declared",
-            "declared": "is the declared one",
-            "capacity": "fills the capacity",
-            "costs": "follows from the costs",
-        }[threshold.source]
-        flagged, recall = shown("flagged", result.metrics["flagged"]), result.metrics["recall"].value
+        flagged = result.metric("flagged").show_estimate(result.metrics["flagged"])
+        recall = result.metrics["recall"].value
         finds = "" if recall is None else f" and finds {percent(recall)} of {context.positive}"
-        message = f"The threshold of {exact(threshold.value)} {source}. The model flags {flagged} of the rows{finds}."
+        message = (
+            f"The threshold of {exact(threshold.value)} {_SOURCES[threshold.source]}. The model flags {flagged} of "
+            f"the rows{finds}."
+        )
         yield context.finding("note" if threshold.source == "default" else "pass", message, **dict(threshold))
 
 
@@ -69,9 +74,9 @@ def trivial(context: RuleContext, *, min_cases: float = 10, min_specificity: flo
     elif recall > 0 and specificity >= min_specificity:
         yield context.finding("pass", "The decisions are neither “nobody” nor “everybody”.", flagged=flagged)
     else:
-        shown_trivial = flagged in (0, 1) and context.owner_decided and min(result.data.class_rows) >= min_cases
-        judged = METRICS[str(result.yardstick)].by_threshold
-        status: Status = "note" if judged else "fail" if shown_trivial else "warn"
+        already_judged = result.primary_metric is not None and result.primary_metric.by_threshold
+        proven = flagged in (0, 1) and context.owner_decided and min(result.data.class_rows) >= min_cases
+        status: Status = "note" if already_judged else "fail" if proven else "warn"
         effect = f"finds no {context.positive}" if recall == 0 else "clears next to nobody"
         yield context.finding(
             status, f"As it runs, the model flags {percent(flagged)} of the rows and {effect}.", flagged=flagged
@@ -90,39 +95,47 @@ def sensitivity(context: RuleContext, *, max_change: float = 0.25, min_rows: flo
     when recall or the share flagged changes by more than `max_change`, on `min_rows` rows or more."""
     result = context.result
     if not result.operating.moves:
-        if result.threshold and result.threshold.tie_share < 1:
-            message = (
-                f"The capacity cuts through tied scores: only {percent(result.threshold.tie_share)} of the rows at "
-                "the threshold fit."
-            )
-            yield context.finding(
-                "note", message, remedy="Break the ties with a finer score. The figures here take their expected share."
-            )
-        else:
-            yield context.unchecked(
-                "Set model.threshold to see what a small move does." if result.curve else _NEEDS_SCORES
-            )
+        yield _not_movable(context)
         return
-    lower, now, higher = result.operating.moves
-    touchy = False
-    for move in (lower, higher):
-        found, alarms = abs(move.confusion.tp - now.confusion.tp), abs(move.confusion.fp - now.confusion.fp)
-        for name, rows in (("recall", found), ("flagged", found + alarms)):
-            touchy |= rows >= min_rows and abs((move.metrics[name] or 0) - (now.metrics[name] or 0)) > max_change
-    changes = [
-        f"{label} from {percent(first)} to {percent(last)}"
-        for name, label in (("recall", "recall"), ("precision", "precision"), ("flagged", "the share flagged"))
-        if (first := lower.metrics[name]) is not None and (last := higher.metrics[name]) is not None
-    ]
+    lower, present, higher = result.operating.moves
+    changes = []
+    for name, label in (("recall", "recall"), ("precision", "precision"), ("flagged", "the share flagged")):
+        at_lower, at_higher = lower.metrics[name], higher.metrics[name]
+        if at_lower is not None and at_higher is not None:
+            changes.append(f"{label} from {percent(at_lower)} to {percent(at_higher)}")
     message = (
         f"Moving the threshold from {exact(lower.threshold)} to {exact(higher.threshold)} takes {listing(changes)}."
     )
-    yield context.finding(
-        "pass" if not touchy else "note" if context.result.threshold_is_assumed else "warn",
-        message,
-        lower=lower.metrics,
-        higher=higher.metrics,
+    status: Status = "pass"
+    if any(_changes_much(present, moved, max_change, min_rows) for moved in (lower, higher)):
+        status = "note" if result.threshold_is_assumed else "warn"
+    yield context.finding(status, message, lower=lower.metrics, higher=higher.metrics)
+
+
+def _not_movable(context: RuleContext) -> Finding:
+    threshold = context.result.threshold
+    if threshold and threshold.tie_share < 1:
+        message = (
+            f"The capacity cuts through tied scores: only {percent(threshold.tie_share)} of the rows at the "
+            "threshold fit."
+        )
+        return context.finding(
+            "note", message, remedy="Break the ties with a finer score. The figures here take their expected share."
+        )
+    return context.unchecked(
+        "Set model.threshold to see what a small move does." if context.result.curve else _NEEDS_SCORES
     )
+
+
+def _changes_much(present: Move, moved: Move, max_change: float, min_rows: float) -> bool:
+    """Tell whether a move changes recall or the share flagged by over `max_change`, on enough rows."""
+    positives = abs(moved.confusion.tp - present.confusion.tp)
+    negatives = abs(moved.confusion.fp - present.confusion.fp)
+    for name, rows in (("recall", positives), ("flagged", positives + negatives)):
+        before, after = present.metrics[name], moved.metrics[name]
+        if before is not None and after is not None and rows >= min_rows and abs(after - before) > max_change:
+            return True
+    return False
 
 
 @rule(
@@ -136,29 +149,29 @@ def cost(context: RuleContext, *, min_saving: float = 0.05) -> Iterator[Finding]
     """Chooses the cheapest threshold on validation rows, or by cross-fitting, and judges it on others. Warns when it
     saves `min_saving` of the present cost, beyond chance."""
     result = context.result
-    cheapest = result.operating.cheapest
-    if cheapest is None or cheapest.saving is None:
+    cheapest, present = result.operating.cheapest, result.metrics["cost"].value
+    if cheapest is None or cheapest.saving is None or present is None:
         yield context.unchecked(
             "Declare decision.costs to find the cheapest threshold." if result.curve else _NEEDS_SCORES
         )
         return
-    saving, present = cheapest.saving, result.metrics["cost"]
-    chosen = "on the validation rows" if cheapest.chosen_on == "validation" else "by cross-fitting"
-    best, now = exact(cheapest.threshold), shown("cost", present)
-    evidence: dict[str, Any] = {"threshold": cheapest.threshold, "saving": saving.model_dump()}
-    low, high = map(number, cheapest.band)
-    band = f"It was chosen {chosen}; on these rows, those from {low} to {high} are nearly as good."
-    saved = saving.value or 0
-    if saved > 0 and saving.p < ALPHA and saved >= min_saving * abs(present.value or 0):
-        message = f"A threshold of {best} would save {gap('cost', saving)} of the present cost of {now} a row. {band}"
-        yield context.finding(
-            "warn", message, remedy=f"{context.how_to_run(cheapest.threshold)}, or record why not.", **evidence
+    metric, saving, best = result.metric("cost"), cheapest.saving, exact(cheapest.threshold)
+    clear_saving = saving.value if saving.value is not None and saving.value > 0 and saving.p < ALPHA else None
+    status: Status
+    if clear_saving is not None and clear_saving >= min_saving * abs(present):
+        status, remedy = "warn", f"{context.how_to_run(cheapest.threshold)}, or record why not."
+        message = (
+            f"A threshold of {best} would save {metric.show_difference(saving)} of the present cost of "
+            f"{metric.show(present)} a row."
         )
     else:
-        gain = "saves too little to matter" if saved > 0 and saving.p < ALPHA else "is not clearly cheaper on new rows"
-        yield context.finding(
-            "pass", f"The model costs {now} a row, and the cheapest threshold, {best}, {gain}. {band}", **evidence
-        )
+        status, remedy = "pass", None
+        gain = "is not clearly cheaper on new rows" if clear_saving is None else "saves too little to matter"
+        message = f"The model costs {metric.show(present)} a row, and the cheapest threshold, {best}, {gain}."
+    chosen = "on the validation rows" if cheapest.chosen_on == "validation" else "by cross-fitting"
+    low, high = cheapest.band
+    message += f" It was chosen {chosen}; on these rows, those from {number(low)} to {number(high)} are nearly as good."
+    yield context.finding(status, message, remedy=remedy, threshold=cheapest.threshold, saving=saving.model_dump())
 
 
 @rule(
@@ -177,26 +190,47 @@ def capacity(context: RuleContext, *, max_days_over: float = 0.1, max_unhandled:
     if use is None or flagged is None:
         yield context.unchecked("Declare decision.capacity if only so many cases can be handled.")
         return
+    derived = result.threshold is not None and result.threshold.source == "capacity"
+    over_in_all = flagged > use.share * (1 + 1e-9)
+    over_on_many_days = use.days_over > max_days_over * use.days
+    status: Status
+    remedy = None
+    if not derived and _clearly_overruns(result.metrics["flagged"], use.share, max_unhandled):
+        status = "fail"
+        if use.threshold:
+            remedy = f"{context.how_to_run(use.threshold)}, which fills the capacity."
+    elif over_in_all or (over_on_many_days and not derived) or use.unhandled > max_unhandled:
+        status = "warn"
+    else:
+        status = "note" if use.days_over else "pass"
+    message = _describe_capacity(context, use, flagged)
+    yield context.finding(status, message, remedy=remedy, flagged=flagged, capacity=use.share, days_over=use.days_over)
+
+
+def _clearly_overruns(flagged: Estimate, room: float, max_unhandled: float) -> bool:
+    """Tell whether over `max_unhandled` of the flags do not fit, and the excess is beyond chance."""
+    if flagged.value is None or room >= flagged.value * (1 - max_unhandled):
+        return False
+    if flagged.value == 1:  # which has no standard error to test by
+        return True
+    return flagged.reliable and flagged.error is not None and two_sided(flagged.value - room, flagged.error) < ALPHA
+
+
+def _describe_capacity(context: RuleContext, use: CapacityUse, flagged: float) -> str:
     message = f"The model flags {percent(flagged)} of the rows, and there is room for {percent(use.share)}."
     if use.metrics and (lift := use.metrics["lift"].value) is not None:
+        precision = context.result.metric("precision").show_with_interval(use.metrics["precision"])
+        recall = context.result.metric("recall").show_estimate(use.metrics["recall"])
         message += (
-            f" A full list has a precision of {with_interval('precision', use.metrics['precision'])}, {number(lift)} "
-            f"times that of a random one, and finds {shown('recall', use.metrics['recall'])} of {context.positive}."
+            f" A full list has a precision of {precision}, {number(lift)} times that of a random one, and finds "
+            f"{recall} of {context.positive}."
         )
-    if use.days_over:
+    if use.days_over and use.per_day is not None and use.busiest_day is not None:
         message += (
-            f" On {count(use.days_over)} of {count(use.days, 'day')} it flags more than {count(use.per_day or 0)}, "
-            f"and up to {count(use.busiest_day or 0)}, so {percent(use.unhandled)} of its flags would go unhandled."
+            f" On {count(use.days_over)} of {count(use.days, 'day')} it flags more than {count(use.per_day)}, "
+            f"and up to {count(use.busiest_day)}, so {percent(use.unhandled)} of its flags would go unhandled."
         )
-    uneven = use.days_over > max_days_over * use.days
-    derived = result.threshold is not None and result.threshold.source == "capacity"
-    too_many = flagged > use.share * (1 + 1e-9) or (uneven and not derived) or use.unhandled > max_unhandled
-    own = result.metrics["flagged"]
-    sure = own.reliable and two_sided(flagged - use.share, own.error or 0) < ALPHA
-    overrun = not derived and use.share < flagged * (1 - max_unhandled) and (sure or flagged == 1)
-    status: Status = "fail" if overrun else "warn" if too_many else "note" if use.days_over else "pass"
-    remedy = f"{context.how_to_run(use.threshold)}, which fills the capacity." if overrun and use.threshold else None
-    yield context.finding(status, message, remedy=remedy, flagged=flagged, capacity=use.share, days_over=use.days_over)
+    return message
 
 
 @rule(
@@ -216,11 +250,8 @@ def feasible(context: RuleContext) -> Iterator[Finding]:
         spans = [
             f"from {exact(low)} to {exact(high)}" if high > low else f"of {exact(low)}" for low, high in sorted(ranges)
         ]
-        yield context.finding(
-            "pass",
-            f"On these rows, thresholds {listing(spans)} meet all the requirements.",
-            ranges=[list(each) for each in ranges],
-        )
+        message = f"On these rows, thresholds {listing(spans)} meet all the requirements."
+        yield context.finding("pass", message, ranges=ranges)
     else:
         within = " within the capacity" if context.spec.decision.capacity else ""
         yield context.finding("warn", f"No threshold meets all the requirements{within}.")
@@ -236,20 +267,18 @@ def feasible(context: RuleContext) -> Iterator[Finding]:
 def coverage(context: RuleContext) -> Iterator[Finding]:
     """Gives the accuracy as the least confident cases are passed to a person. Notes when the more confident half is no
     more accurate than the whole."""
-    trade_off, accuracy = context.result.trade_off, context.result.metrics["accuracy"].value or 0
-    if trade_off is None:
+    trade_off, accuracy = context.result.trade_off, context.result.metrics["accuracy"].value
+    if trade_off is None or accuracy is None:
         yield context.unchecked("Add model.class_scores to see accuracy against coverage.")
         return
-    (_, half, _), (share, kept, _) = trade_off.marks[:2]
+    accuracy_at = {covered: accuracy_there for covered, accuracy_there, _confidence in trade_off.marks}
     message = (
-        f"Passing the least confident {1 - share:.0%} of cases to a person takes accuracy on the rest from "
-        f"{percent(accuracy)} to {percent(kept)}."
+        f"Passing the least confident {1 - _QUOTED_COVERAGE:.0%} of cases to a person takes accuracy on the rest from "
+        f"{percent(accuracy)} to {percent(accuracy_at[_QUOTED_COVERAGE])}."
     )
+    no_gain = accuracy_at[0.5] <= accuracy + 1e-12 and accuracy < 1
     yield context.finding(
-        "note" if half <= accuracy + 1e-12 and accuracy < 1 else "pass",
-        message,
-        accuracy=accuracy,
-        at_half_coverage=half,
+        "note" if no_gain else "pass", message, accuracy=plain_zero(accuracy), at_half_coverage=accuracy_at[0.5]
     )
 
 
@@ -264,11 +293,13 @@ def tolerance(context: RuleContext) -> Iterator[Finding]:
     """Gives the share of predictions within each tolerance. Notes when, at the model's median error, always predicting
     the median is within it as often."""
     assert context.result.trade_off
-    marks = context.result.trade_off.marks
-    shares = listing(f"{percent(own)} within {number(size)}" for size, own, _ in marks)
-    size, own, trivial = marks[0]
+    # The tolerances are the model's median error and higher quantiles of it.
+    (median_error, own_share, trivial_share), *wider = sorted(context.result.trade_off.marks)
+    shares = [f"{percent(own_share)} are within {number(median_error)}"]
+    shares += [f"{percent(share)} within {number(size)}" for size, share, _trivial in wider]
     message = (
-        f"Of the predictions, {shares.replace(' within', ' are within', 1)}. Always predicting the median puts "
-        f"{percent(trivial)} within {number(size)}."
+        f"Of the predictions, {listing(shares)}. Always predicting the median puts {percent(trivial_share)} within "
+        f"{number(median_error)}."
     )
-    yield context.finding("note" if trivial >= own else "pass", message, tolerance=size, model=own, trivial=trivial)
+    status: Status = "note" if trivial_share >= own_share else "pass"
+    yield context.finding(status, message, tolerance=median_error, model=own_share, trivial=trivial_share)

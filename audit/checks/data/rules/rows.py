@@ -1,7 +1,6 @@
 """Whether the rows that were judged can stand for all of them."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from audit.core.status import BINARY, CLASSIFICATION, Status
 from audit.result.rows import LEFT_OUT
 from audit.stats import ALPHA
 from audit.stats.intervals import g_test
-from audit.utils.wording import count, listing, percent, quoted
+from audit.utils.wording import count, listing, percent, quoted, sentences
 
 _GAPS = ("missing_split", "missing_time", "missing_label", "missing_score", "infinite_score")
 _BY_DESIGN = ("label_absent", "other_label")
@@ -27,36 +26,33 @@ _BY_DESIGN = ("label_absent", "other_label")
 def left_out(context: RuleContext, *, warn_above: float = 0.01, fail_above: float = 0.2) -> Iterator[Finding]:
     """Of the rows that should have been judged, warns when over `warn_above` lack a label, prediction, split or time,
     and fails over `fail_above`. Labels that are absent by design warn at most."""
-    rows = context.result.rows
-    lost: dict[str, Any] = {
-        reason: rows.left_out[reason] for reason in (*_GAPS, *_BY_DESIGN) if reason in rows.left_out
-    }
-    due = rows.evaluated + sum(lost.values())
-    absent = context.result.data.absent_labels
-    counted = f" {count(absent, 'row')} had no label record and count as negative." if absent else ""
+    rows, absent = context.result.rows, context.result.data.absent_labels
+    lost = {reason: rows.left_out[reason] for reason in (*_GAPS, *_BY_DESIGN) if reason in rows.left_out}
+    counted_negative = f"{count(absent, 'row')} had no label record and count as negative." if absent else None
     if not lost:
-        yield context.finding(
-            "note" if absent else "pass",
-            f"No row was left out for a missing label or prediction.{counted}",
-            remedy="",
-            rows=0,
-        )
+        message = sentences("No row was left out for a missing label or prediction.", counted_negative)
+        yield context.finding("note" if absent else "pass", message, remedy="", rows=0)
         return
+    total = sum(lost.values())
+    due = rows.evaluated + total
     gaps = sum(lost.get(reason, 0) for reason in _GAPS)
     doubtful = gaps + lost.get("label_absent", 0)
     status: Status = "fail" if gaps > fail_above * due else "warn" if doubtful > warn_above * due else "note"
     causes = listing(f"{count(number)} {LEFT_OUT[reason]}" for reason, number in lost.items())
-    total, remedy, period = sum(lost.values()), None, context.result.data.period
-    if "missing_score" in lost and not context.spec.dataset.is_split:
-        split = f"{{test_from: {period[0]}}}" if period else "a column of train and test"
-        remedy = f"Supply the predictions. If those are the training rows, set dataset.split to {split}."
-    yield context.finding(
-        status,
-        f"{count(total)} of {count(due, 'row')} ({percent(total / due)}) were left out: {causes}.{counted}",
-        remedy=remedy,
-        rows=total,
-        **lost,
+    message = sentences(
+        f"{count(total)} of {count(due, 'row')} ({percent(total / due)}) were left out: {causes}.", counted_negative
     )
+    may_be_training_rows = "missing_score" in lost and not context.spec.dataset.is_split
+    remedy = _suggest_split(context) if may_be_training_rows else None
+    yield context.finding(status, message, subject=None, remedy=remedy, rows=total, **lost)
+
+
+def _suggest_split(context: RuleContext) -> str:
+    split = "a column of train and test"
+    if context.result.data.period:
+        first_day, _ = context.result.data.period
+        split = f"{{test_from: {first_day}}}"
+    return f"Supply the predictions. If those are the training rows, set dataset.split to {split}."
 
 
 @rule(
@@ -69,10 +65,11 @@ def left_out(context: RuleContext, *, warn_above: float = 0.01, fail_above: floa
 def repeated_file(context: RuleContext) -> Iterator[Finding]:
     """Warns for each file of a folder or glob that holds the same rows as an earlier one, in the same order. The audit
     reads only the first."""
-    copies = {(each.name, each.copy_of): each for each in context.result.provenance.inputs if each.copy_of}
-    for copy in copies.values():
-        message = f"{quoted(copy.name)} repeats {quoted(str(copy.copy_of))}, so its rows were counted once."
-        yield context.finding("warn", message, subject=copy.name, rows=copy.skipped)
+    # One file may be read in several roles, and is reported once.
+    copies = {(file.name, file.copy_of): file for file in context.result.provenance.inputs if file.copy_of}
+    for (name, original), copy in copies.items():
+        message = f"{quoted(name)} repeats {quoted(original)}, so its rows were counted once."
+        yield context.finding("warn", message, subject=name, rows=copy.skipped)
     if not copies:
         yield context.finding("pass", "No source holds a file twice.")
 
@@ -90,14 +87,13 @@ def unmatched_labels(context: RuleContext, *, max_share: float = 0.01) -> Iterat
     """Counts the records of dataset.labels whose id is not in the dataset. Warns under `absent: negative` when they are
     over `max_share` of the records; otherwise notes them."""
     labels, unmatched = context.spec.dataset.labels, context.result.data.unmatched_labels
-    records = sum(each.rows for each in context.result.provenance.inputs if each.role == "labels")
     if not labels or not unmatched:
         yield context.finding("pass", "Every label belongs to a row of the dataset.", rows=0)
         return
+    records = sum(file.rows for file in context.result.provenance.inputs if file.role == "labels")
     message = f"{count(unmatched)} of {count(records, 'label record')} have an id that is not in the dataset."
-    yield context.finding(
-        "warn" if labels.absent == "negative" and unmatched > max_share * records else "note", message, rows=unmatched
-    )
+    hides_positives = labels.absent == "negative" and unmatched > max_share * records
+    yield context.finding("warn" if hides_positives else "note", message, rows=unmatched)
 
 
 @rule(
@@ -111,29 +107,27 @@ def one_sided_labels(context: RuleContext, *, max_ratio: float = 3, min_gap: flo
     """Warns, beyond chance, when the odds of a missing label on one side of the threshold are `max_ratio` times those
     on the other, and the shares differ by `min_gap`. Under `absent: negative`, when one side has no label record at
     all."""
-    sides = context.result.data.labelled_by_side
+    sides, labels = context.result.data.labelled_by_side, context.spec.dataset.labels
     if not sides:
         yield context.unchecked("Set model.threshold to see on which side of it labels are missing.")
         return
-    table = np.array(list(sides.values()), float)
-    if not table[:, 1].any() or not table.sum(1).all():
+    table = np.array([sides["not flagged"], sides["flagged"]], float)
+    labelled, unlabelled = table.T
+    if not unlabelled.any() or not (labelled + unlabelled).all():
         yield context.finding("pass", "Labels are not missing on one side of the threshold more than on the other.")
         return
-    missing, odds = table[:, 1] / table.sum(1), (table[:, 1] + 0.5) / (table[:, 0] + 0.5)
-    labels = context.spec.dataset.labels
-    lopsided = (
-        missing.max() == 1
-        if labels and labels.absent == "negative"
-        else odds.max() > max_ratio * odds.min() and np.ptp(missing) > min_gap
-    )
-    message = (
-        f"There is no label for {percent(missing[1])} of the flagged rows and {percent(missing[0])} of the others."
-    )
+    missing = unlabelled / (labelled + unlabelled)
+    if labels and labels.absent == "negative":
+        is_one_sided = missing.max() == 1
+    else:
+        odds = (unlabelled + 0.5) / (labelled + 0.5)  # half a row keeps them finite
+        is_one_sided = odds.max() > max_ratio * odds.min() and np.ptp(missing) > min_gap
+    of_others, of_flagged = missing
     yield context.finding(
-        "warn" if lopsided and g_test(table) < ALPHA else "pass",
-        message,
-        flagged=missing[1],
-        not_flagged=missing[0],
+        "warn" if is_one_sided and g_test(table) < ALPHA else "pass",
+        f"There is no label for {percent(of_flagged)} of the flagged rows and {percent(of_others)} of the others.",
+        flagged=of_flagged,
+        not_flagged=of_others,
     )
 
 
@@ -151,17 +145,16 @@ def decisions(context: RuleContext, *, max_share: float = 0.001) -> Iterator[Fin
     """With both scores and hard decisions, warns when over `max_share` of the decisions are not what the declared
     threshold gives; with none declared, what any threshold or the highest score gives."""
     result = context.result
-    rows = result.model.disagreements if result.model else None
+    rows, evaluated = result.model.disagreements if result.model else None, result.rows.evaluated
     if rows is None:
         yield context.unchecked("Give both scores and model.predicted to check that they agree.")
     elif rows:
-        undeclared = "any one threshold" if result.task == "binary" else "the highest score"
-        rule_used = "the threshold" if result.threshold else undeclared
-        message = (
-            f"On {count(rows, 'row')} ({percent(rows / result.rows.evaluated)}) the decision is not what {rule_used} "
-            "gives."
-        )
-        yield context.finding("warn" if rows > max_share * result.rows.evaluated else "note", message, rows=rows)
+        if result.threshold:
+            standard = "the threshold"
+        else:
+            standard = "any one threshold" if result.task_type.has_positive_class else "the highest score"
+        message = f"On {count(rows, 'row')} ({percent(rows / evaluated)}) the decision is not what {standard} gives."
+        yield context.finding("warn" if rows > max_share * evaluated else "note", message, rows=rows)
     else:
         yield context.finding("pass", "Every decision follows from its score.", rows=0)
 
@@ -175,18 +168,13 @@ def decisions(context: RuleContext, *, max_share: float = 0.001) -> Iterator[Fin
 )
 def stray_text(context: RuleContext) -> Iterator[Finding]:
     """Notes each feature that is at least 90% numbers and holds other text too."""
-    features = context.result.features
-    for each in features:
-        if each.stray:
-            yield context.finding(
-                "note",
-                f"{quoted(each.name)} is numeric, but holds text on {count(each.stray, 'row')}.",
-                subject=each.name,
-                rows=each.stray,
-            )
-    if not features:
+    mixed = [feature for feature in context.result.features if feature.stray]
+    for feature in mixed:
+        message = f"{quoted(feature.name)} is numeric, but holds text on {count(feature.stray, 'row')}."
+        yield context.finding("note", message, subject=feature.name, rows=feature.stray)
+    if not context.result.features:
         yield context.unchecked("The dataset has no feature columns.")
-    elif not any(each.stray for each in features):
+    elif not mixed:
         yield context.finding("pass", "No numeric feature holds stray text.")
 
 
@@ -200,15 +188,14 @@ def stray_text(context: RuleContext) -> Iterator[Finding]:
 def empty_feature(context: RuleContext) -> Iterator[Finding]:
     """Warns for each used feature that has values in the training rows and none in the evaluated rows. Notes one that
     has none at all, and so cannot be screened."""
-    empty = [each for each in context.result.features if each.empty and each.used]
-    for each in empty:
-        if each.empty == "evaluated":
-            message = f"{quoted(each.name)} has values in the training rows, and none in the evaluated rows."
-            yield context.finding("warn", message, subject=each.name)
+    empty = [feature for feature in context.result.features if feature.empty and feature.used]
+    for feature in empty:
+        if feature.empty == "evaluated":
+            message = f"{quoted(feature.name)} has values in the training rows, and none in the evaluated rows."
+            yield context.finding("warn", message, subject=feature.name)
         else:
-            yield context.finding(
-                "note", f"{quoted(each.name)} is empty on every row, so it was not screened.", subject=each.name
-            )
+            message = f"{quoted(feature.name)} is empty on every row, so it was not screened."
+            yield context.finding("note", message, subject=feature.name)
     if not context.result.features:
         yield context.unchecked("The dataset has no feature columns.")
     elif not empty:

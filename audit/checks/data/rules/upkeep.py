@@ -6,6 +6,7 @@ import numpy as np
 
 from audit.core.finding import Finding
 from audit.core.rule import RuleContext, rule
+from audit.core.status import SEVERITY
 from audit.utils.wording import count, listing
 
 
@@ -22,41 +23,53 @@ def stale(
 ) -> Iterator[Finding]:
     """Fails when dataset.window holds no row. Warns when its last `max_quiet_share`, and over `max_quiet_days`, hold
     none; or when the history shows the same rows audited for `max_days_unchanged` days."""
-    result = context.result
-    data, previous = result.data, result.past.previous if result.past else None
-    same_rows = previous is not None and previous.fingerprint == result.provenance.fingerprint
-    unchanged = result.provenance.time - previous.data_since if previous and same_rows else None
-    quiet_days = _days(data.period[1], data.window[1]) if data.window and data.period else 0
-    if data.window and not result.rows.evaluated:
-        yield context.finding(
-            "fail",
-            f"No row falls in the window from {data.window[0]} to {data.window[1]}. The latest is from {data.latest}.",
-            rows=0,
-        )
-    elif data.window and data.period and quiet_days > max_quiet_days and (data.quiet_share or 0) > max_quiet_share:
-        yield context.finding(
-            "warn",
-            f"The window runs to {data.window[1]}, but its rows stop on {data.period[1]}.",
-            quiet_share=data.quiet_share,
-        )
-    elif unchanged and unchanged.days >= max_days_unchanged:
-        remedy = "Check the feed. If the same rows are meant to be audited again, waive this."
-        yield context.finding(
-            "warn",
-            f"The evaluated rows and predictions have not changed in {count(unchanged.days, 'day')}.",
-            remedy=remedy,
-            days=unchanged.days,
-        )
-    elif data.window and data.period:
-        yield context.finding("pass", f"The window runs to {data.window[1]}, and its rows to {data.period[1]}.")
-    elif previous and not same_rows:
-        yield context.finding("pass", "The evaluated rows differ from those of the last audit.")
+    judged = [
+        _judge_window(context, max_quiet_share, max_quiet_days),
+        _judge_repeat(context, max_days_unchanged),
+    ]
+    findings = [finding for finding in judged if finding]
+    if findings:  # one is enough: the worst, and of equals the window's
+        yield max(findings, key=lambda finding: SEVERITY[finding.status])
     else:
         yield context.unchecked("Set dataset.window, for a scheduled audit, to catch a feed that has stopped.")
 
 
-def _days(start: str, end: str) -> int:
-    return int((np.datetime64(end) - np.datetime64(start)).astype(int))
+def _judge_window(context: RuleContext, max_quiet_share: float, max_quiet_days: float) -> Finding | None:
+    """Judge whether the rows reach to the end of the window, if there is one."""
+    data = context.result.data
+    if not data.window:
+        return None
+    start, end = data.window
+    if not context.result.rows.evaluated:
+        message = f"No row falls in the window from {start} to {end}. The latest is from {data.latest}."
+        return context.finding("fail", message, rows=0)
+    if not data.period:
+        return None
+    _, last_row = data.period
+    quiet_days = int((np.datetime64(end) - np.datetime64(last_row)).astype(int))
+    if quiet_days > max_quiet_days and data.quiet_share is not None and data.quiet_share > max_quiet_share:
+        message = f"The window runs to {end}, but its rows stop on {last_row}."
+        return context.finding("warn", message, quiet_share=data.quiet_share)
+    return context.finding("pass", f"The window runs to {end}, and its rows to {last_row}.")
+
+
+def _judge_repeat(context: RuleContext, max_days_unchanged: float) -> Finding | None:
+    """Judge whether the rows are new since the last audit. A recent repeat of the same rows shows nothing."""
+    result = context.result
+    previous = result.past.previous if result.past else None
+    if previous is None:
+        return None
+    if previous.fingerprint != result.provenance.fingerprint:
+        return context.finding("pass", "The evaluated rows differ from those of the last audit.")
+    unchanged = result.provenance.time - previous.data_since
+    if not unchanged or unchanged.days < max_days_unchanged:
+        return None
+    return context.finding(
+        "warn",
+        f"The evaluated rows and predictions have not changed in {count(unchanged.days, 'day')}.",
+        remedy="Check the feed. If the same rows are meant to be audited again, waive this.",
+        days=unchanged.days,
+    )
 
 
 @rule(
@@ -90,15 +103,14 @@ def history(context: RuleContext) -> Iterator[Finding]:
 )
 def waivers(context: RuleContext) -> Iterator[Finding]:
     """Notes each waiver that has expired, by the real clock, or that covers no finding."""
-    idle = {(each.rule, each.subject): each for each in context.result.waivers if each.state != "used"}
-    for each in idle.values():
-        covers = each.rule + (f": {each.subject}" if each.subject else "")
-        state = (
-            f"expired on {each.until} and no longer applies"
-            if each.state == "expired"
-            else "is unused: it covers no finding"
-        )
-        yield context.finding("note", f"The waiver of {covers} {state}.", subject=covers, state=each.state)
+    idle = {(waiver.rule, waiver.subject): waiver for waiver in context.result.waivers if waiver.state != "used"}
+    for waiver in idle.values():
+        covers = f"{waiver.rule}: {waiver.subject}" if waiver.subject else waiver.rule
+        if waiver.state == "expired":
+            message = f"The waiver of {covers} expired on {waiver.until} and no longer applies."
+        else:
+            message = f"The waiver of {covers} is unused: it covers no finding."
+        yield context.finding("note", message, subject=covers, state=waiver.state)
     if not idle:
         yield context.finding(
             "pass", "Every waiver is current and in use." if context.result.waivers else "Nothing is waived."

@@ -1,13 +1,16 @@
 """What the owner says of each feature's timing."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from audit.checks.leakage.result import FeatureRecord
-from audit.checks.leakage.rules.remarks import assumption, worth_of
+from audit.checks.leakage.rules.remarks import assumed_use, strongest_first, worth_of
 from audit.core.finding import Finding
 from audit.core.rule import RuleContext, rule
 from audit.utils.wording import count, listing, quoted
+
+
+def _vouches_for_all(context: RuleContext) -> bool:
+    return "*" in context.spec.timing.known_before
 
 
 @rule(
@@ -19,36 +22,32 @@ from audit.utils.wording import count, listing, quoted
 )
 def known_after(context: RuleContext) -> Iterator[Finding]:
     """Fails for each feature under timing.known_after that the model uses."""
-    features, decision = context.result.features, context.spec.timing.decision
-    late = [each for each in features if each.known == "after"]
-    for each in late:
-        yield _late(context, each, f"after the decision ({decision})" if decision else "after the decision")
-    if late:
-        return
-    if _vouched(context) or any(each.basis != "unknown" for each in features):
+    features = context.result.features
+    if late := [feature for feature in features if feature.known == "after"]:
+        for feature in late:
+            yield _declared_late(context, feature)
+    elif _vouches_for_all(context) or any(feature.basis != "unknown" for feature in features):
         yield context.finding("pass", "No feature is declared to be known only after the decision.")
     else:
         yield context.unchecked("Sort the features into timing.known_before and timing.known_after.")
 
 
-def _late(context: RuleContext, feature: FeatureRecord, moment: str) -> Finding:
-    model, name, tell = context.spec.model, quoted(feature.name), partial(context.finding, subject=feature.name)
-    known = f"{name} is known only {moment}."
+def _declared_late(context: RuleContext, feature: FeatureRecord) -> Finding:
+    model, decision, name = context.spec.model, context.spec.timing.decision, feature.name
+    moment = f"after the decision ({decision})" if decision else "after the decision"
+    known = f"{quoted(name)} is known only {moment}."
     if not model:
-        return tell("note", known + worth_of(context, feature), remedy="Leave it out of any model.")
+        message = known + worth_of(context, feature)
+        return context.finding("note", message, subject=name, remedy="Leave it out of any model.")
     if feature.used:
-        message = (
-            f"The model uses {name}, which is known only {moment}.{worth_of(context, feature)}{assumption(context)}"
-        )
-        return tell("fail", message, rows=context.result.rows.evaluated, strength=feature.strength)
+        message = f"The model uses {quoted(name)}, which is known only {moment}."
+        message += worth_of(context, feature) + assumed_use(context)
+        rows = context.result.rows.evaluated
+        return context.finding("fail", message, subject=name, rows=rows, strength=feature.strength)
     if not model.names_features:
         message = f"{known} The model is taken not to use it, only because the spec ignores it."
-        return tell("note", message, remedy="If that is so, list it under model.excludes.")
-    return tell("pass", f"{known} By the spec, the model does not use it.")
-
-
-def _vouched(context: RuleContext) -> bool:
-    return "*" in context.spec.timing.known_before
+        return context.finding("note", message, subject=name, remedy="If that is so, list it under model.excludes.")
+    return context.finding("pass", f"{known} By the spec, the model does not use it.", subject=name)
 
 
 @rule(
@@ -64,24 +63,17 @@ def _vouched(context: RuleContext) -> bool:
 def undeclared(context: RuleContext) -> Iterator[Finding]:
     """Warns while any used feature has no declared timing, or when no features are given and nobody vouches for
     them."""
-    result = context.result
-    used = [each for each in result.features if each.used]
-    unknown = sorted((each for each in used if each.basis == "unknown"), key=lambda each: -(each.strength or 0))
-    if unknown:
-        named = [
-            quoted(each.name) + (f" ({result.leakage.strength_name} {each.strength:.2f})" if each.strength else "")
-            for each in unknown
-        ]
+    used = [feature for feature in context.result.features if feature.used]
+    if unknown := strongest_first(feature for feature in used if feature.basis == "unknown"):
         message = (
             f"Nobody has said when {count(len(unknown))} of the {count(len(used), 'feature')} become known. "
-            f"Strongest first: {listing(named)}."
+            f"Strongest first: {listing(_with_strength(context, feature) for feature in unknown)}."
         )
-        yield context.finding(
-            "warn", message, features=[{"name": each.name, "strength": each.strength} for each in unknown]
-        )
+        strengths = [{"name": feature.name, "strength": feature.strength} for feature in unknown]
+        yield context.finding("warn", message, features=strengths)
     elif used:
         yield context.finding("pass", f"The timing of every feature is declared ({count(len(used))} in use).")
-    elif _vouched(context):
+    elif _vouches_for_all(context):
         yield context.finding(
             "pass",
             "The model’s features are not in the data, and the owner vouches that all are known before the decision.",
@@ -91,6 +83,12 @@ def undeclared(context: RuleContext) -> Iterator[Finding]:
         yield context.finding(
             "warn", "No features are given and nobody vouches for them, so leakage cannot be ruled out.", remedy=remedy
         )
+
+
+def _with_strength(context: RuleContext, feature: FeatureRecord) -> str:
+    if not feature.strength:
+        return quoted(feature.name)
+    return f"{quoted(feature.name)} ({context.result.leakage.strength_name} {feature.strength:.2f})"
 
 
 @rule(

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
-from audit.checks.leakage.result import SplitOrder
+from audit.checks.leakage.result import Overlap, SplitOrder
 from audit.checks.leakage.rules.remarks import performance_on
 from audit.core.finding import Finding
 from audit.core.rule import RuleContext, rule
 from audit.core.status import Status
 from audit.stats import ALPHA
 from audit.utils.wording import count, listing, percent, sentences
+
+_SEARCHES = {"ids": "copies", "rows": "an excess of identical rows", "entities": "shared entities"}
 
 
 @rule(
@@ -30,24 +32,6 @@ def held_out(context: RuleContext) -> Iterator[Finding]:
         )
 
 
-def _in_order(context: RuleContext, order: SplitOrder, much_undecided: bool) -> Finding:
-    if order.basis == "folds":
-        message = "The folds follow one another in time, but the spec cannot say which trained which."
-        return context.finding(
-            "note", message, remedy="Confirm that each fold was predicted only from earlier ones.", rows=0
-        )
-    message = f"Training ends on {order.trained_until} and testing starts on {order.tested_from}."
-    if not order.undecided:
-        return context.finding("pass", message, rows=0)
-    message += (
-        f" The order of {count(order.undecided, 'evaluated row')} cannot be told: they have no time, or only that date."
-    )
-    remedy = "Give every row a time, or split between two days."
-    return context.finding(
-        "warn" if much_undecided else "note", message, remedy=remedy, rows=0, undecided=order.undecided
-    )
-
-
 @rule(
     "leakage.split-order",
     "Training precedes testing",
@@ -59,33 +43,52 @@ def split_order(context: RuleContext, *, max_odds_ratio: float = 1.5, max_undeci
     """Finds training rows later than evaluated rows, and training labels that settle after the test period starts.
     Fails where the outcome's odds also shift over time by more than `max_odds_ratio` and beyond chance; otherwise
     warns. Also warns when the order of over `max_undecided` of the evaluated rows cannot be told."""
-    result = context.result
-    order, shift = result.leakage.order, result.timeline.shift if result.timeline else None
+    order = context.result.leakage.order
     if order is None:
         yield context.unchecked("Set dataset.time, with training rows or model.trained_until, to check their order.")
-        return
-    if not order.rows and not order.unsettled:
-        yield _in_order(context, order, order.undecided > max_undecided * result.rows.evaluated)
-        return
-    share = context.share(order.rows or order.unsettled)
+    elif order.rows or order.unsettled:
+        yield _out_of_order(context, order, max_odds_ratio)
+    else:
+        yield _in_order(context, order, max_undecided)
+
+
+def _in_order(context: RuleContext, order: SplitOrder, max_undecided: float) -> Finding:
+    if order.basis == "folds":
+        message = "The folds follow one another in time, but the spec cannot say which trained which."
+        return context.finding(
+            "note", message, remedy="Confirm that each fold was predicted only from earlier ones.", rows=0
+        )
+    message = f"Training ends on {order.trained_until} and testing starts on {order.tested_from}."
+    if not order.undecided:
+        return context.finding("pass", message, rows=0)
+    message += (
+        f" The order of {count(order.undecided, 'evaluated row')} cannot be told: they have no time, or only that date."
+    )
+    status: Status = "warn" if order.undecided > max_undecided * context.result.rows.evaluated else "note"
+    remedy = "Give every row a time, or split between two days."
+    return context.finding(status, message, remedy=remedy, rows=0, undecided=order.undecided)
+
+
+def _out_of_order(context: RuleContext, order: SplitOrder, max_odds_ratio: float) -> Finding:
     if order.rows:
         message = (
-            f"The model was trained on rows later than {share}: training runs to {order.trained_until}, "
-            f"and testing starts on {order.tested_from}."
+            f"The model was trained on rows later than {context.share(order.rows)}: training runs to "
+            f"{order.trained_until}, and testing starts on {order.tested_from}."
         )
     else:
-        message = f"Some training labels settled only after {share} had been predicted."
-    shifts = shift is not None and shift.p < ALPHA and shift.odds_ratio > max_odds_ratio
-    if shift and shifts:
+        message = f"Some training labels settled only after {context.share(order.unsettled)} had been predicted."
+    shift = context.result.timeline.shift if context.result.timeline else None
+    status: Status
+    if shift and shift.p < ALPHA and shift.odds_ratio > max_odds_ratio:
+        status = "fail"
         message += (
             f" The outcome shifts over time: {context.outcome(shift.outcome)} is {percent(shift.share)} in "
             f"{shift.slice} and {percent(shift.rest)} otherwise."
         )
     else:
+        status = "warn"
         message += " The outcome is not shown to shift over time, so the harm may be small."
-    yield context.finding(
-        "fail" if shifts else "warn", message, rows=order.rows + order.unsettled, unsettled=order.unsettled
-    )
+    return context.finding(status, message, rows=order.rows + order.unsettled, unsettled=order.unsettled)
 
 
 @rule(
@@ -99,47 +102,58 @@ def overlap(context: RuleContext, *, min_share: float = 0.01, min_times_chance: 
     """Fails when evaluated rows have the id and contents of a training row. Warns when `min_share` of them are
     identical to one, and `min_times_chance` times as many as chance gives; and when entities are shared between splits
     or folds."""
-    result = context.result
-    found, evaluated = result.leakage.overlap, result.rows.evaluated
-    if not found:
+    overlaps = context.result.leakage.overlap
+    if not overlaps:
         yield context.unchecked("Give the training rows or folds, with features, dataset.id or dataset.entity.")
         return
-    elsewhere = "another fold" if result.folds else "the training or validation rows"
-    said = []
+    elsewhere = "another fold" if context.result.folds else "the training or validation rows"
+    findings = list(_overlap_findings(context, elsewhere, min_share, min_times_chance))
+    yield from findings
+    if not findings:
+        sought = listing(what for kind, what in _SEARCHES.items() if kind in overlaps)
+        message = sentences(
+            f"A search of {elsewhere} for {sought} found none.",
+            "entities" not in overlaps and "No dataset.entity is declared.",
+        )
+        yield context.finding("pass", message, rows=0)
 
-    def tell(kind: str, what: str, remedy: str | None = None) -> None:
-        shared = found[kind]
-        message = f"{context.share(shared.rows)} {what}."
-        message += performance_on(context, shared.slices, "those rows", "the unseen ones")
+
+def _overlap_findings(
+    context: RuleContext, elsewhere: str, min_share: float, min_times_chance: float
+) -> Iterator[Finding]:
+    """Report copies, and then the identical rows and shared entities that those copies do not account for."""
+    result = context.result
+    copies, identical, entities = (result.leakage.overlap.get(kind) for kind in ("copies", "rows", "entities"))
+    copied_rows = copies.rows if copies and copies.p < ALPHA else 0
+    if copies and copied_rows:
         # With neither features nor times, one id and label on both sides is weak evidence of one row.
-        proven = kind == "copies" and (result.features or context.spec.dataset.time or shared.p < 1e-6)
-        status: Status = "fail" if proven else "warn"
-        subject = None if kind == "copies" else kind
-        said.append(
-            context.finding(
-                status, message, subject=subject, remedy=remedy, rows=shared.rows, by_chance=shared.by_chance
-            )
-        )
-
-    copies = found["copies"].rows if "copies" in found and found["copies"].p < ALPHA else 0
-    if copies:
-        tell("copies", f"stand in {elsewhere} too, with the same id and contents")
-    if (twins := found.get("rows")) and twins.p < ALPHA:
-        excess = twins.rows - copies
-        if excess >= min_share * evaluated and excess >= min_times_chance * twins.by_chance:
-            tell("rows", f"are identical to a row in {elsewhere}, where chance gives about {count(twins.by_chance)}")
-    if "entities" in found and found["entities"].rows > copies:
+        is_proven = result.features or context.spec.dataset.time or copies.p < 1e-6
+        what = f"stand in {elsewhere} too, with the same id and contents"
+        yield _overlap_finding(context, "fail" if is_proven else "warn", copies, what)
+    if identical and identical.p < ALPHA:
+        excess = identical.rows - copied_rows
+        if excess >= min_share * result.rows.evaluated and excess >= min_times_chance * identical.by_chance:
+            what = f"are identical to a row in {elsewhere}, where chance gives about {count(identical.by_chance)}"
+            yield _overlap_finding(context, "warn", identical, what, subject="rows")
+    if entities and entities.rows > copied_rows:
+        what = f"belong to an entity that is also in {elsewhere}"
         remedy = "If the model is meant for new entities, split by entity. If it will meet these again, waive this."
-        tell("entities", f"belong to an entity that is also in {elsewhere}", remedy)
-    sought = {"ids": "copies", "rows": "an excess of identical rows", "entities": "shared entities"}
-    message = (
-        f"A search of {elsewhere} for {listing(what for kind, what in sought.items() if kind in found)} found none."
+        yield _overlap_finding(context, "warn", entities, what, subject="entities", remedy=remedy)
+
+
+def _overlap_finding(
+    context: RuleContext,
+    status: Status,
+    shared: Overlap,
+    what: str,
+    *,
+    subject: str | None = None,
+    remedy: str | None = None,
+) -> Finding:
+    message = f"{context.share(shared.rows)} {what}." + performance_on(context, shared.slices, others="the unseen ones")
+    return context.finding(
+        status, message, subject=subject, remedy=remedy, rows=shared.rows, by_chance=shared.by_chance
     )
-    yield from said or [
-        context.finding(
-            "pass", sentences(message, "entities" not in found and "No dataset.entity is declared."), rows=0
-        )
-    ]
 
 
 @rule(

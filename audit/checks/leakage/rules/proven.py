@@ -3,34 +3,22 @@
 from collections.abc import Iterator
 
 from audit.checks.leakage.result import FeatureRecord, Proof
-from audit.checks.leakage.rules.remarks import assumption, performance_on
+from audit.checks.leakage.rules.remarks import assumed_use, performance_on
 from audit.core.finding import Finding
 from audit.core.rule import RuleContext, rule
 from audit.core.status import Status
 from audit.utils.wording import count, duration, quoted, sentences
 
 
-def _doubts(context: RuleContext, proof: Proof, unknown: str) -> str:
-    same_day = "it became known on the day of the decision, and dates alone cannot tell which came first"
-    return sentences(
-        proof.undecided > 0 and f"On {context.share(proof.undecided)} {same_day}.",
-        proof.unknown > 0 and f"On {context.share(proof.unknown)} {unknown}.",
-        proof.training_rows > 0 and f"It is late on {count(proof.training_rows, 'training row')}.",
-    )
-
-
-def _proven(context: RuleContext, feature: FeatureRecord, proof: Proof, late: str, unknown: str) -> Finding:
+def _judge_timing(context: RuleContext, feature: FeatureRecord, proof: Proof, *, late: str, unknown: str) -> Finding:
+    """Judge one feature by a proof. `late` and `unknown` word a value that came too late, and one with no time."""
     name, remedy = quoted(feature.name), None
     status: Status
     if proof.rows:
-        status = "fail"
-        message = (
-            f"{name} {late} on {context.share(proof.rows)}: typically {duration(proof.typical_seconds or 0)} after the "
-            f"decision, and up to {duration(proof.longest_seconds or 0)}."
-        )
+        status, message = "fail", f"{name} {late} on {context.share(proof.rows)}{_delays(proof)}."
         if proof.backfilled:
             message += f" Of those, {count(proof.backfilled)} were backfilled."
-        message += performance_on(context, proof.slices, "those rows", "the rest") + assumption(context)
+        message += performance_on(context, proof.slices, others="the rest") + assumed_use(context)
     elif doubts := _doubts(context, proof, unknown):
         status, message = "warn", f"{name} is not shown to be in time. {doubts}"
         remedy = None if proof.training_rows else "Record times as well as dates, and one for every value."
@@ -39,6 +27,24 @@ def _proven(context: RuleContext, feature: FeatureRecord, proof: Proof, late: st
     if not feature.used and status != "pass":
         status, message, remedy = "note", f"{message} The model does not use it.", "Keep it out of the model."
     return context.finding(status, message, subject=feature.name, remedy=remedy, **proof.model_dump(exclude={"slices"}))
+
+
+def _delays(proof: Proof) -> str:
+    if proof.typical_seconds is None or proof.longest_seconds is None:
+        return ""
+    return (
+        f": typically {duration(proof.typical_seconds)} after the decision, and up to {duration(proof.longest_seconds)}"
+    )
+
+
+def _doubts(context: RuleContext, proof: Proof, unknown: str) -> str:
+    """Word what keeps a feature from a pass, though no evaluated row is shown to be late."""
+    same_day = "it became known on the day of the decision, and dates alone cannot tell which came first"
+    return sentences(
+        proof.undecided > 0 and f"On {context.share(proof.undecided)} {same_day}.",
+        proof.unknown > 0 and f"On {context.share(proof.unknown)} {unknown}.",
+        proof.training_rows > 0 and f"It is late on {count(proof.training_rows, 'training row')}.",
+    )
 
 
 @rule(
@@ -53,9 +59,11 @@ def timestamp(context: RuleContext) -> Iterator[Finding]:
     Warns on the same day where either is only a date, on a value with no timestamp, and on late training rows."""
     if not context.spec.timing.known_at:
         yield context.unchecked("Give timing.known_at, with the column that says when each feature became known.")
-    for each in context.result.features:
-        if each.timestamps:
-            yield _proven(context, each, each.timestamps, "became known too late", "it has a value and no time")
+    for feature in context.result.features:
+        if feature.timestamps:
+            yield _judge_timing(
+                context, feature, feature.timestamps, late="became known too late", unknown="it has a value and no time"
+            )
 
 
 @rule(
@@ -70,14 +78,14 @@ def history(context: RuleContext) -> Iterator[Finding]:
     afterwards. Warns when the same day is undecidable, or the history never holds the value."""
     if not context.spec.timing.history:
         yield context.unchecked("Give timing.history, a table of each feature’s values over time.")
-    for each in context.result.features:
-        if each.history:
-            yield _proven(
+    for feature in context.result.features:
+        if feature.history:
+            yield _judge_timing(
                 context,
-                each,
-                each.history,
-                "holds a value from the future",
-                "its value is nowhere in the entity’s history",
+                feature,
+                feature.history,
+                late="holds a value from the future",
+                unknown="its value is nowhere in the entity’s history",
             )
 
 
@@ -95,26 +103,19 @@ def outcome_first(context: RuleContext) -> Iterator[Finding]:
     if proof is None:
         yield context.unchecked("Give timing.outcome_at, the column that says when each outcome became known.")
         return
-    evidence = proof.model_dump(exclude={"slices"})
+    status: Status
+    remedy = None
     if proof.rows:
-        message = (
-            f"On {context.share(proof.rows)} the outcome was known before the prediction, typically by "
-            f"{duration(proof.typical_seconds or 0)}."
-        )
-        yield context.finding(
-            "fail", message + performance_on(context, proof.slices, "those rows", "the rest"), **evidence
-        )
-    elif proof.undecided or proof.unknown:
-        message = (
-            f"On {context.share(proof.undecided + proof.unknown)} the dates cannot tell whether the outcome or the "
-            "prediction came first."
-        )
-        yield context.finding("warn", message, remedy="Record times as well as dates.", **evidence)
+        delay = "" if proof.typical_seconds is None else f", typically by {duration(proof.typical_seconds)}"
+        status = "fail"
+        message = f"On {context.share(proof.rows)} the outcome was known before the prediction{delay}."
+        message += performance_on(context, proof.slices, others="the rest")
+    elif unclear := proof.undecided + proof.unknown:
+        status, remedy = "warn", "Record times as well as dates."
+        message = f"On {context.share(unclear)} the dates cannot tell whether the outcome or the prediction came first."
     elif proof.training_rows:
-        yield context.finding(
-            "warn",
-            f"On {count(proof.training_rows, 'training row')} the outcome was known before the prediction.",
-            **evidence,
-        )
+        status = "warn"
+        message = f"On {count(proof.training_rows, 'training row')} the outcome was known before the prediction."
     else:
-        yield context.finding("pass", "No outcome was known before its prediction.", **evidence)
+        status, message = "pass", "No outcome was known before its prediction."
+    yield context.finding(status, message, remedy=remedy, **proof.model_dump(exclude={"slices"}))

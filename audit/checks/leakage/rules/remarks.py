@@ -1,32 +1,54 @@
-"""Sentences that several leakage rules add to a finding. Each starts with a space, or is empty."""
+"""What several leakage rules share: sentences to add to a finding, each after a space or empty, and an order."""
+
+from collections.abc import Iterable
+from math import inf
 
 from audit.checks.leakage.result import FeatureRecord
-from audit.core.metrics import METRICS
-from audit.core.phrases import shown
 from audit.core.rule import RuleContext
 from audit.result.slices import Slice
 
 _ASSUMED = " The spec gives neither model.features nor model.excludes, so the model is assumed to use it."
+_SOUND_SLICES = ("the other rows", "unseen")  # as a proof and an overlap name the rows that do not offend
+_FALLBACK_METRICS = ("roc_auc", "balanced_accuracy", "accuracy", "mae")
 
 
-def assumption(context: RuleContext) -> str:
+def strongest_first(features: Iterable[FeatureRecord]) -> list[FeatureRecord]:
+    """Sort features by how well each alone predicts the outcome, with those that were not measured last."""
+    return sorted(features, key=lambda feature: inf if feature.strength is None else -feature.strength)
+
+
+def assumed_use(context: RuleContext) -> str:
+    """Say that the model's use of a feature is only assumed, where the spec does not list its features."""
     model = context.spec.model
     return _ASSUMED if model and not model.names_features else ""
 
 
-def performance_on(context: RuleContext, slices: list[Slice], offending: str, others: str) -> str:
-    """A sentence on the model's performance on two sets of rows, the offending ones last."""
-    names = [context.result.yardstick or "", "roc_auc", "balanced_accuracy", "accuracy", "mae"]
-    for name in names if len(slices) == 2 else ():
-        if all(name in each.metrics and each.metrics[name].value is not None for each in slices):
-            rest, these = (shown(name, each.metrics[name]) for each in slices)
-            return f" The model’s {METRICS[name].label} is {these} on {offending} and {rest} on {others}."
+def performance_on(context: RuleContext, slices: list[Slice], others: str) -> str:
+    """Compare the model's performance on the offending rows with that on the `others`, where both were measured."""
+    sound = next((part for part in slices if part.name in _SOUND_SLICES), None)
+    offending = next((part for part in slices if part.name not in _SOUND_SLICES), None)
+    if sound is None or offending is None:
+        return ""
+    for name in (context.result.yardstick, *_FALLBACK_METRICS):
+        if name not in sound.metrics or name not in offending.metrics:
+            continue
+        on_sound, on_offending = sound.metrics[name].value, offending.metrics[name].value
+        if on_sound is not None and on_offending is not None:
+            metric = context.result.metric(name)
+            return (
+                f" The model’s {metric.label} is {metric.show(on_offending)} on those rows and "
+                f"{metric.show(on_sound)} on {others}."
+            )
     return ""
 
 
 def worth_of(context: RuleContext, feature: FeatureRecord) -> str:
+    """Say what a feature adds to a scorecard, where it is the only leak and so the gain is its own."""
     worth = context.result.leakage.worth
     if not worth or worth.features != [feature.name] or worth.drop.value is None:
         return ""
-    figures = [shown(worth.metric, each) for each in (worth.with_leaks, worth.without)]
-    return f" A plain scorecard’s {METRICS[worth.metric].label} is {figures[0]} with it and {figures[1]} without."
+    metric = context.result.metric(worth.metric)
+    return (
+        f" A plain scorecard’s {metric.label} is {metric.show_estimate(worth.with_leaks)} with it and "
+        f"{metric.show_estimate(worth.without)} without."
+    )

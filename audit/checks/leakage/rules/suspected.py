@@ -1,17 +1,16 @@
 """What the data's shapes suggest, where timing proves nothing."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from audit.checks.leakage.result import FeatureRecord
-from audit.checks.leakage.rules.remarks import assumption, worth_of
-from audit.core.estimate import Estimate
+from audit.checks.leakage.rules.remarks import assumed_use, strongest_first, worth_of
 from audit.core.finding import Finding
-from audit.core.metrics import METRICS
-from audit.core.phrases import shown
 from audit.core.rule import RuleContext, rule
+from audit.core.status import Status
 from audit.spec.dataset import UNVOUCHED
 from audit.utils.wording import count, listing, quoted
+
+_ONE_WHEN_FLAWLESS = ("r2", "roc_auc", "accuracy")  # the first that a model has is the one judged
 
 
 @rule(
@@ -26,29 +25,38 @@ def suspect(context: RuleContext) -> Iterator[Finding]:
     use it, or when its timing is declared by name or proven and it does not all but decide the label."""
     features = context.result.features
     # What is declared or shown to be late has its own finding.
-    suspects = [each for each in features if each.suspicion and not each.is_late]
-    for each in sorted(suspects, key=lambda each: -(each.strength or 0)):
-        yield _suspected(context, each)
+    suspects = strongest_first(feature for feature in features if feature.suspicion and not feature.is_late)
+    for feature in suspects:
+        yield _judge_suspect(context, feature)
     if not features:
         yield context.unchecked("Add the feature columns to the dataset to have them screened.")
     elif not suspects:
-        none = "No other feature" if any(each.is_late for each in features) else "No feature"
+        none = "No other feature" if any(feature.is_late for feature in features) else "No feature"
         yield context.finding("pass", f"{none} has the shape of a leak. That does not clear them: only timing can.")
 
 
-def _suspected(context: RuleContext, feature: FeatureRecord) -> Finding:
-    assert feature.suspicion
-    tell = partial(context.finding, subject=feature.name, shape=feature.suspicion.shape, strength=feature.strength)
-    message = f"{quoted(feature.name)} may come from after the decision: {feature.suspicion.description}."
-    declared = feature.basis not in UNVOUCHED
+def _judge_suspect(context: RuleContext, feature: FeatureRecord) -> Finding:
+    suspicion, is_declared = feature.suspicion, feature.basis not in UNVOUCHED
+    assert suspicion
+    message = f"{quoted(feature.name)} may come from after the decision: {suspicion.description}."
+    status: Status
+    remedy = None
     if not feature.used:
-        return tell("note", f"{message} The model does not use it.", remedy="Keep it out of the model.")
-    if declared and not feature.suspicion.decisive:
-        return tell("note", f"{message} Its timing is declared to be before.", remedy="Confirm that with the owner.")
-    if feature.basis == "glob":
-        message += " A pattern under timing.known_before does not clear it."
-    doubt = "Its declared timing is hard to believe. Check how it is recorded; if it is sound, waive this."
-    return tell("warn", message + worth_of(context, feature) + assumption(context), remedy=doubt if declared else None)
+        status, remedy = "note", "Keep it out of the model."
+        message += " The model does not use it."
+    elif is_declared and not suspicion.decisive:
+        status, remedy = "note", "Confirm that with the owner."
+        message += " Its timing is declared to be before."
+    else:
+        status = "warn"
+        if is_declared:
+            remedy = "Its declared timing is hard to believe. Check how it is recorded; if it is sound, waive this."
+        if feature.basis == "glob":
+            message += " A pattern under timing.known_before does not clear it."
+        message += worth_of(context, feature) + assumed_use(context)
+    return context.finding(
+        status, message, subject=feature.name, remedy=remedy, shape=suspicion.shape, strength=feature.strength
+    )
 
 
 @rule(
@@ -61,20 +69,22 @@ def perfect(context: RuleContext, *, min_rows: float = 100) -> Iterator[Finding]
     """Warns when, on `min_rows` rows or more, the predictions are the outcomes under another name: exact values, or
     flawless decisions with no graded score. Notes any other flawless result."""
     result = context.result
-    name = next(
-        (each for each in ("r2", "roc_auc", "accuracy") if result.metrics.get(each, Estimate()).value is not None), None
-    )
-    if name is None or 0 in result.data.class_rows[:2]:
+    values = {name: estimate.value for name, estimate in result.metrics.items() if estimate.value is not None}
+    name = next((name for name in _ONE_WHEN_FLAWLESS if name in values), None)
+    has_classes = result.task_type.has_classes
+    classes_present = sum(rows > 0 for rows in result.data.class_rows)
+    if name is None or (has_classes and classes_present < 2):
         yield context.unchecked("Evaluate on rows whose outcomes differ.")
-    elif (result.metrics[name].value or 0) < 1 - 1e-12:
+    elif values[name] < 1 - 1e-12:
         yield context.finding("pass", "The predictions are not a copy of the outcomes.")
     else:
-        graded = result.model is not None and name != "r2" and len(set(result.model.score_quantiles)) > 2
+        metric = result.metric(name)
+        is_graded = has_classes and result.model is not None and len(set(result.model.score_quantiles)) > 2
         message = (
-            f"The predictions are flawless on all {count(result.rows.evaluated, 'row')}: {METRICS[name].label} is "
-            f"{shown(name, result.metrics[name])}."
+            f"The predictions are flawless on all {count(result.rows.evaluated, 'row')}: {metric.label} is "
+            f"{metric.show(values[name])}."
         )
-        yield context.finding("note" if graded or result.rows.evaluated < min_rows else "warn", message)
+        yield context.finding("note" if is_graded or result.rows.evaluated < min_rows else "warn", message)
 
 
 @rule(

@@ -6,11 +6,11 @@ from decimal import Decimal
 from audit.core.estimate import Estimate
 from audit.core.finding import Finding
 from audit.core.metric import Metric
-from audit.core.metrics import METRICS
-from audit.core.phrases import with_interval
 from audit.core.rule import RuleContext, rule
 from audit.core.status import Status
-from audit.utils.wording import sentence
+from audit.spec.decision import Requirement
+from audit.spec.models import Model
+from audit.utils.wording import sentence, sentences
 
 
 @rule(
@@ -22,36 +22,51 @@ from audit.utils.wording import sentence
 def claim(context: RuleContext) -> Iterator[Finding]:
     """Recomputes model.claims on the rows as sampled. A claim passes when it is right to its last digit. One that
     flatters the model warns inside the interval and fails outside it; one that understates it is a note."""
-    result = context.result
-    metrics = [result.sampled_metrics or result.metrics, *(rival.metrics for rival in result.challengers)]
-    owners = ["", *(f"{rival.name}: " for rival in result.challengers)]
-    if not any(model.claims for model in context.spec.models):
+    result, spec = context.result, context.spec
+    assert spec.model
+    if not any(model.claims for model in spec.models):
         yield context.unchecked("List the owner’s figures under model.claims to have them recomputed.")
-    for model, estimates, owner in zip(context.spec.models, metrics, owners, strict=True):
-        for name, claimed in model.claims.items():
-            metric, found = METRICS[name], estimates[name]
-            claim_text = f"{sentence(metric.label)} is claimed to be {metric.show(claimed)}"
-            excused = bool(owner) or (result.threshold_is_assumed and metric.by_threshold)
-            status = _claim_status(metric, claimed, found, excused)
-            message = f"{owner}{claim_text}, and is {with_interval(name, found)}."
-            yield context.finding(status, message, subject=owner + name, claimed=claimed, recomputed=found.value)
+    yield from _check_claims(context, spec.model, result.sampled_metrics or result.metrics)
+    for model, measured in zip(spec.challengers, result.challengers, strict=True):
+        yield from _check_claims(context, model, measured.metrics, challenger=measured.name)
 
 
-def _claim_status(metric: Metric, claimed: float, found: Estimate, excused: bool) -> Status:
-    if found.value is None:
+def _check_claims(
+    context: RuleContext, model: Model, estimates: dict[str, Estimate], challenger: str | None = None
+) -> Iterator[Finding]:
+    prefix = "" if challenger is None else f"{challenger}: "
+    for name, claimed in model.claims.items():
+        metric, estimate = context.result.metric(name), estimates[name]
+        on_assumed_threshold = context.result.threshold_is_assumed and metric.by_threshold
+        status = _claim_status(metric, claimed, estimate, can_fail=challenger is None and not on_assumed_threshold)
+        message = (
+            f"{prefix}{sentence(metric.label)} is claimed to be {metric.show(claimed)}, and is "
+            f"{metric.show_with_interval(estimate)}."
+        )
+        yield context.finding(status, message, subject=prefix + name, claimed=claimed, recomputed=estimate.value)
+
+
+def _claim_status(metric: Metric, claimed: float, estimate: Estimate, *, can_fail: bool) -> Status:
+    if estimate.value is None:
         return "warn"
-    last_digit = 10.0 ** int(Decimal(f"{claimed:.12g}").as_tuple().exponent)
-    # 2.00 reads as 2, so the last digit alone would allow too much.
-    rounding = min(last_digit / 2, 0.005 if abs(claimed) <= 1 else 0.015 * abs(claimed))
-    if abs(claimed - found.value) <= rounding * (1 + 1e-9):
+    rounding = _rounding_allowance(claimed)
+    if abs(claimed - estimate.value) <= rounding * (1 + 1e-9):
         return "pass"
-    flatters = (claimed - found.value) * metric.better > 0 if metric.better else abs(claimed) < abs(found.value)
+    # A metric with no better direction, such as bias, is flattered by a claim nearer to zero.
+    flatters = (claimed - estimate.value) * metric.better > 0 if metric.better else abs(claimed) < abs(estimate.value)
     if not flatters:
         return "note"
-    inside = (
-        found.low is not None and found.high is not None and found.low - rounding <= claimed <= found.high + rounding
-    )
-    return "warn" if inside or excused else "fail"
+    low, high = estimate.low, estimate.high
+    in_interval = low is not None and high is not None and low - rounding <= claimed <= high + rounding
+    return "fail" if can_fail and not in_interval else "warn"
+
+
+def _rounding_allowance(claimed: float) -> float:
+    """Compute how far a value may lie from a claim that is right to its last digit."""
+    last_digit = 10.0 ** int(Decimal(f"{claimed:.12g}").as_tuple().exponent)
+    # 2.00 reads as 2, so the last digit alone would allow too much.
+    most = 0.005 if abs(claimed) <= 1 else 0.015 * abs(claimed)
+    return min(last_digit / 2, most)
 
 
 @rule(
@@ -67,26 +82,34 @@ def requirement(context: RuleContext) -> Iterator[Finding]:
     if not context.spec.decision.requirements:
         yield context.unchecked("State what the model must reach under decision.requirements.")
     for name, required in context.spec.decision.requirements.items():
-        metric, found = METRICS[name], context.result.metrics.get(name, Estimate(why="the spec has no model"))
+        metric = context.result.metric(name)
+        estimate = context.result.metrics.get(name, Estimate(why="the spec has no model"))
         bounds = {"at least": required.min, "at most": required.max}
         wanted = " and ".join(f"{words} {metric.show(bound)}" for words, bound in bounds.items() if bound is not None)
-        message = f"{sentence(metric.label)} must be {wanted}, and is {with_interval(name, found)}."
-        status: Status = "pass"
-        if not required.admits(found.value):
-            status = "fail"
-            if context.result.threshold_is_assumed and metric.by_threshold:
-                status, message = "warn", f"{message} That is at the assumed threshold of 0.5."
-            elif metric.by_threshold and context.result.operating.feasible and not context.owner_decided:
-                status, message = "warn", f"{message} That is at a derived threshold, and another would meet it."
-        elif not (required.admits(found.low) and required.admits(found.high) and found.reliable):
-            status, message = "warn", f"{message} There are too few cases to be sure that it is met."
+        message = f"{sentence(metric.label)} must be {wanted}, and is {metric.show_with_interval(estimate)}."
+        status, caveat = _requirement_status(context, metric, required, estimate)
         yield context.finding(
             status,
-            message,
+            sentences(message, caveat),
             subject=name,
             min=required.min,
             max=required.max,
-            value=found.value,
-            low=found.low,
-            high=found.high,
+            value=estimate.value,
+            low=estimate.low,
+            high=estimate.high,
         )
+
+
+def _requirement_status(
+    context: RuleContext, metric: Metric, required: Requirement, estimate: Estimate
+) -> tuple[Status, str | None]:
+    """Return the status, and for a warning the sentence that says why it is neither a pass nor a failure."""
+    if required.admits(estimate.value):
+        if required.admits(estimate.low) and required.admits(estimate.high) and estimate.reliable:
+            return "pass", None
+        return "warn", "There are too few cases to be sure that it is met."
+    if metric.by_threshold and context.result.threshold_is_assumed:
+        return "warn", "That is at the assumed threshold of 0.5."
+    if metric.by_threshold and context.result.operating.feasible and not context.owner_decided:
+        return "warn", "That is at a derived threshold, and another would meet it."
+    return "fail", None

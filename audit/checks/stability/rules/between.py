@@ -2,51 +2,50 @@
 
 from collections.abc import Iterator
 
-from audit.checks.stability.rules.within import SKILLS
+from audit.checks.stability.rules.within import SUMMARY_METRICS
 from audit.core.finding import Finding
-from audit.core.metrics import METRICS
-from audit.core.phrases import shown
+from audit.core.metric import Metric
 from audit.core.rule import RuleContext, rule
-from audit.history.changes import has_dropped, is_comparable, metric_change, snapshot
-from audit.result.change import Snapshot
+from audit.history.changes import has_same_costs, has_worsened, metric_changes
+from audit.result.change import MetricChange, Snapshot
 from audit.stats import ALPHA
 from audit.utils.wording import listing, sentence
 
 
-def _decay(context: RuleContext, before: Snapshot, what: str, max_drop: float, max_relative: float) -> Finding:
+def _watched_changes(context: RuleContext, before: Snapshot) -> dict[str, MetricChange]:
+    """Compute the changes in the primary, headline and summary metrics, in that order, where they are comparable."""
     result = context.result
-    names = dict.fromkeys(
-        [
-            result.yardstick,
-            context.spec.decision.metric,
-            next((name for name in SKILLS if name in before.metrics), None),
-        ]
-    )
-    costs = [
-        {key: value for key, value in each.items() if key.startswith("decision.costs")}
-        for each in (before.settings, snapshot(result).settings)
-    ]
-    if costs[0] != costs[1]:  # other costs are another scale
-        names.pop("cost", None)
-    changes = {
-        name: metric_change(before.metrics.get(name), result.metrics.get(name))
-        for name in names
-        if name and METRICS[name].better
-    }
-    found = {name: change for name, change in changes.items() if change and is_comparable(before, result)}
-    if not found:
+    changes = metric_changes(before, result)
+    if not has_same_costs(before, result):  # other costs are another scale
+        changes.pop("cost", None)
+    summary = next((name for name in SUMMARY_METRICS if name in before.metrics), None)
+    watched = (result.yardstick, context.spec.decision.metric, summary)
+    return {name: changes[name] for name in watched if name in changes and result.metric(name).better}
+
+
+def _describe_change(metric: Metric, moved: MetricChange) -> str:
+    return f"{metric.label} from {metric.show_estimate(moved.before)} to {metric.show_estimate(moved.after)}"
+
+
+def _compare_with(
+    context: RuleContext, before: Snapshot, what: str, max_drop: float, max_relative_rise: float
+) -> Finding:
+    result, changes = context.result, _watched_changes(context, before)
+    if not changes:
         return context.unchecked(f"{sentence(what)} has another task or positive class, or no metric in common.")
-    sure = [name for name, each in found.items() if each.change.p * len(found) < ALPHA]
-    dropped = [name for name in sure if has_dropped(name, found[name], max_drop, max_relative)]
-    told = listing(
-        f"{METRICS[name].label} from {shown(name, found[name].before)} to {shown(name, found[name].after)}"
-        for name in dropped or list(found)[:1]
-    )
-    ending = "worse by more than chance explains" if dropped else "not a clear drop"
+    worse = [
+        name
+        for name, moved in changes.items()
+        if moved.change.p * len(changes) < ALPHA
+        and has_worsened(result.metric(name), moved, max_drop, max_relative_rise)
+    ]
+    foremost = next(iter(changes))
+    described = listing(_describe_change(result.metric(name), changes[name]) for name in worse or [foremost])
+    ending = "worse by more than chance explains" if worse else "not a clear drop"
     return context.finding(
-        "warn" if dropped else "pass",
-        f"Since {what} of {before.time:%Y-%m-%d}: {told}, which is {ending}.",
-        changes={name: each.change.value for name, each in found.items()},
+        "warn" if worse else "pass",
+        f"Since {what} of {before.time:%Y-%m-%d}: {described}, which is {ending}.",
+        changes={name: moved.change.value for name, moved in changes.items()},
     )
 
 
@@ -60,7 +59,7 @@ def since_last(context: RuleContext, *, max_drop: float = 0.02, max_relative_ris
     """Compares with the latest audit on different data, so that a rerun does not clear it. Warns, beyond chance, when
     the yardstick, headline or ranking metric is `max_drop` lower, or a loss is `max_relative_rise` higher."""
     if context.result.past and context.result.past.different:
-        yield _decay(context, context.result.past.different, "the audit", max_drop, max_relative_rise)
+        yield _compare_with(context, context.result.past.different, "the audit", max_drop, max_relative_rise)
     else:
         yield context.unchecked(
             "The history holds no earlier audit on different data. Run again on new data, without --out or with "
@@ -77,6 +76,6 @@ def since_last(context: RuleContext, *, max_drop: float = 0.02, max_relative_ris
 def reference(context: RuleContext, *, max_drop: float = 0.02, max_relative_rise: float = 0.05) -> Iterator[Finding]:
     """As `stability.since-last`, against the fixed audit that `reference` names."""
     if context.result.reference:
-        yield _decay(context, context.result.reference, "the reference audit", max_drop, max_relative_rise)
+        yield _compare_with(context, context.result.reference, "the reference audit", max_drop, max_relative_rise)
     else:
         yield context.unchecked("Set reference to a stored result.json, such as the one from validation.")

@@ -1,48 +1,52 @@
 """Whether performance holds over periods and folds, and from training to test."""
 
 from collections.abc import Iterator
-from functools import partial
 
-from audit.checks.segments.rules import against_rest
+from audit.checks.segments.gaps import Gap, gap_of
+from audit.checks.zeros import plain_zero
 from audit.core.finding import Finding
-from audit.core.metrics import METRICS
-from audit.core.phrases import shown
+from audit.core.metric import Metric
 from audit.core.rule import RuleContext, rule
 from audit.core.status import Status
-from audit.history.changes import has_dropped, metric_change
-from audit.result.slices import Slice, Slicing
+from audit.history.changes import has_worsened, metric_change
+from audit.result.record import Result
+from audit.result.slices import Slicing
 from audit.stats import ALPHA
 from audit.utils.wording import listing, number, percent, quoted, sentence
 
-SKILLS = ("roc_auc", "rmse", "balanced_accuracy", "accuracy")  # the first that a model has stands for it
+SUMMARY_METRICS = ("roc_auc", "rmse", "balanced_accuracy", "accuracy")  # the first that a model has stands for it
 
 
-def _uneven(context: RuleContext, slicing: Slicing, noun: str, max_drop: float, max_relative: float) -> Finding:
-    name = next((name for name in SKILLS if any(name in part.gaps for part in slicing.slices)), None)
-    if name is None:
+def _compared_metric(result: Result, slicing: Slicing) -> Metric | None:
+    """Find the first of the task's skill metrics on which the slices were compared."""
+    metrics = map(result.metric, result.task_type.skill_metrics)
+    return next((metric for metric in metrics if any(gap_of(part, metric) for part in slicing.slices)), None)
+
+
+def _compare_slices(
+    context: RuleContext, slicing: Slicing, noun: str, max_drop: float, max_relative_rise: float
+) -> Finding:
+    """Give the range of a metric over periods or folds, and name those that fall clearly short of the others."""
+    metric = _compared_metric(context.result, slicing)
+    if metric is None:
         return context.unchecked(f"Fewer than two {noun}s have enough rows to compare.")
-    metric, parts = METRICS[name], [part for part in slicing.slices if name in part.gaps]
+    gaps = [gap for part in slicing.slices if (gap := gap_of(part, metric))]
+    low, high = min(gap.own for gap in gaps), max(gap.own for gap in gaps)
+    message = f"Over {len(gaps)} {noun}s, {metric.label} runs from {metric.show(low)} to {metric.show(high)}."
 
-    def falls_short(part: Slice) -> bool:
-        gap = part.gaps[name].value or 0
-        others = (part.metrics[name].value or 0) - gap
-        sure = part.gaps[name].p * len(parts) < ALPHA
-        return sure and metric.is_material(-metric.better * gap, others, max_drop, max_relative)
+    def falls_short(gap: Gap) -> bool:
+        shortfall = -metric.better * gap.difference
+        return gap.p * len(gaps) < ALPHA and metric.is_material(shortfall, gap.others, max_drop, max_relative_rise)
 
-    weak = list(filter(falls_short, parts))
-    values = [part.metrics[name].value or 0 for part in parts]
-    message = (
-        f"Over {len(parts)} {noun}s, {metric.label} runs from {metric.show(min(values))} to {metric.show(max(values))}."
-    )
-    if weak:
-        worst = min(weak, key=lambda part: metric.better * (part.metrics[name].value or 0))
-        message += (
-            f" It falls short in {listing(part.name for part in weak)}; at worst, {against_rest(name, worst)} in the "
-            "others."
-        )
+    if weak := [gap for gap in gaps if falls_short(gap)]:
+        weakest = min(weak, key=lambda gap: metric.better * gap.own)
+        names = listing(gap.part.name for gap in weak)
+        message += f" It falls short in {names}; at worst, {weakest.describe()} in the others."
     else:
         message += f" No {noun} falls clearly short of the others."
-    return context.finding("warn" if weak else "pass", message, metric=name, low=min(values), high=max(values))
+    return context.finding(
+        "warn" if weak else "pass", message, metric=metric.name, low=plain_zero(low), high=plain_zero(high)
+    )
 
 
 @rule(
@@ -55,7 +59,7 @@ def periods(context: RuleContext, *, max_drop: float = 0.05, max_relative_rise: 
     """Warns, beyond chance, when a period's ROC-AUC or accuracy is `max_drop` below the others', or its RMSE is
     `max_relative_rise` above."""
     if context.result.periods:
-        yield _uneven(context, context.result.periods, "period", max_drop, max_relative_rise)
+        yield _compare_slices(context, context.result.periods, "period", max_drop, max_relative_rise)
     else:
         yield context.unchecked("Set dataset.time, on rows that span several days or more.")
 
@@ -69,7 +73,7 @@ def periods(context: RuleContext, *, max_drop: float = 0.05, max_relative_rise: 
 def folds(context: RuleContext, *, max_drop: float = 0.05, max_relative_rise: float = 0.25) -> Iterator[Finding]:
     """Gives the range over folds, and judges it as `stability.periods` does."""
     if context.result.folds:
-        yield _uneven(context, context.result.folds, "fold", max_drop, max_relative_rise)
+        yield _compare_slices(context, context.result.folds, "fold", max_drop, max_relative_rise)
     else:
         yield context.unchecked("Set dataset.fold if the predictions are out-of-fold.")
 
@@ -110,29 +114,35 @@ def outcome(context: RuleContext, *, max_odds_ratio: float = 1.5) -> Iterator[Fi
 def train_gap(context: RuleContext, *, max_drop: float = 0.1, max_relative_rise: float = 0.5) -> Iterator[Finding]:
     """Warns, beyond chance, when ROC-AUC or accuracy is `max_drop` lower on the evaluated rows than on the training
     rows, or RMSE is `max_relative_rise` higher and R² `max_drop` lower."""
-    training, metrics = context.result.training, context.result.metrics
-    changes = {name: metric_change(training.metrics.get(name), metrics.get(name)) for name in SKILLS if training}
-    name, found = next(((name, change) for name, change in changes.items() if change), ("", None))
-    if found is None:
+    result = context.result
+    on_training = result.training.metrics if result.training else {}
+    changes = {
+        name: change
+        for name, estimate in on_training.items()
+        if (change := metric_change(estimate, result.metrics.get(name)))
+    }
+    name = next((name for name in SUMMARY_METRICS if name in changes), None)
+    if name is None:
         yield context.unchecked(
             "Include the training rows, with their predictions, to compare them with the test rows."
         )
         return
+    metric, moved = result.metric(name), changes[name]
     message = (
-        f"{sentence(METRICS[name].label)} is {shown(name, found.before)} on the training rows and "
-        f"{shown(name, found.after)} on the test rows."
+        f"{sentence(metric.label)} is {metric.show_estimate(moved.before)} on the training rows and "
+        f"{metric.show_estimate(moved.after)} on the test rows."
     )
-    tell = partial(context.finding, metric=name, training=found.before.value, test=found.after.value)
-    # A close fit's error can double while the model loses next to nothing.
-    explained = metric_change(training.metrics.get("r2"), metrics.get("r2")) if training else None
-    if not has_dropped(name, found, max_drop, max_relative_rise) or (
-        explained and not has_dropped("r2", explained, max_drop, 0)
-    ):
-        yield tell("pass", message)
-    elif found.change.p < ALPHA:
-        yield tell("warn", message)
+    is_worse = has_worsened(metric, moved, max_drop, max_relative_rise)
+    if is_worse and "r2" in changes:  # a close fit's error can double while the model loses next to nothing
+        is_worse = has_worsened(result.metric("r2"), changes["r2"], max_drop, share=0)
+    status: Status
+    if not is_worse:
+        status = "pass"
+    elif moved.change.p < ALPHA:
+        status = "warn"
     else:
-        yield tell("note", f"{message} That gap could be chance.")
+        status, message = "note", f"{message} That gap could be chance."
+    yield context.finding(status, message, metric=name, training=moved.before.value, test=moved.after.value)
 
 
 @rule(
@@ -146,21 +156,25 @@ def drift(context: RuleContext, *, max_psi: float = 0.25) -> Iterator[Finding]:
     """Compares training and evaluated rows by the population stability index. Beyond `max_psi` and beyond chance, drift
     of the scores warns, unless the features are steady; other drift is a note."""
     result = context.result
-    measured = {each.name: each.drift for each in result.features if each.drift and each.used}
+    features = {feature.name: feature.drift for feature in result.features if feature.drift and feature.used}
     scores = result.model.score_drift if result.model else None
-    if not measured and not scores:
+    if not features and not scores:
         yield context.unchecked("Include the training rows, with features or predictions, to measure drift.")
         return
-    moved = {name: each.psi for name, each in measured.items() if each.psi > max_psi and each.p * len(measured) < ALPHA}
-    shifted = scores is not None and scores.psi > max_psi and scores.p < ALPHA
-    named = [f"{quoted(name)} ({number(value)})" for name, value in sorted(moved.items(), key=lambda item: -item[1])]
-    if scores and shifted:
+    drifting = {
+        name: measured.psi
+        for name, measured in features.items()
+        if measured.psi > max_psi and measured.p * len(features) < ALPHA
+    }
+    largest_first = sorted(drifting, key=lambda name: -drifting[name])
+    named = [f"{quoted(name)} ({number(drifting[name])})" for name in largest_first]
+    status: Status = "note" if drifting else "pass"
+    if scores and scores.psi > max_psi and scores.p < ALPHA:
         named.insert(0, f"the scores ({number(scores.psi)})")
-    message = (
-        f"From training to test there is drift (PSI) in {listing(named)}."
-        if named
-        else "Nothing drifts materially from training to test."
-    )
-    # With the features steady, scores differ because the training rows' own are fitted, which the gap above tells.
-    status: Status = "warn" if shifted and (moved or not measured) else "note" if named else "pass"
-    yield context.finding(status, message, features=moved, scores=scores and scores.psi)
+        # With the features steady, scores differ because the training rows' own are fitted, which train-gap tells.
+        status = "note" if features and not drifting else "warn"
+    if named:
+        message = f"From training to test there is drift (PSI) in {listing(named)}."
+    else:
+        message = "Nothing drifts materially from training to test."
+    yield context.finding(status, message, features=drifting, scores=scores.psi if scores else None)
