@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 
 __version__ = "0.2.0"
 _HOMES = {
+    "AuditFailed": "audit.api.result",
+    "AuditResult": "audit.api.result",
     "InputError": "audit.errors",
     "Metric": "audit.core.metric",
     "RuleContext": "audit.core.rule",
     "rule": "audit.core.rule",
-}
+}  # the others are in audit.api.functions
 __all__ = [
     "AuditFailed",
     "AuditResult",
@@ -25,7 +27,8 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from audit.api import AuditFailed, AuditResult, compare, evaluate, load, run, verify
+    from audit.api.functions import compare, evaluate, load, run, verify
+    from audit.api.result import AuditFailed, AuditResult
     from audit.core.metric import Metric
     from audit.core.rule import RuleContext, rule
     from audit.errors import InputError
@@ -33,5 +36,5 @@ else:  # hidden from type checkers, so that they still catch a misspelt name
 
     def __getattr__(name: str) -> object:
         if name in __all__:
-            return getattr(import_module(_HOMES.get(name, "audit.api")), name)
+            return getattr(import_module(_HOMES.get(name, "audit.api.functions")), name)
         raise AttributeError(f"module 'audit' has no attribute {name!r}")

@@ -9,7 +9,10 @@ from pathlib import Path
 
 
 class InputError(ValueError):
-    """Bad input or usage. The message names the cause and the fix."""
+    """The error for bad input or usage: a spec, data, an argument or a plugin that cannot be used.
+
+    Its message names the cause and the fix. The command prints it and exits with status 2. It is a `ValueError`.
+    """
 
 
 class OutputError(RuntimeError):

@@ -1,7 +1,6 @@
 """Which key of the spec each array and keyword stands for."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -13,8 +12,12 @@ from audit.io.text import label_key
 from audit.spec.dataset import Dataset, Timing
 from audit.spec.decision import Decision
 from audit.spec.models import About, Model, Report, Spec
+from audit.spec.section import Section
+from audit.tasks.catalog import TASKS
 
-_SECTIONS: dict[str, Any] = {
+Keys = dict[str, object]
+
+_SECTIONS: dict[str, type[Section]] = {
     "model": Model,
     "dataset": Dataset,
     "timing": Timing,
@@ -23,135 +26,157 @@ _SECTIONS: dict[str, Any] = {
     "about": About,
 }
 _ARRAY_KEYS = ("predicted", "weight", "entity", "time", "fold", "split", "id")
-_CLASS_LIKE_VALUES = 20
+_CLASS_LIKE_VALUES = 20  # a target with more distinct values than this may be a quantity
+_ROWS_PER_CLASS = 20  # unless each of them has this many rows, on average
+
+
+class _TableBuilder:
+    """Puts the arrays beside the features, in one table."""
+
+    def __init__(self, features: pd.DataFrame) -> None:
+        self._features = features.set_axis([_feature_name(name) for name in features.columns], axis=1)
+        self._columns: dict[str, pd.Series] = {}
+
+    def add(self, name: str, column: pd.Series) -> str:
+        """Add a column, and return its name, in brackets if it was taken. A feature always keeps its own."""
+        while name in self._features.columns or name in self._columns:
+            name = f"({name})"
+        self._columns[name] = column
+        return name
+
+    def build(self) -> pd.DataFrame:
+        return pd.concat([self._features, pd.DataFrame(self._columns)], axis=1)
 
 
 def spec_from_arrays(
-    y_true: Any, scores: Any, features: Any, classes: Sequence[Any] | None, keys: dict[str, Any]
-) -> dict[str, Any]:
+    y_true: object, scores: object, features: object, classes: Iterable[object] | None, keys: Mapping[str, object]
+) -> Keys:
+    """Turn the arguments of `audit.evaluate` into a spec, whose source is one table in memory."""
     labels = one_column(aligned({"y_true": y_true}).get("y_true", pd.DataFrame()), "y_true")
-    keys = {key: value for key, value in keys.items() if value is not None}
-    arrays = {key: keys.pop(key) for key in _ARRAY_KEYS if key in keys and not _names_columns(keys[key], len(labels))}
+    given = {key: value for key, value in keys.items() if value is not None}
+    arrays = {key: given[key] for key in _ARRAY_KEYS if key in given and not _names_columns(given[key], len(labels))}
     frames = aligned({"y_true": y_true, "scores": scores, "features": features, **arrays})
-    spec, table = _sections(keys), frames.get("features", pd.DataFrame())
-    table = table.set_axis([_feature_name(name) for name in table.columns], axis=1)
-    untitled = "Dataset" if scores is None and "predicted" not in arrays else "Predictions"
-    spec.setdefault("title", spec["model"].get("name", untitled))
-    columns: dict[str, pd.Series] = {}
+    sections, top_level = _sort_keys({key: value for key, value in given.items() if key not in arrays})
+    dataset, model = sections["dataset"], sections["model"]
+    has_predictions = scores is not None or "predicted" in arrays
+    title = model.get("name", "Predictions" if has_predictions else "Dataset")
 
-    def added(name: str, column: pd.Series) -> str:
-        """A feature keeps its name."""
-        while name in table.columns or name in columns:
-            name = f"({name})"
-        columns[name] = column
-        return name
-
-    name = getattr(y_true, "name", None)
-    spec["dataset"]["target"] = added(
-        " ".join(name.split()) if isinstance(name, str) and name.strip() else "y_true", labels
-    )
+    table = _TableBuilder(frames.get("features", pd.DataFrame()))
+    dataset["target"] = table.add(_target_name(y_true), labels)
     for key in arrays:
-        spec["model" if key == "predicted" else "dataset"][key] = added(key, one_column(frames[key], key))
-    if scores is not None:
-        spec["model"] |= _predictions(frames["scores"], labels, classes, spec, added)
-    spec["dataset"]["source"] = pd.concat([table, pd.DataFrame(columns)], axis=1)
+        section = model if key == "predicted" else dataset
+        section[key] = table.add(key, one_column(frames[key], key))
+    if scores is not None and frames["scores"].shape[1] <= 1:
+        column = one_column(frames["scores"], "scores")
+        role = _role(column, labels, dataset, model)
+        model[role] = table.add(role, column)
+    elif scores is not None:
+        names = _class_names(frames["scores"], classes)
+        columns = [column for _, column in frames["scores"].items()]
+        if len(names) > 2:
+            by_class = zip(names, columns, strict=True)
+            model["class_scores"] = {name: table.add(f"score of {name}", column) for name, column in by_class}
+        else:
+            _check_complementary(frames["scores"])
+            positive = _positive_position(names, dataset)
+            dataset["positive"] = names[positive]
+            if label_key(names[0]) == label_key(names[1]):  # such as a and A, which the model tells apart
+                dataset["negative"] = names[1 - positive]
+            model["score"] = table.add("score", columns[positive])
+            model["name"] = f"{model.get('name', 'Scores')} from column {positive}, for class “{names[positive]}”"
+    dataset["source"] = table.build()
+    spec = {"title": title, **sections, **top_level}
     return {key: value for key, value in spec.items() if not isinstance(value, dict) or value}
 
 
-def _feature_name(name: Any) -> str:
+def _target_name(y_true: object) -> str:
+    name = getattr(y_true, "name", None)
+    return " ".join(name.split()) if isinstance(name, str) and name.strip() else "y_true"
+
+
+def _feature_name(name: object) -> str:
     if isinstance(name, tuple):
         return " ".join(map(str, name)).strip()
     return name if isinstance(name, str) else f"x{name}"
 
 
-def _names_columns(value: Any, rows: int) -> bool:
-    """As the spec's own key would, and does not hold a value for each row."""
-    return isinstance(value, str | dict) or (
-        isinstance(value, list) and len(value) < rows and all(isinstance(each, str) for each in value)
-    )
+def _names_columns(value: object, rows: int) -> bool:
+    """Tell whether a keyword names columns, as the spec's own key would, and does not hold a value for each row."""
+    if isinstance(value, list):
+        return len(value) < rows and all(isinstance(name, str) for name in value)
+    return isinstance(value, str | dict)
 
 
-def _sections(keys: dict[str, Any]) -> dict[str, Any]:
-    spec: dict[str, Any] = {name: {} for name in _SECTIONS}
+def _sort_keys(keys: Keys) -> tuple[dict[str, Keys], Keys]:
+    """Sort the keywords into the keys of each section, and those of the spec's top level."""
+    sections: dict[str, Keys] = {name: {} for name in _SECTIONS}
+    top_level: Keys = {}
     for key, value in keys.items():
         home = next((name for name, section in _SECTIONS.items() if key in section.model_fields), None)
         if key in _SECTIONS and isinstance(value, dict):
-            spec[key] |= value
+            sections[key] |= value
         elif home:
-            spec[home][key] = value
+            sections[home][key] = value
         elif key in Spec.model_fields:
-            spec[key] = value
+            top_level[key] = value
         else:
-            valid = [name for section in (Spec, *_SECTIONS.values()) for name in section.model_fields]
+            valid = [*Spec.model_fields, *(name for section in _SECTIONS.values() for name in section.model_fields)]
             raise InputError(f"evaluate: '{key}' is not a key of the spec. {nearest(key, valid)}")
-    return spec
+    return sections, top_level
 
 
-def _predictions(
-    table: pd.DataFrame,
-    y: pd.Series,
-    classes: Sequence[Any] | None,
-    spec: dict[str, Any],
-    added: Callable[[str, pd.Series], str],
-) -> dict[str, Any]:
-    """Adds their columns to the table, and returns the keys of `model`."""
-    if table.shape[1] <= 1:
-        column = one_column(table, "scores")
-        role = _role(column, y, spec)
-        return {role: added(role, column)}
-    names = _class_names(table, classes)
-    if len(names) > 2:
-        return {"class_scores": {name: added(f"score of {name}", table.iloc[:, at]) for at, name in enumerate(names)}}
-    sums = table.apply(pd.to_numeric, errors="coerce").sum(axis=1, skipna=False).where(np.isfinite)
+def _check_complementary(scores: pd.DataFrame) -> None:
+    """Refuse two columns of scores unless their sum is nearly constant, so that one says all that both do."""
+    sums = scores.apply(pd.to_numeric, errors="coerce").sum(axis=1, skipna=False)
+    sums = sums.where(np.isfinite(sums))
     if sums.std() > 0.01 * abs(sums.mean()):
         raise InputError(
             "The two columns of scores do not add up to 1, so neither ranks the rows alone. "
             "Apply softmax to logits, or pass one column."
         )
+
+
+def _positive_position(names: list[str], dataset: Keys) -> int:
+    """Find which of two classes is positive: the declared one, or else the usual one of a pair such as no and yes."""
     labels = [label_key(name) for name in names]
-    usual = next((pair[1] for pair in PAIRS if set(pair) == set(labels)), None)
-    wanted = str(spec["dataset"].get("positive", usual))
+    usual = next((positive for negative, positive in PAIRS if {negative, positive} == set(labels)), None)
+    wanted = str(dataset.get("positive", usual))
     found = find_label(wanted, labels)
     if found is None:
         raise InputError(f"Say which of the classes {names} the model looks for, with positive=.")
-    at = names.index(wanted) if wanted in names else labels.index(found)
-    if labels[0] == labels[1]:  # such as a and A, which the model tells apart
-        spec["dataset"]["negative"] = names[1 - at]
-    spec["dataset"]["positive"] = names[at]
-    name = f"{spec['model'].get('name', 'Scores')} from column {at}, for class “{names[at]}”"
-    return {"score": added("score", table.iloc[:, at]), "name": name}
+    return names.index(wanted) if wanted in names else labels.index(found)
 
 
-def _class_names(table: pd.DataFrame, classes: Sequence[Any] | None) -> list[str]:
-    """Columns that are named for the classes keep their names, whatever the order of `classes`."""
-    own, is_named = [str(each) for each in table.columns], list(table.columns) != list(range(table.shape[1]))
+def _class_names(scores: pd.DataFrame, classes: Iterable[object] | None) -> list[str]:
+    """Name the class of each column. Columns that are named for the classes keep their names, whatever the order."""
+    own = [str(name) for name in scores.columns]
+    is_named = not scores.columns.equals(pd.RangeIndex(len(own)))
     if classes is None and not is_named:
         raise InputError(f"scores has {len(own)} columns. Say which class each is for: classes=model.classes_.")
-    given = own if classes is None else [str(each) for each in classes]
+    given = own if classes is None else [str(name) for name in classes]
     if len(given) != len(own):
         raise InputError(f"scores has {len(own)} columns and classes has {len(given)} names.")
     return own if is_named and set(map(label_key, own)) == set(map(label_key, given)) else given
 
 
-def _role(column: pd.Series, y: pd.Series, spec: dict[str, Any]) -> str:
-    """Whether one column holds scores, hard decisions or predicted values."""
-    task, model = spec["dataset"].get("task"), spec["model"]
-    if task == "regression":
+def _role(column: pd.Series, y: pd.Series, dataset: Keys, model: Keys) -> str:
+    """Guess whether one column holds scores, hard decisions or predicted values, and return that key of `model`."""
+    task = dataset.get("task")
+    declared = next((task_type for name, task_type in TASKS.items() if name == task), None)
+    if declared and not declared.has_classes:
         return "value"
     if "predicted" in model or "threshold" in model or "direction" in model:
         return "score"
     labels = y.dropna().unique()
     numbers = pd.to_numeric(column, errors="coerce")
-    few = len(labels) <= _CLASS_LIKE_VALUES
-    if not few and y.dtype.kind == "f" and column.nunique() == 2 and (y.dropna() % 1).any():
+    few_labels = len(labels) <= _CLASS_LIKE_VALUES
+    if not few_labels and y.dtype.kind == "f" and column.nunique() == 2 and (y.dropna() % 1).any():
         raise InputError("y_true is graded and scores has two values. Swap them, or give task='regression'.")
-    as_labels = column.dropna().isin(labels).all() and (few or column.dtype.kind != "f")
-    if (
-        numbers.isna().all()
-        or column.dtype.kind == "b"
-        or task == "multiclass"
-        or (as_labels and (few or len(labels) < len(y) / 20))
-    ):
+    if numbers.isna().all() or column.dtype.kind == "b" or (declared and not declared.has_positive_class):
         return "predicted"
-    is_quantity = y.dtype.kind in "fiu" and len(labels) > 2 and not (few and numbers.dropna().between(0, 1).all())
-    return "value" if is_quantity and task is None and "positive" not in spec["dataset"] else "score"
+    many_classes = column.dtype.kind != "f" and len(labels) < len(y) / _ROWS_PER_CLASS
+    if (few_labels or many_classes) and column.dropna().isin(labels).all():
+        return "predicted"
+    like_probabilities = few_labels and numbers.dropna().between(0, 1).all()
+    is_quantity = y.dtype.kind in "fiu" and len(labels) > 2 and not like_probabilities
+    return "value" if is_quantity and task is None and "positive" not in dataset else "score"

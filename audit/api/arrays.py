@@ -1,7 +1,7 @@
 """Whatever a notebook holds, as data frames whose rows match by position."""
 
+from collections.abc import Mapping
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,13 @@ from audit.errors import InputError
 from audit.io.in_memory import to_arrow
 
 
-def aligned(given: dict[str, Any]) -> dict[str, pd.DataFrame]:
+def aligned(given: Mapping[str, object]) -> dict[str, pd.DataFrame]:
+    """Convert each array that is not None to a data frame, and check that their rows match."""
     frames = {name: _as_frame(values, name) for name, values in given.items() if values is not None}
     if len(set(map(len, frames.values()))) > 1:
         lengths = ", ".join(f"{name} has {len(frame):,} rows" for name, frame in frames.items())
         raise InputError(f"The arrays differ in length: {lengths}.")
-    indexes = [(name, each.index) for name, each in given.items() if isinstance(each, pd.Series | pd.DataFrame)]
+    indexes = [(name, values.index) for name, values in given.items() if isinstance(values, pd.Series | pd.DataFrame)]
     for (first, index), (name, other) in combinations(indexes, 2):
         if not other.equals(index) and other.isin(index).all():
             raise InputError(
@@ -26,15 +27,16 @@ def aligned(given: dict[str, Any]) -> dict[str, pd.DataFrame]:
     return frames
 
 
-def _as_frame(values: Any, name: str) -> pd.DataFrame:
+def _as_frame(values: object, name: str) -> pd.DataFrame:
     if isinstance(values, pd.Series | pd.DataFrame):
         return pd.DataFrame(values).reset_index(drop=True)
     if hasattr(values, "columns"):
         return to_arrow(values).to_pandas()
-    if hasattr(values, "__arrow_c_stream__"):  # this and the next, since numpy would drop a time zone
-        return to_arrow({name: pa.chunked_array(values)}).to_pandas()
+    # Through Arrow, since numpy would drop a time zone. The stubs do not know that Arrow takes these protocols.
+    if hasattr(values, "__arrow_c_stream__"):
+        return to_arrow({name: pa.chunked_array(values)}).to_pandas()  # type: ignore[call-overload]
     if hasattr(values, "__arrow_c_array__"):
-        return to_arrow({name: pa.array(values)}).to_pandas()
+        return to_arrow({name: pa.array(values)}).to_pandas()  # type: ignore[call-overload]
     if not isinstance(values, list | tuple | pd.Index | pd.api.extensions.ExtensionArray | np.ma.MaskedArray):
         values = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
     if getattr(values, "ndim", 1) not in (1, 2):
@@ -43,6 +45,7 @@ def _as_frame(values: Any, name: str) -> pd.DataFrame:
 
 
 def one_column(table: pd.DataFrame, name: str) -> pd.Series:
+    """Return a table's only column. `name` is what the error calls it."""
     if table.shape[1] != 1:
         raise InputError(f"{name} must be one column with at least one row, and has the shape {table.shape}.")
     return table.iloc[:, 0]

@@ -23,19 +23,25 @@ Renderer = Callable[[Result, list[str], Path | None], Rendered]
 
 @dataclass(frozen=True)
 class CompletedRun:
+    """A result, with all else that writing its files needs."""
+
     result: Result
-    listed: Listed | None = None
-    house: Path | None = None
+    listed: Listed | None = None  # the rows for rows.csv
+    house: Path | None = None  # the folder of house templates
     history: Path | None = None  # the spec's own folder in the history
-    inputs: Sequence[Path] = ()
+    inputs: Sequence[Path] = ()  # which no report may replace
 
     def publish(
         self, out: Path | None, formats: list[str], fail_on: Gate = "fail", render: Renderer = render_pages
     ) -> tuple[list[Path], OutputError | None]:
-        """Everything is rendered before anything is written. Returns the files, and why any is missing."""
+        """Write the reports to `out` and to the history, and return the files and why any is missing.
+
+        Everything is rendered before anything is written.
+        """
         text = render_text(self.result, formats, fail_on, self.listed)
         rendered = render(self.result, formats, self.house)
-        files, stored = rendered.files | text, text.get(RESULT) or self.result.to_json().encode()
+        files = rendered.files | text
+        stored = text.get(RESULT) or self.result.to_json().encode()
         folder = out
         if out:  # first, so that a run which cannot deliver leaves no trace in the history
             with writing_to(out):
@@ -54,11 +60,13 @@ def audit_spec(
     list_rows: bool,
     progress: Callable[[str], None] = lambda step: None,
 ) -> CompletedRun:
-    own = None
+    """Run an audit, against its earlier runs if there is a `history`. No report is written yet."""
+    own_history = None
     if history:
         with writing_to(history):
-            own = claim(history, loaded)
-    past = partial(read_past, own) if own else lambda fingerprint: None
+            own_history = claim(history, loaded)
+    past = partial(read_past, own_history) if own_history else lambda fingerprint: None
     result, listed = run_audit(loaded, RunContext(past=past, cluster=cluster, list_rows=list_rows, progress=progress))
     house = templates_folder(loaded.spec.report.templates, loaded.folder)
-    return CompletedRun(result, listed if list_rows else None, house, own, [path.absolute() for path in loaded.inputs])
+    inputs = [path.absolute() for path in loaded.inputs]
+    return CompletedRun(result, listed if list_rows else None, house, own_history, inputs)

@@ -14,7 +14,10 @@ from audit.utils.files import writing_to
 def render_again(
     stored: Path, out: Path | None, formats: list[str], templates: Path | None
 ) -> tuple[list[Path], OutputError | None]:
-    """Returns the files, and why any is missing. The file that holds the result is never written again."""
+    """Write the reports of a stored result, and return the files and why any is missing.
+
+    The file that holds the result is never written again.
+    """
     result = Result.read(stored)
     stored = stored / RESULT if stored.is_dir() else stored
     folder = out or stored.parent

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Any
+
+from pydantic import JsonValue
 
 import audit
 from audit.core.metric import Metric
@@ -14,21 +15,22 @@ from audit.errors import InputError
 from audit.pipeline import RunContext, run_audit
 from audit.report.house import templates_folder
 from audit.report.pdf_pages import altered_pages
+from audit.result.provenance import Input
 from audit.result.record import Result
 from audit.spec.loading import LoadedSpec, SpecInput, load_spec
 
-_SHOWN = 20
+_SHOWN = 20  # of the values that differ
 
 
 def differences(
     report: Result | Path,
     spec: SpecInput | Result,
-    overrides: Mapping[str, Any] | None,
+    overrides: Mapping[str, object] | None,
     cluster: str | None,
     templates: Path | None = None,
     plugins: Plugin | Iterable[Plugin] = (),
 ) -> list[str]:
-    """Recomputes the audit as of its recorded time and history. An empty list means that everything agrees."""
+    """Recompute an audit as of its recorded time and history, and list what differs from the report."""
     stored = report if isinstance(report, Result) else Result.read(report)
     house = templates_folder(templates, Path())
     if isinstance(spec, Result):
@@ -71,39 +73,46 @@ def _as_recorded(plugins: Plugin | Iterable[Plugin], stored: Result) -> list[Rul
 
 
 def _other_spec(stored: Result, sha256: str) -> list[str]:
-    return (
-        []
-        if sha256 == stored.provenance.spec_sha256
-        else ["The spec is not the one that was audited: its SHA-256 differs."]
-    )
+    if sha256 == stored.provenance.spec_sha256:
+        return []
+    return ["The spec is not the one that was audited: its SHA-256 differs."]
 
 
 def _recomputed(stored: Result, loaded: LoadedSpec, cluster: str | None) -> list[str]:
-    found, time = _other_spec(stored, loaded.sha256), stored.provenance.time
+    found = _other_spec(stored, loaded.sha256)
+    time = stored.provenance.time
     # Waivers expire by the real clock, which may have been later than a time fixed by SOURCE_DATE_EPOCH.
-    expired = [date.fromisoformat(each.until) + timedelta(1) for each in stored.waivers if each.state == "expired"]
-    then = RunContext(now=time, today=max([time.date(), *expired]), past=lambda _: stored.past, cluster=cluster)
+    expired = [waiver for waiver in stored.waivers if waiver.state == "expired"]
+    today = max([time.date(), *(date.fromisoformat(waiver.until) + timedelta(days=1) for waiver in expired)])
+    then = RunContext(now=time, today=today, past=lambda _: stored.past, cluster=cluster)
     try:
-        return found + _between(stored, run_audit(loaded, then)[0])
+        fresh, _ = run_audit(loaded, then)
     except InputError as error:
         if not found:
             raise
         return [*found, f"It cannot be audited now: {error}"]
+    return found + _between(stored, fresh)
+
+
+def _other_inputs(stored: list[Input], fresh: list[Input]) -> list[str]:
+    stored_names = {source.name for source in stored}
+    stored_hashes = {source.sha256 for source in stored}
+    fresh_hashes = {source.sha256 for source in fresh}
+    missing = [
+        f"The {source.role} '{source.name}' is missing or changed: no input has its SHA-256."
+        for source in stored
+        if source.sha256 not in fresh_hashes
+    ]
+    added = [
+        f"The {source.role} '{source.name}' was not among the inputs."
+        for source in fresh
+        if source.name not in stored_names and source.sha256 not in stored_hashes
+    ]
+    return missing + added
 
 
 def _between(stored: Result, fresh: Result) -> list[str]:
-    before, after = stored.provenance.inputs, fresh.provenance.inputs
-    hashes, known = {each.sha256 for each in after}, {text for each in before for text in (each.name, each.sha256)}
-    found = [
-        f"The {each.role} '{each.name}' is missing or changed: no input has its SHA-256."
-        for each in before
-        if each.sha256 not in hashes
-    ]
-    found += [
-        f"The {each.role} '{each.name}' was not among the inputs."
-        for each in after
-        if not {each.name, each.sha256} & known
-    ]
+    found = _other_inputs(stored.provenance.inputs, fresh.provenance.inputs)
     if added := [name for name in _plugin_names(fresh) if name not in _plugin_names(stored)]:
         found.append(f"The result was made without these plugins: {', '.join(added)}.")
     if stored.provenance.versions.get("prediction-audit") != audit.__version__:
@@ -118,26 +127,31 @@ def _between(stored: Result, fresh: Result) -> list[str]:
 
 
 def _without_later_rules(fresh: Result, stored: Result) -> Result:
-    """A rule that the report's version did not have is a difference only if it finds a problem."""
+    """Drop the rules that the report's version did not have. One is a difference only if it finds a problem."""
     kept = {rule.id for rule in stored.rules} | {finding.rule for finding in fresh.findings if finding.is_problem}
     findings = [finding for finding in fresh.findings if finding.rule in kept]
     return fresh.model_copy(update={"findings": findings, "rules": [rule for rule in fresh.rules if rule.id in kept]})
 
 
-def differing(stored: Any, fresh: Any, place: str = "") -> Iterator[str]:
+def differing(stored: JsonValue, fresh: JsonValue, place: str = "") -> Iterator[str]:
+    """Yield a sentence for each value that differs between two JSON documents, naming its place."""
     if isinstance(stored, dict) and isinstance(fresh, dict):
         for key in dict.fromkeys([*stored, *fresh]):
             yield from differing(stored.get(key), fresh.get(key), f"{place}.{key}".lstrip("."))
     elif isinstance(stored, list) and isinstance(fresh, list) and len(stored) == len(fresh):
-        for index, (one, other) in enumerate(zip(stored, fresh, strict=True)):
-            yield from differing(one, other, f"{place}[{one.get('rule', index) if isinstance(one, dict) else index}]")
+        for index, (stored_item, fresh_item) in enumerate(zip(stored, fresh, strict=True)):
+            label = stored_item.get("rule", index) if isinstance(stored_item, dict) else index
+            yield from differing(stored_item, fresh_item, f"{place}[{label}]")
     elif not _agree(stored, fresh):
-        one, other = (f"{len(each)} items" if isinstance(each, list) else str(each)[:120] for each in (stored, fresh))
-        yield f"{place}: the report has {one}, and the inputs give {other}"
+        yield f"{place}: the report has {_briefly(stored)}, and the inputs give {_briefly(fresh)}"
 
 
-def _agree(stored: Any, fresh: Any) -> bool:
-    """The order of a sum, and so its last digits, can differ between machines."""
+def _briefly(value: JsonValue) -> str:
+    return f"{len(value)} items" if isinstance(value, list) else str(value)[:120]
+
+
+def _agree(stored: JsonValue, fresh: JsonValue) -> bool:
+    """Compare two values, floats up to their last digits, since the order of a sum can differ between machines."""
     if isinstance(stored, float) and isinstance(fresh, float):
         return math.isclose(stored, fresh, rel_tol=1e-7, abs_tol=1e-12)
-    return bool(stored == fresh)
+    return stored == fresh

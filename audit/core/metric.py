@@ -203,7 +203,23 @@ class Metric:
         )
 
     def with_params(self, **params: float) -> Self:
-        """Return the metric with other values of its parameters, under a name such as ``fbeta(beta=2)``."""
+        """Return the metric with other values of its parameters, under a name such as ``fbeta(beta=2)``.
+
+        Parameters
+        ----------
+        **params : float
+            New values for keyword-only arguments of the metric's function.
+
+        Returns
+        -------
+        Metric
+            A copy, or this metric if no value is given.
+
+        Raises
+        ------
+        InputError
+            If the metric has no such parameter.
+        """
         function = self.row_loss or self.of_confusion
         known = function.params if function else {}
         for key in params.keys() - known.keys():
@@ -220,7 +236,18 @@ class Metric:
         return replace(renamed, of_confusion=function)
 
     def compute(self, sums: Sums) -> Array:
-        """Compute the metric, over any leading axes that the sums have, such as resamples or thresholds."""
+        """Compute the metric, over any leading axes that the sums have, such as resamples or thresholds.
+
+        Parameters
+        ----------
+        sums : dict of str to ndarray
+            Weighted sums over the rows, such as "tp" and "total".
+
+        Returns
+        -------
+        ndarray
+            The metric for each element of the sums, and NaN where it is undefined.
+        """
         if self.of_confusion:
             return self.of_confusion(*np.broadcast_arrays(sums["tp"], sums["fp"], sums["fn"], sums["tn"]))
         return self.kernel(sums) if self.kernel else ratio(sums[self.needs], sums["total"])
@@ -235,30 +262,92 @@ class Metric:
 
         A metric that runs to 1 must lead by `points`. Any other must lead by `share` of its `level`, and `share`
         defaults to `points`.
+
+        Parameters
+        ----------
+        lead : float
+            By how much one value is better than another.
+        level : float
+            The value that the lead is measured against.
+        points : float
+            The least lead, for a metric that runs to 1.
+        share : float, optional
+            The least lead as a share of `level`, for any other.
+
+        Returns
+        -------
+        bool
+            Whether the lead is at least that large. Whether it is beyond chance is another question.
         """
         if self.bounds[1] == 1:
             return lead >= points
         return lead >= (points if share is None else share) * abs(level)
 
     def show(self, value: float) -> str:
-        """Format a value of the metric."""
+        """Format a value of the metric.
+
+        Parameters
+        ----------
+        value : float
+            On the metric's own scale.
+
+        Returns
+        -------
+        str
+            Such as "0.812", or "81.2%" for a percentage.
+        """
         value = value if abs(value) > 1e-11 else 0  # what is left of rounding
         if self.percent:
             return wording.percent(value)
         return f"{value:.3f}" if self.bounds[1] == 1 and abs(value) >= 0.001 else wording.number(value)
 
     def show_estimate(self, estimate: "Estimate") -> str:
-        """Format an estimate's value, or say why it has none."""
+        """Format an estimate's value, or say why it has none.
+
+        Parameters
+        ----------
+        estimate : Estimate
+            An estimate of this metric, as in ``result.metrics``.
+
+        Returns
+        -------
+        str
+            The value, or "undefined, because" and the reason.
+        """
         return f"undefined, because {estimate.why}" if estimate.value is None else self.show(estimate.value)
 
     def show_with_interval(self, estimate: "Estimate") -> str:
-        """Format an estimate's value, followed by its interval where it has one."""
+        """Format an estimate's value, followed by its interval where it has one.
+
+        Parameters
+        ----------
+        estimate : Estimate
+            An estimate of this metric, as in ``result.metrics``.
+
+        Returns
+        -------
+        str
+            Such as "0.812 (0.790 to 0.834)".
+        """
         if estimate.low is None or estimate.high is None:
             return self.show_estimate(estimate)
         return f"{self.show_estimate(estimate)} ({self.show(estimate.low)} to {self.show(estimate.high)})"
 
     def show_difference(self, difference: "Estimate", sign: int = 1) -> str:
-        """Format `sign` times a difference, with its interval; in points where the metric is a percentage."""
+        """Format `sign` times a difference, with its interval; in points where the metric is a percentage.
+
+        Parameters
+        ----------
+        difference : Estimate
+            A difference between two values of this metric.
+        sign : {1, -1}, default 1
+            -1 gives the difference the other way round.
+
+        Returns
+        -------
+        str
+            Such as "2.1 points (0.4 to 3.8)".
+        """
         if difference.value is None:
             return self.show_estimate(difference)
         ends = sorted(sign * end for end in (difference.low, difference.high) if end is not None)
@@ -267,7 +356,18 @@ class Metric:
         return f"{value} ({' to '.join(interval)})" if interval else value
 
     def show_gaps(self, *gaps: float) -> list[str]:
-        """Format differences, all to the decimals that suit the largest; in points where it is a percentage."""
+        """Format differences, all to the decimals that suit the largest; in points where it is a percentage.
+
+        Parameters
+        ----------
+        *gaps : float
+            Differences between values of this metric.
+
+        Returns
+        -------
+        list of str
+            One for each, without a unit.
+        """
         values = [round(gap * (100 if self.percent else 1), 11) for gap in gaps]
         largest = max(map(abs, values))
         if not 1e-5 <= largest < 1e15:

@@ -89,11 +89,33 @@ class RuleContext:
         return self.finding("unchecked", needs)
 
     def share(self, rows: int) -> str:
-        """Word a count of rows, with its share of the evaluated rows."""
+        """Word a count of rows, with its share of the evaluated rows.
+
+        Parameters
+        ----------
+        rows : int
+            A number of evaluated rows.
+
+        Returns
+        -------
+        str
+            Such as "30 evaluated rows (1.5%)".
+        """
         return f"{wording.count(rows, 'evaluated row')} ({wording.percent(rows / self.result.rows.evaluated)})"
 
     def outcome(self, name: str) -> str:
-        """Word a class, or a range of a numeric target."""
+        """Word a class, or a range of a numeric target.
+
+        Parameters
+        ----------
+        name : str
+            A class, or the name of a range, as the result has it.
+
+        Returns
+        -------
+        str
+            The class in quotes, or "a target" and the range.
+        """
         return wording.quoted(name) if self.result.data.classes else f"a target {name}"
 
     @property
@@ -108,7 +130,18 @@ class RuleContext:
         return bool((model and model.decided) or (threshold and threshold.source == "declared"))
 
     def how_to_run(self, threshold: float) -> str:
-        """Word the change to the spec that has the model judged at this threshold."""
+        """Word the change to the spec that has the model judged at this threshold.
+
+        Parameters
+        ----------
+        threshold : float
+            The threshold to advise.
+
+        Returns
+        -------
+        str
+            The start of a remedy, without a full stop.
+        """
         if self.result.model and self.result.model.decided:  # given decisions outrank a threshold
             return f"Remove model.predicted and set model.threshold to {wording.exact(threshold)}"
         return f"Set model.threshold to {wording.exact(threshold)}"
