@@ -23,7 +23,7 @@ def test_init_writes_a_spec_that_runs_declares_no_timing_and_never_overwrites():
     text, result = Path("specs/churn.yaml").read_text(), audit.run("specs/churn.yaml")
     assert values(result) == values(run(table, {"positive": "left", "split": "split"}))
     assert (result.spec["dataset"]["time"], text.count("# guess:")) == ("t", 6)
-    assert [each.basis for each in result.features] == ["unknown"] * 3
+    assert [feature.basis for feature in result.features] == ["unknown"] * 3
     assert text.index("exit: note") < text.index("# - a")
     again = command("init", "data.csv", "--out", "specs/churn.yaml")
     assert (again.returncode, Path("specs/churn.yaml").read_text()) == (2, text)
