@@ -1,6 +1,7 @@
 """Every rule catches a fault planted for it, and keeps quiet on a sound model."""
 
-from html import escape
+import re
+from html import unescape
 from pathlib import Path
 
 import numpy as np
@@ -136,6 +137,12 @@ PLANTED = {
 }
 
 
+def visible_text(html):
+    """Without the styles and scripts, which could hold a message that no reader sees."""
+    body = re.sub(r"<(style|script)\b.*?</\1>", "", html, flags=re.DOTALL)
+    return " ".join(unescape(re.sub(r"<[^>]*>", "", body)).split())
+
+
 def test_every_rule_has_a_planted_fault():
     assert {rule for rule, _ in PLANTED} == {rule.id for rule in BUILT_IN_RULES}
 
@@ -143,10 +150,11 @@ def test_every_rule_has_a_planted_fault():
 @pytest.mark.parametrize(("rule", "expected"), PLANTED)
 def test_the_rule_catches_its_fault_and_the_report_tells_it(rule, expected):
     result = PLANTED[rule, expected]()
-    (found, *_) = [each for each in result.findings if (each.rule, each.status) == (rule, expected)]
-    assert found.remedy
+    (found, *_) = [finding for finding in result.findings if (finding.rule, finding.status) == (rule, expected)]
     (page,) = result.save("out", "html")
-    assert escape(found.message.split("“")[0].split("'")[0]) in page.read_text()
+    text = visible_text(page.read_text())
+    assert len(found.message) > 20 and found.message in text
+    assert len(found.remedy) > 20 and found.remedy in text
 
 
 @pytest.mark.parametrize(

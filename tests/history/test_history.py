@@ -31,14 +31,14 @@ def on_day(monkeypatch):
 
 def test_findings_are_new_then_persist_then_resolve_and_a_rerun_clears_nothing(on_day):
     def rules(findings):
-        return {each.rule for each in findings}
+        return {found.rule for found in findings}
 
     first, second = on_day(0, sound()), on_day(30, WORSE)
     assert first.change is None and "stability.since-last" in rules(second.change.new)
     assert second.change.metrics["roc_auc"].change.p < 0.005 and second.change.score_drift > 0.25
     rerun = on_day(31, WORSE, rules={"baseline.trivial": {"min_auc": 0.6}})
     assert (status(rerun, "stability.since-last"), rerun.change.same_data) == ("warn", True)
-    assert {each.since for each in rerun.change.persisting} == {second.provenance.time}
+    assert {found.since for found in rerun.change.persisting} == {second.provenance.time}
     assert rerun.change.settings == {"rules.baseline.trivial.min_auc": (None, 0.6)}
     assert status(on_day(60, WORSE), "data.stale") == "warn"
     mended = on_day(90, sound(seed=2))
@@ -51,7 +51,7 @@ def test_findings_are_new_then_persist_then_resolve_and_a_rerun_clears_nothing(o
 
 def test_a_finding_that_is_no_longer_checked_is_not_resolved():
     change = audit.compare(run(sound(), model={"claims": {"auc": 0.99}}), run(sound()))
-    assert (change.resolved, [each.rule for each in change.unchecked]) == ([], ["metric.claim"])
+    assert (change.resolved, [found.rule for found in change.unchecked]) == ([], ["metric.claim"])
 
 
 def test_a_damaged_result_is_reported_and_skipped(on_day):
@@ -179,5 +179,5 @@ def test_an_input_replaced_in_mid_run_does_not_mix_with_its_hash(monkeypatch):
 def test_eight_runs_at_once_in_the_same_second():
     arguments = [*COMMAND, "run", str(write_spec(table=sound(300))), "--format", "json", "--quiet"]
     started = [subprocess.Popen(arguments, env=os.environ | {"SOURCE_DATE_EPOCH": "1750000000"}) for _ in range(8)]
-    assert [each.wait(120) for each in started] == [0] * 8
-    assert np.array_equal([audit.load(each).rows.read for each in runs(Path("reports/model"))], [300] * 8)
+    assert [process.wait(120) for process in started] == [0] * 8
+    assert np.array_equal([audit.load(folder).rows.read for folder in runs(Path("reports/model"))], [300] * 8)

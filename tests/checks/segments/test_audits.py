@@ -1,8 +1,17 @@
+"""Whole audits: how groups are named, measured and compared."""
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from tests.helpers import VALUE, finding, quantity, run, sound, status
+from tests.helpers import (
+    VALUE,
+    finding,
+    quantity,
+    run,
+    sound,
+    status,
+)
 
 
 def test_a_selection_rate_that_only_follows_the_base_rate_is_a_note():
@@ -22,7 +31,7 @@ def test_a_small_group_that_the_model_fails_is_no_pass():
 def test_an_interval_that_says_nothing_is_left_out():
     table = quantity().assign(g=lambda t: t.index < 10, y=lambda t: t.y.where(t.index >= 9, 20 + t.a / 1000))
     result = run(table, {"segments": "g"}, VALUE)
-    estimate = next(each.metrics["r2"] for each in result.segments[0].slices if each.name == "true")
+    estimate = next(part.metrics["r2"] for part in result.segments[0].slices if part.name == "true")
     assert estimate.value is not None and (estimate.low, estimate.high) == (None, None)
 
 
