@@ -51,11 +51,14 @@ def _majority_class(result: Result) -> tuple[str, float]:
 
 
 def _describe_balance(context: RuleContext) -> str:
-    """Word the share of the positive class, or else of the rarest, and whatever reweights it."""
+    """Word the share of the positive one of two classes, or of the rarest of more, and whatever reweights it."""
     result, deployed = context.result, context.spec.decision.prevalence
     data, evaluated = result.data, result.rows.evaluated
     class_rows = dict(zip(data.classes, data.class_rows, strict=True))
-    name = data.focus if result.task_type.has_positive_class else min(class_rows, key=lambda name: class_rows[name])
+    if len(data.classes) == 2:
+        _negative, name = data.classes
+    else:
+        name = min(class_rows, key=lambda name: class_rows[name])
     rows = class_rows[name]
     message = f"{count(rows)} of {count(evaluated, 'row')} are {quoted(name)} ({percent(rows / evaluated)})."
     if data.weighted and data.outcome.value is not None:

@@ -35,6 +35,14 @@ def test_under_weights_the_majority_is_the_heaviest_class():
     assert message.endswith(f"Predicting “z” for everyone scores {share:.1%} accuracy.")
 
 
+def test_a_multiclass_audit_of_two_classes_names_the_majority():
+    table = pd.DataFrame({"y": ["x"] * 100 + ["z"] * 900, "px": 0.1, "pz": 0.9})
+    result = run(table, model={"score": None, "class_scores": {"x": "px", "z": "pz"}})
+    assert finding(result, "imbalance.prevalence").message == (
+        "900 of 1,000 rows are “z” (90.0%). Predicting “z” for everyone scores 90.0% accuracy."
+    )
+
+
 @pytest.mark.parametrize(
     ("task", "changes", "expected"),
     [
