@@ -20,33 +20,38 @@ from audit.checks.threshold import rules as threshold_rules
 from audit.core.check import Check
 
 CHECKS = (
-    Check("imbalance", "Class imbalance", (imbalance_rules,), {"imbalance": imbalance_charts.charts}),
-    Check("baseline", "Trivial baselines", (baseline_rules,), {"baseline": baseline_charts.baseline}),
+    Check("imbalance", "Class imbalance", (imbalance_rules,), {"imbalance": imbalance_charts.outcome_distribution}),
+    Check("baseline", "Trivial baselines", (baseline_rules,), {"baseline": baseline_charts.model_against_baselines}),
     Check(
         "threshold",
         "Threshold sensitivity",
         (threshold_rules,),
-        {"threshold": threshold_charts.sweep, "decision": threshold_charts.worth},
+        {"threshold": threshold_charts.trade_offs, "decision": threshold_charts.cost_and_benefit},
     ),
     Check(
         "metric",
         "Metric choice",
         (choice, promises),
-        {"performance": metric_charts.charts, "metric": baseline_charts.scoreboard},
+        {"performance": metric_charts.predictions_against_outcomes, "metric": metric_charts.scoreboard},
     ),
     Check(
         "leakage",
         "Temporal leakage",
         (declared, proven, suspected, holdout),
-        {"leakage": leakage_charts.strengths, "suspects": leakage_charts.suspects},
+        {"leakage": leakage_charts.feature_strengths, "suspects": leakage_charts.outcome_by_suspect},
     ),
-    Check("calibration", "Calibration", (calibration_rules,), {"calibration": calibration_charts.calibration}),
-    Check("segments", "Segments", (segment_rules,), {"segments": segment_charts.segments}),
+    Check(
+        "calibration",
+        "Calibration",
+        (calibration_rules,),
+        {"calibration": calibration_charts.observed_against_predicted},
+    ),
+    Check("segments", "Segments", (segment_rules,), {"segments": segment_charts.metric_by_segment}),
     Check(
         "stability",
         "Stability",
         (within, between),
-        {"stability": stability_charts.periods, "history": stability_charts.trend},
+        {"stability": stability_charts.trend_by_period, "history": stability_charts.trend_by_audit},
     ),
     Check("data", "Data", (rows, upkeep)),
 )

@@ -6,7 +6,6 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from audit.core.chart import DrawAll
 from audit.core.status import Gate
 from audit.errors import InputError, OutputError
 from audit.report.formats import FILES
@@ -26,16 +25,15 @@ class Rendered:
     problem: OutputError | None = None  # why a file is missing; the others are still written
 
 
-def render_pages(result: Result, formats: list[str], house: Path | None, draw_all: DrawAll | None = None) -> Rendered:
-    """The slow formats, which the command makes in a process of its own."""
+def render_pages(result: Result, formats: list[str], house: Path | None) -> Rendered:
+    """Render the HTML and the PDF: the slow formats, which the command makes in a process of its own."""
     rendered = Rendered()
     if not {"html", "pdf"} & set(formats):
         return rendered
     with _RENDERING:
-        from audit.report import pages
-        from audit.report.drawing import svg
+        from audit.report.pages import report_html
 
-        html = pages.report_html(result, house, draw_all or svg.draw_all)
+        html = report_html(result, house)
         rendered.files = {FILES["html"]: html.encode()} if "html" in formats else {}
         try:
             rendered.files |= {FILES["pdf"]: report_pdf(result, html)} if "pdf" in formats else {}

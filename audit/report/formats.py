@@ -16,6 +16,7 @@ RESULT = FILES["json"]
 
 
 def parse_formats(given: str | Iterable[str]) -> list[str]:
+    """Check the names of formats, given as a list or with commas."""
     formats = [name.strip().lower() for name in (given.split(",") if isinstance(given, str) else given)]
     for name in formats or [""]:
         if name not in FILES:

@@ -13,20 +13,21 @@ _IMAGES = {".svg": "image/svg+xml", ".png": "image/png", ".jpg": "image/jpeg", "
 
 
 def templates_folder(given: str | Path | None, folder: Path) -> Path | None:
+    """Find the folder of house templates, which is given relative to `folder`."""
     if given is not None and not (folder / given).is_dir():
         raise InputError(f"report.templates: there is no folder '{given}'. Paths are relative to the spec.")
     return None if given is None else (folder / given).absolute()
 
 
 def house_style(report: Report, folder: Path) -> Style:
-    """The logo goes into the result, so that the reports can be rendered again from that alone."""
+    """Read a spec's style. The logo goes into the result, so that reports can be rendered again from that alone."""
     templates_folder(report.templates, folder)
     logo = _logo(folder / report.logo) if report.logo else None
     return Style(paper=report.paper, logo=logo, frameworks=list(report.frameworks), sign_off=report.sign_off)
 
 
 def _logo(path: Path) -> str:
-    """As a data URL."""
+    """Read a logo as a data URL."""
     unfit = InputError(
         f"report.logo: '{path}' must be an SVG, PNG or JPEG file of at most {limits.LOGO_BYTES:,} bytes."
     )

@@ -2,9 +2,7 @@
 
 import re
 
-from audit.core.metrics import METRICS
-from audit.core.phrases import with_interval
-from audit.report.outline import MAIN_CHECKS, Outline
+from audit.report.outline import ADDITIONAL, MAIN_CHECKS, Group, Outline
 from audit.result.record import Result
 from audit.utils.wording import count, printable, shortened
 
@@ -13,7 +11,7 @@ _SHOWN = 5
 
 
 def _text(words: str) -> str:
-    """Markdown, HTML, mentions and links stay plain text."""
+    """Escape text, so that Markdown, HTML, mentions and links stay plain."""
     escaped = re.sub(r"[\\`*_\[\]|~#$!]", r"\\\g<0>", shortened(printable(" ".join(words.split())), 700))
     for mark, plain in (
         ("&", "&amp;"),
@@ -28,6 +26,7 @@ def _text(words: str) -> str:
 
 
 def summary_markdown(result: Result) -> str:
+    """Write the verdict, a line for each main check, and the findings that are problems or waived."""
     outline = Outline(result)
     lines = [
         "<!-- prediction-audit -->",
@@ -36,22 +35,16 @@ def summary_markdown(result: Result) -> str:
         outline.summary,
         "",
     ]
-    if result.yardstick:
-        judged = (
-            f"{METRICS[result.yardstick].label} {with_interval(result.yardstick, result.metrics[result.yardstick])}"
-        )
+    if metric := result.primary_metric:
+        judged = _text(f"{metric.label} {metric.show_with_interval(result.metrics[metric.name])}")
         lines += [f"{count(result.rows.evaluated, 'row')} evaluated; {judged}.", ""]
     lines += ["| Check | Status | |", "|---|---|---|"]
-    for check in MAIN_CHECKS:
+    for check in [*MAIN_CHECKS, ADDITIONAL] if ADDITIONAL in outline.titles else MAIN_CHECKS:
         status, words = outline.glance(check)
         lines.append(f"| {outline.titles[check]} | {status} | {_text(words)} |")
     lines.append("")
     for group in [*outline.problems, *outline.having("waived")]:
-        for finding in group.findings[:_SHOWN]:
-            waiver = finding.waiver
-            advice = f"Waived by {waiver.by} until {waiver.until}: {waiver.reason}" if waiver else finding.remedy
-            lines.append(f"- **{group.status}** `{group.rule.id}` {_text(finding.message)} {_text(advice)}")
-        lines += [f"- **{group.status}** `{group.rule.id}` {_text(rest)}" for rest in [group.others(_SHOWN)] if rest]
+        lines += _bullets(group)
     if change := result.change:
         counts = f"{len(change.new)} new, {len(change.resolved)} resolved, {len(change.persisting)} persisting"
         lines += ["", f"Since the audit of {change.since:%Y-%m-%d}: {counts}."]
@@ -59,3 +52,14 @@ def summary_markdown(result: Result) -> str:
     if len(text) > _COMMENT_CHARACTERS:
         return text[: text.rindex("\n", 0, _COMMENT_CHARACTERS)] + "\n\nThe report has the rest.\n"
     return text
+
+
+def _bullets(group: Group) -> list[str]:
+    texts = []
+    for finding in group.findings[:_SHOWN]:
+        waiver = finding.waiver
+        advice = f"Waived by {waiver.by} until {waiver.until}: {waiver.reason}" if waiver else finding.remedy
+        texts.append(f"{_text(finding.message)} {_text(advice)}")
+    if rest := group.others(_SHOWN):
+        texts.append(_text(rest))
+    return [f"- **{group.status}** `{group.rule.id}` {text}" for text in texts]

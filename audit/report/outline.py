@@ -11,6 +11,8 @@ from audit.result.record import Result
 from audit.utils.wording import count, listing, sentences
 
 MAIN_CHECKS = ("imbalance", "baseline", "threshold", "metric", "leakage")
+ADDITIONAL = "additional"  # stands for the check of a user's rule whose id names no built-in one
+_TITLES = {check.name: check.title for check in CHECKS}
 # Where a check has no problem, these tell its story best.
 _LEADS = (
     "imbalance.prevalence",
@@ -23,8 +25,20 @@ _LEADS = (
     "data.left-out",
 )
 _GLANCE_CHARACTERS = 190
-# Among equals, what invalidates the other figures comes first.
-_URGENCY = ("data", "leakage", "baseline", "metric", "threshold", "imbalance", "stability", "segments", "calibration")
+_MOST_FINDINGS = 12  # of one group, in its section
+# Among equals, what invalidates the other figures comes first, and then the user's own policy.
+_URGENCY = (
+    "data",
+    "leakage",
+    ADDITIONAL,
+    "baseline",
+    "metric",
+    "threshold",
+    "imbalance",
+    "stability",
+    "segments",
+    "calibration",
+)
 
 
 @dataclass(frozen=True)
@@ -37,26 +51,59 @@ class Group:
 
     @property
     def check(self) -> str:
-        return self.rule.id.split(".")[0]
+        """The check in whose section it is reported."""
+        return _check_of(self.rule.id)
 
     @property
     def rank(self) -> float:
+        """Its severity. What is waived ranks between a note and a warning."""
         return SEVERITY.get(self.status, SEVERITY["note"] + 0.5)
 
     @property
+    def is_problem(self) -> bool:
+        """Whether it bears on the verdict."""
+        return self.status in ("fail", "warn")
+
+    @property
+    def first(self) -> Finding:
+        """The finding that speaks for the group where there is room for one."""
+        return self.findings[0]
+
+    @property
+    def shown(self) -> list[Finding]:
+        """The findings that its section gives in full."""
+        return self.findings[:_MOST_FINDINGS]
+
+    @property
+    def not_shown(self) -> str:
+        """A sentence that names the rest."""
+        return self.others(_MOST_FINDINGS)
+
+    @property
     def remedies(self) -> list[str]:
-        return list(dict.fromkeys(each.remedy for each in self.findings if each.remedy))
+        """The distinct remedies of its findings."""
+        return list(dict.fromkeys(finding.remedy for finding in self.findings if finding.remedy))
+
+    @property
+    def advice(self) -> str:
+        """What to do: up to two remedies for a problem, and one for a note."""
+        most = 2 if self.is_problem else 1 if self.status == "note" else 0
+        return " ".join(self.remedies[:most])
 
     def others(self, shown: int) -> str:
-        subjects = [str(each.subject) for each in self.findings[shown:]]
-        return f"Likewise: {listing(subjects, 4 * shown)}." if subjects else ""
-
-
-def _first_sentence(message: str) -> str:
-    return re.split(r"(?<=\.) (?=[A-Z])(?![^“]*”)", message, maxsplit=1)[0]
+        """Name the subjects of the findings after the first `shown`, or count them if one has no subject."""
+        rest = self.findings[shown:]
+        if not rest:
+            return ""
+        subjects = [finding.subject for finding in rest if finding.subject is not None]
+        if len(subjects) < len(rest):
+            return f"Likewise: {count(len(rest))} more."
+        return f"Likewise: {listing(subjects, 4 * shown)}."
 
 
 class Outline:
+    """A result's findings, grouped by rule and status, the most severe first."""
+
     def __init__(self, result: Result) -> None:
         self.result = result
         rules = {rule.id: rule for rule in result.rules}
@@ -64,57 +111,69 @@ class Outline:
         for finding in result.findings:
             grouped.setdefault((finding.rule, "waived" if finding.waiver else finding.status), []).append(finding)
         groups = [
-            Group(rules.get(id) or RuleRecord(id=id, title=id, why=""), status, each)
-            for (id, status), each in grouped.items()
+            Group(rules.get(id) or RuleRecord(id=id, title=id, why=""), status, findings)
+            for (id, status), findings in grouped.items()
         ]
         # A named suspect says more than the reminder that timing is undeclared.
         self.groups = sorted(groups, key=lambda group: (-group.rank, group.rule.id == "leakage.undeclared"))
 
     def having(self, *statuses: str) -> list[Group]:
+        """List the groups with any of these statuses."""
         return [group for group in self.groups if group.status in statuses]
 
     @property
     def problems(self) -> list[Group]:
+        """The failures and then the warnings, the most urgent first."""
         return sorted(self.having("fail", "warn"), key=lambda group: (-group.rank, _URGENCY.index(group.check)))
 
     @property
     def side_notes(self) -> list[Group]:
         """The notes that the five checks' lines on page one do not already tell."""
         told = [self.lead(check) for check in MAIN_CHECKS]
-        notes = [group for group in self.having("note") if group.findings[0] not in told]
+        notes = [group for group in self.having("note") if group.first not in told]
         return sorted(notes, key=lambda group: _URGENCY.index(group.check))
 
     def of(self, check: str) -> list[Group]:
-        """What was checked, the conclusion first."""
-        groups = [group for group in self.groups if group.check == check and group.status != "unchecked"]
+        """List the groups of a check that were checked, its conclusion first."""
+
+        def order(group: Group) -> tuple[float, bool, float]:
+            tells_the_story = group.rule.id in _LEADS and not group.first.is_problem
+            return -max(group.rank, SEVERITY["note"]), not tells_the_story, -group.rank
+
         return sorted(
-            groups,
-            key=lambda group: (
-                -max(group.rank, SEVERITY["note"]),
-                group.findings[0].is_problem or group.rule.id not in _LEADS,
-                -group.rank,
-            ),
+            (group for group in self.groups if group.check == check and group.status != "unchecked"), key=order
         )
 
-    def status(self, prefix: str) -> str:
-        """Of a check or a rule."""
-        return next((group.status for group in self.groups if prefix in (group.check, group.rule.id)), "unchecked")
+    def status(self, name: str) -> str:
+        """Return the worst status of a check or a rule."""
+        return next((group.status for group in self.groups if name in (group.check, group.rule.id)), "unchecked")
 
     def glance(self, check: str) -> tuple[str, str]:
-        """The status and words that sum a check up."""
+        """Return the status and the words that sum a check up."""
         lead = self.lead(check)
         words = _first_sentence(lead.message) if len(lead.message) > _GLANCE_CHARACTERS else lead.message
         return "waived" if lead.waiver else lead.status, words
 
     def lead(self, check: str) -> Finding:
-        return (self.of(check) or [group for group in self.groups if group.check == check])[0].findings[0]
+        """Return a check's conclusion or, if none of its rules could be checked, what the first of them needs."""
+        groups = self.of(check) or [group for group in self.groups if group.check == check]
+        return groups[0].first
+
+    def has_details(self, check: str) -> bool:
+        """Tell whether a check's section goes on past its findings. With no evaluated rows, only their account does."""
+        return self.result.rows.evaluated > 0 or check == "data"
 
     @property
     def titles(self) -> dict[str, str]:
-        return {check.name: check.title for check in CHECKS} | self.result.task_type.check_titles
+        """The title of each check that the report has."""
+        titles = _TITLES | self.result.task_type.check_titles
+        if any(group.check == ADDITIONAL for group in self.groups):
+            titles[ADDITIONAL] = "Additional rules"
+        return titles
 
     @property
     def summary(self) -> str:
+        """How many rules failed, warned, were waived or could not be checked, in sentences."""
         failed, warned, waived, unchecked = (
             len(self.having(status)) for status in ("fail", "warn", "waived", "unchecked")
         )
@@ -128,3 +187,12 @@ class Outline:
             unchecked > 0 and f"{unchecked} of {len(self.result.rules)} could not be checked.",
             "model" not in self.result.spec and "Only the dataset was audited: the spec has no model.",
         )
+
+
+def _check_of(rule_id: str) -> str:
+    prefix, _, _ = rule_id.partition(".")
+    return prefix if prefix in _TITLES else ADDITIONAL
+
+
+def _first_sentence(message: str) -> str:
+    return re.split(r"(?<=\.) (?=[A-Z])(?![^“]*”)", message, maxsplit=1)[0]

@@ -1,11 +1,12 @@
 """PDF/A-3a from the report's HTML, with the result and the spec inside it."""
 
 import contextlib
+import importlib
 import io
 import logging
 import sys
 from collections.abc import Iterator
-from typing import Any
+from types import ModuleType
 
 from ruamel.yaml import YAML
 
@@ -20,17 +21,17 @@ _INSTALL_PANGO = {
 }
 
 
-def load_renderer() -> Any:
+def load_renderer() -> ModuleType:
+    """Import WeasyPrint, or say how to install what it lacks."""
     try:
         with contextlib.redirect_stdout(io.StringIO()):  # it prints advice of its own
-            import weasyprint
+            return importlib.import_module("weasyprint")
     except (OSError, ImportError):
         command = _INSTALL_PANGO.get(sys.platform, _INSTALL_PANGO["linux"])
         raise OutputError(
             f"The PDF was not written, because WeasyPrint cannot load Pango. Install it with: {command}. "
             "Then 'audit render' makes the PDF from result.json."
         ) from None
-    return weasyprint
 
 
 def _spec_yaml(result: Result) -> str:
@@ -41,8 +42,8 @@ def _spec_yaml(result: Result) -> str:
 
 
 @contextlib.contextmanager
-def _telling_of_missing_letters() -> Iterator[None]:
-    """WeasyPrint prints a box for a letter that no font has, and says so only in a log that nobody sees."""
+def _warning_of_missing_glyphs() -> Iterator[None]:
+    """Warn of letters that no font has. WeasyPrint prints a box, and says so only in a log that nobody sees."""
     missing: dict[str, None] = {}
 
     def note(record: logging.LogRecord) -> bool:
@@ -64,6 +65,7 @@ def _telling_of_missing_letters() -> Iterator[None]:
 
 
 def report_pdf(result: Result, html: str) -> bytes:
+    """Print the HTML as PDF/A-3a, fetching nothing, and attach the result and the spec."""
     weasyprint, time = load_renderer(), result.provenance.time
     files = {"result.json": (result.to_json(), "Data"), "spec.yaml": (_spec_yaml(result), "Source")}
     attachments = [
@@ -74,5 +76,5 @@ def report_pdf(result: Result, html: str) -> bytes:
     ]
     own_assets_only = weasyprint.URLFetcher(allowed_protocols={"data"})
     document = weasyprint.HTML(string=html, url_fetcher=own_assets_only)
-    with _telling_of_missing_letters():
+    with _warning_of_missing_glyphs():
         return bytes(document.write_pdf(pdf_variant="pdf/a-3a", attachments=attachments))

@@ -22,6 +22,7 @@ _FIGURE = re.compile(r"\d+(?:[.,]\d+)+%?|\d+%")
 
 
 def altered_pages(path: Path, result: Result, house: Path | None) -> list[str]:
+    """Render the result again, and describe how the pages of the PDF at `path` differ."""
     rendered = render_pages(result, ["pdf"], house)
     if rendered.problem:
         raise OutputError("Checking a PDF's pages needs Pango, as making them does. Install it, or verify result.json.")
@@ -37,7 +38,7 @@ def altered_pages(path: Path, result: Result, house: Path | None) -> list[str]:
 
 
 def _text(content: bytes) -> str:
-    """Run by run, since pypdf's own joining guesses at the spaces from the fonts."""
+    """Extract a PDF's text run by run, since pypdf's own joining guesses at the spaces from the fonts."""
     runs: list[str] = []
     for page in PdfReader(io.BytesIO(content)).pages:
         page.extract_text(visitor_text=lambda text, *_: runs.append(text))

@@ -31,14 +31,14 @@ class _Plan:
 
 
 def with_record(files: dict[str, bytes], result_json: bytes) -> dict[str, bytes]:
-    """All the files of a new folder."""
+    """Add the record to the files of a new folder."""
     return files | {RECORD: _encoded(_entries(files, result_json))}
 
 
 def check_replaceable(
     folder: Path, formats: Iterable[str], inputs: Iterable[Path], result_json: bytes | None = None
 ) -> None:
-    """Raises what `replace_files` would, before any work is done. With no result yet, it is taken to be a new one."""
+    """Raise what `replace_files` would, before any work is done. With no result yet, it is taken to be a new one."""
     if folder.is_dir():
         with writing_to(folder), locked(folder):
             record = _read_record(folder)
@@ -46,7 +46,7 @@ def check_replaceable(
 
 
 def replace_files(folder: Path, files: dict[str, bytes], result_json: bytes, inputs: Iterable[Path]) -> None:
-    """Writes the files that show a result, and removes the reports of any other."""
+    """Write the files that show a result, and remove the reports of any other."""
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
         replace_while_locked(folder, files, result_json, inputs)
@@ -55,7 +55,10 @@ def replace_files(folder: Path, files: dict[str, bytes], result_json: bytes, inp
 def replace_while_locked(
     folder: Path, files: dict[str, bytes], result_json: bytes = b"", inputs: Iterable[Path] = ()
 ) -> None:
-    """Old reports go first and the result comes last, so that a report never stands beside another run's result."""
+    """Replace files in a folder that the caller has locked.
+
+    Old reports go first and the result comes last, so that a report never stands beside another run's result.
+    """
     with staged(folder, files) as stage:
         old, new = _read_record(folder), _entries(files, result_json)
         plan = _plan(folder, old, files, _outdated(folder, old, result_json) if result_json else [], inputs)
@@ -99,7 +102,7 @@ def _refusal(path: Path, reason: str) -> InputError:
 
 
 def _outdated(folder: Path, record: Record, result_json: bytes | None) -> list[str]:
-    """The reports that are not known to show this result."""
+    """List the reports that are not known to show this result."""
     if result_json is None:
         return list(FILES.values())
     result = _sha256(result_json)
@@ -123,7 +126,10 @@ def _is_report(path: Path) -> bool:
 
 
 def _is_signed(path: Path) -> bool:
-    """A signature names the bytes that it covers, and a signature or comment is usually appended after the end."""
+    """Tell whether a PDF was signed or added to.
+
+    A signature names the bytes that it covers, and a signature or comment is usually appended after the end.
+    """
     content = path.read_bytes() if path.suffix == ".pdf" else b""
     return b"/ByteRange" in content or bool(content.partition(b"%%EOF")[2].strip())
 

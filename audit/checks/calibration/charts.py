@@ -2,24 +2,32 @@
 
 from collections.abc import Iterator
 
+from audit.checks.calibration.result import Calibration
 from audit.core.chart import Chart, Lines, Series
-from audit.core.phrases import shown
 from audit.result.record import Result
 from audit.utils.wording import percent
 
 
-def calibration(result: Result) -> Iterator[Chart]:
-    found = result.calibration
-    if found is None:
-        return
-    if found.biases:
-        deciles = list(range(1, len(found.biases) + 1))
-        series = [Series.of(found.biases, x=deciles), Series.flat("no bias", 0, deciles)]
-        title = f"On average the predictions are off by {shown('bias', result.metrics['bias'])}"
-        yield Lines(title, series, "decile of the prediction", "predicted less actual", markers=True)
-        return
-    top = min(max(*found.predicted, *found.observed) * 1.05, 1)
-    series = [Series("the model", found.observed, found.predicted), Series.diagonal("calibrated", 0, top)]
-    title = f"The scores expect {percent(found.mean_predicted)}, and {percent(found.mean_observed)} is observed"
-    labels = ("predicted probability", "share observed") if result.task == "binary" else ("confidence", "share correct")
-    yield Lines(title, series, *labels, "xy", (0, top), (0, top), markers=True)
+def observed_against_predicted(result: Result) -> Iterator[Chart]:
+    """Chart how far the predictions are from what was observed, from the lowest to the highest."""
+    if calibration := result.calibration:
+        yield _bias_by_decile(result, calibration) if calibration.biases else _calibration_curve(result, calibration)
+
+
+def _bias_by_decile(result: Result, calibration: Calibration) -> Chart:
+    deciles = range(1, len(calibration.biases) + 1)
+    series = [Series.of(calibration.biases, x=deciles), Series.flat("no bias", 0, deciles)]
+    title = f"On average the predictions are off by {result.metric('bias').show_estimate(result.metrics['bias'])}"
+    return Lines(title, series, "decile of the prediction", "predicted less actual", markers=True)
+
+
+def _calibration_curve(result: Result, calibration: Calibration) -> Chart:
+    top = min(max(*calibration.predicted, *calibration.observed) * 1.05, 1)
+    series = [Series("the model", calibration.observed, calibration.predicted), Series.diagonal("calibrated", 0, top)]
+    expected, observed = percent(calibration.mean_predicted), percent(calibration.mean_observed)
+    title = f"The scores expect {expected}, and {observed} is observed"
+    if result.task_type.has_positive_class:
+        x_label, y_label = "predicted probability", "share observed"
+    else:
+        x_label, y_label = "confidence", "share correct"
+    return Lines(title, series, x_label, y_label, "xy", (0, top), (0, top), markers=True)

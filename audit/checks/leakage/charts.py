@@ -1,8 +1,8 @@
 """Each feature's strength, and the shape of each suspect."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from audit.checks.leakage.result import Suspicion
+from audit.checks.leakage.result import FeatureRecord, Suspicion
 from audit.core.chart import MOST_BARS, Bars, Chart, Series
 from audit.result.record import Result
 from audit.utils.wording import count, percent, quoted, shortened
@@ -10,40 +10,51 @@ from audit.utils.wording import count, percent, quoted, shortened
 MOST_PICTURES = 24
 
 
-def strengths(result: Result) -> Iterator[Chart]:
-    ranked = sorted((each for each in result.features if each.strength), key=lambda each: -(each.strength or 0))
-    if not (features := ranked[:MOST_BARS]):
+def strongest_first(features: Iterable[FeatureRecord]) -> list[FeatureRecord]:
+    """Sort features by how well each predicts the target alone. Those with no such figure come last."""
+    return sorted(features, key=lambda feature: (1, 0) if feature.strength is None else (0, -feature.strength))
+
+
+def feature_strengths(result: Result) -> Iterator[Chart]:
+    """Chart how well the strongest features predict the target, each on its own."""
+    features = strongest_first(feature for feature in result.features if feature.strength)[:MOST_BARS]
+    if not features:
         return
-    tags = ["too late" if each.is_late else "suspect" if each.suspicion else "" for each in features]
-    texts = [
-        f"{each.strength:.2f} {tag}".strip() + ("" if each.used else ", not used")
-        for each, tag in zip(features, tags, strict=True)
-    ]
     yield Bars(
         f"The strongest feature on its own is {quoted(shortened(features[0].name, 60))}",
-        [each.name for each in features],
-        [Series("", [each.strength for each in features], texts=texts)],
+        [feature.name for feature in features],
+        [Series("", [feature.strength for feature in features], texts=list(map(_strength_text, features)))],
         f"{result.leakage.strength_name} of each feature alone, from chance at 0.5",
         start=0.5,
-        looks=["leak" if tag else "model" for tag in tags],
+        looks=["leak" if feature.is_late or feature.suspicion else "model" for feature in features],
     )
 
 
-def suspects(result: Result) -> Iterator[Chart]:
-    suspected = [each for each in result.features if each.suspicion]
-    what = f"share of {quoted(shortened(result.data.focus, 25))}" if result.data.classes else "mean rank of the target"
-    for feature in sorted(suspected, key=lambda each: (not each.used, -(each.strength or 0)))[:MOST_PICTURES]:
+def _strength_text(feature: FeatureRecord) -> str:
+    remark = " too late" if feature.is_late else " suspect" if feature.suspicion else ""
+    return f"{feature.strength:.2f}{remark}{'' if feature.used else ', not used'}"
+
+
+def outcome_by_suspect(result: Result) -> Iterator[Chart]:
+    """Chart the outcome in each bin of each suspect feature, those that the model uses first."""
+    suspects = strongest_first(feature for feature in result.features if feature.suspicion)
+    suspects.sort(key=lambda feature: not feature.used)
+    outcome = "mean rank of the target"
+    if result.task_type.has_classes:
+        outcome = f"share of {quoted(shortened(result.data.focus, 25))}"
+    for feature in suspects[:MOST_PICTURES]:
         if feature.suspicion and feature.suspicion.labels:
-            yield _picture(feature.name, feature.suspicion, what)
+            yield _outcome_by_bin(feature.name, feature.suspicion, outcome)
 
 
-def _picture(name: str, shape: Suspicion, what: str) -> Chart:
-    bars = list(zip(shape.outcome, shape.rows, strict=True))
-    span = f"from {percent(min(shape.outcome))} to {percent(max(shape.outcome))}"
+def _outcome_by_bin(feature: str, suspicion: Suspicion, outcome: str) -> Chart:
+    bins = list(zip(suspicion.outcome, suspicion.rows, strict=True))
+    span = f"from {percent(min(suspicion.outcome))} to {percent(max(suspicion.outcome))}"
+    texts = [f"{percent(share)} of {count(rows)}" for share, rows in bins]
     return Bars(
-        f"By {quoted(shortened(name, 60))}, the {what} runs {span}",
-        shape.labels,
-        [Series("", shape.outcome, look="leak", texts=[f"{percent(share)} of {count(rows)}" for share, rows in bars])],
-        f"{what}, and rows",
-        reference=("all rows", sum(share * rows for share, rows in bars) / sum(shape.rows)),
+        f"By {quoted(shortened(feature, 60))}, the {outcome} runs {span}",
+        suspicion.labels,
+        [Series("", suspicion.outcome, look="leak", texts=texts)],
+        f"{outcome}, and rows",
+        reference=("all rows", sum(share * rows for share, rows in bins) / sum(suspicion.rows)),
     )

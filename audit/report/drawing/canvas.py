@@ -1,32 +1,44 @@
-"""The looks, margins and text that all figures share."""
+"""The looks, margins and labels that all figures share."""
 
-import unicodedata
-from typing import Any
+from typing import Literal, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from audit.core.chart import Values
+from audit.core.chart import Look, Values
+from audit.report.drawing.text import FONT_SIZE
 from audit.stats.arrays import Array
-from audit.utils import wording
 
 WIDTH = 3.45  # inches: two fit across a page, and one across a phone
 INK, FAINT = "#1c2430", "#d9dee5"
-# Colour and dashes, so that no look depends on colour alone.
-LOOKS: dict[str, tuple[str, Any]] = {
-    "model": ("#17558f", "-"),
-    "second": ("#a04a00", (0, (5, 1.5))),
-    "third": ("#1b6b52", (0, (4, 1.2, 1, 1.2))),
-    "trivial": ("#646d79", (0, (1.2, 1.4))),
-    "leak": ("#a8231b", "-"),
+SMALL_FONT = 6.5
+
+
+class Stroke(NamedTuple):
+    """Colour and dashes together, so that no look depends on colour alone."""
+
+    colour: str
+    dashes: Literal["-"] | tuple[float, tuple[float, ...]]
+
+
+LOOKS: dict[Look, Stroke] = {
+    "model": Stroke("#17558f", "-"),
+    "second": Stroke("#a04a00", (0, (5, 1.5))),
+    "third": Stroke("#1b6b52", (0, (4, 1.2, 1, 1.2))),
+    "trivial": Stroke("#646d79", (0, (1.2, 1.4))),
+    "leak": Stroke("#a8231b", "-"),
 }
 
 
 def blank(
-    height: float, left: float, bottom: float, right: float, top: float, width: float = WIDTH
+    height: float, *, left: float, bottom: float, right: float, top: float, width: float = WIDTH
 ) -> tuple[Figure, Axes]:
-    """Margins are in inches and fixed: a layout engine would draw everything twice. Ticks are plain text, for speed."""
+    """Make a figure with bare axes, given its size and margins in inches.
+
+    The margins are fixed, because a layout engine would draw everything twice. The axes' own ticks are hidden, because
+    each is five artists; `label_row` and `label_column` write one.
+    """
     figure = Figure(figsize=(width, height), frameon=False)
     axes = figure.add_axes((left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height))
     axes.xaxis.set_visible(False)
@@ -36,31 +48,15 @@ def blank(
 
 
 def floats(values: Values) -> Array:
+    """Convert values to an array, with NaN for those that are undefined."""
     return np.array(values, float)
 
 
-def text_width(text: str) -> float:
-    """Roughly, in digits: the reader's font is not known here."""
-    broad = sum(unicodedata.east_asian_width(letter) in "WF" or letter in "MWmw@%" for letter in text)
-    return (
-        len(text)
-        + 0.8 * broad
-        + 0.2 * sum(map(str.isupper, text))
-        - 0.45 * sum(letter in "fijlrt .,“”" for letter in text)
-    )
+def label_row(axes: Axes, y: float, text: str, offset: float = -0.02, size: float = FONT_SIZE) -> None:
+    """Write text that ends at `offset`, which runs from 0 at the left of the axes to 1 at their right."""
+    axes.text(offset, y, text, transform=axes.get_yaxis_transform(), ha="right", va="center_baseline", size=size)
 
 
-def fitted(text: str, room: int) -> str:
-    text = wording.printable(" ".join(text.split()))
-    return (
-        text if text_width(text) <= room else wording.shortened(text, max(int(room * len(text) / text_width(text)), 6))
-    )
-
-
-def label_row(axes: Axes, at: float, text: str, offset: float = -0.02, **style: Any) -> None:
-    axes.text(offset, at, text, transform=axes.get_yaxis_transform(), ha="right", va="center_baseline", **style)
-
-
-def label_column(axes: Axes, at: float, text: str, offset: float, **style: Any) -> None:
-    """`offset` runs from 0 at the foot of the axes to 1 at their top."""
-    axes.text(at, offset, text, transform=axes.get_xaxis_transform(), ha="center", **style)
+def label_column(axes: Axes, x: float, text: str, offset: float, va: str = "baseline", size: float = FONT_SIZE) -> None:
+    """Write text centred on `x`. The `offset` runs from 0 at the foot of the axes to 1 at their top."""
+    axes.text(x, offset, text, transform=axes.get_xaxis_transform(), ha="center", va=va, size=size)

@@ -1,0 +1,78 @@
+"""The metrics by segment, by period and by fold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from audit.report.views.tables import Cell, Row, Table, metric_cell, or_dash, outcome_cell, outcome_head
+from audit.result.record import Result
+from audit.result.slices import Slice
+from audit.utils.wording import count, number, shortened
+
+_MOST_SEGMENTS = 12
+_MOST_SLICES = 40
+_METRICS_PER_TABLE = 5  # that fit across a page, with their intervals
+
+
+@dataclass(frozen=True)
+class SegmentsView:
+    tables: list[Table]
+    left_out: list[str]  # the segments that have no table
+
+
+@dataclass(frozen=True)
+class StabilityView:
+    """The periods, or the folds."""
+
+    name: str
+    tables: list[Table]
+    best_threshold_by: str  # the measure by which each one's best threshold was chosen, if any has one
+
+
+def segments_view(result: Result) -> SegmentsView:
+    """Tabulate the groups of each segment."""
+    tables = []
+    for segment in result.segments[:_MOST_SEGMENTS]:
+        caption, head = f"By {segment.name}, with 95% intervals", shortened(segment.name, 30)
+        tables += _tables(result, caption, head, segment.slices, result.task_type.segment_columns)
+    return SegmentsView(tables, [segment.name for segment in result.segments[_MOST_SEGMENTS:]])
+
+
+def stability_views(result: Result) -> list[StabilityView]:
+    """Tabulate the periods and the folds, where there is a model."""
+    views = []
+    measure = "cost" if result.operating.cheapest else "balanced accuracy"
+    for slicing in (result.periods, result.folds):
+        if result.model and slicing and slicing.slices:
+            caption = f"The evaluated rows by {slicing.name}, with 95% intervals"
+            has_thresholds = any(part.best_threshold is not None for part in slicing.slices)
+            columns = result.task_type.period_columns
+            tables = _tables(result, caption, slicing.name, slicing.slices, columns, thresholds=has_thresholds)
+            views.append(StabilityView(slicing.name, tables, measure if has_thresholds else ""))
+    return views
+
+
+def _tables(
+    result: Result, caption: str, head: str, slices: list[Slice], columns: Sequence[str], *, thresholds: bool = False
+) -> list[Table]:
+    """Tabulate these metrics and then the result's extra ones, going on in further tables if one is too narrow."""
+    names = [*columns, *(record.name for record in result.extra_metrics)]
+    metrics = [result.metric(name) for name in names if any(name in part.metrics for part in slices)]
+    if len(slices) > _MOST_SLICES:
+        caption += f"; the {_MOST_SLICES} largest of {len(slices)}, with all in result.json"
+        slices = sorted(slices, key=lambda part: -part.rows)[:_MOST_SLICES]
+
+    tables: list[Table] = []
+    for start in range(0, max(len(metrics), 1), _METRICS_PER_TABLE):
+        shown, with_thresholds = metrics[start : start + _METRICS_PER_TABLE], thresholds and not tables
+        heads = [head, "rows", outcome_head(result, 20), *(metric.label for metric in shown)]
+        if with_thresholds:
+            heads.append("best threshold")
+        rows = []
+        for part in slices:
+            cells = [Cell(count(part.rows)), outcome_cell(result, part.outcome)]
+            cells += [metric_cell(metric, part.metrics.get(metric.name)) for metric in shown]
+            if with_thresholds:
+                cells.append(Cell(or_dash(number, part.best_threshold)))
+            rows.append(Row(shortened(part.name, 80), cells))
+        tables.append(Table(f"{caption} (continued)" if tables else caption, heads, rows))
+    return tables
