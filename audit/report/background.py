@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 import threading
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, wait
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,12 +23,15 @@ class BackgroundRenderer:
         others = set(multiprocessing.active_children())
         context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         self._pool = ProcessPoolExecutor(1, context, initializer=_follow_parent)
-        self._pool.submit(_warm_up, formats)  # whatever fails here fails again in a report, and is raised then
+        self._warming_up = self._pool.submit(_warm_up, formats)
         self._workers = set(multiprocessing.active_children()) - others
 
     def __call__(self, result: "Result", formats: list[str], house: Path | None) -> "Rendered":
         from audit.report.files import render_pages
 
+        # Before Python 3.11.5, a pool hangs if its worker is killed while a large task waits in the pipe. Whatever
+        # failed in warming up fails again in the report, and is raised then.
+        wait([self._warming_up])
         rendered = self._pool.submit(render_pages, result, formats, house)
         self._pool.submit(gc.collect)  # between reports, when nobody is waiting
         return rendered.result()

@@ -63,6 +63,5 @@ def test_axe_finds_nothing_serious(browser, report, width):
     for address in (report, Path("history/index.html").absolute().as_uri()):
         page.goto(address)
         violations = Axe().run(page).response["violations"]
-        assert [
-            (each["id"], each["nodes"][0]["html"]) for each in violations if each["impact"] in ("serious", "critical")
-        ] == []
+        serious = [violation for violation in violations if violation["impact"] in ("serious", "critical")]
+        assert [(violation["id"], violation["nodes"][0]["html"]) for violation in serious] == []

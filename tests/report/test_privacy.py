@@ -65,13 +65,13 @@ def test_nor_has_an_entity_or_a_feature_with_many_small_values():
 )
 def test_ordinary_groups_keep_their_names(column, value):
     table = sound(3000).assign(**{column: list(map(value, WHO))})
-    assert {each.name for each in run(table, {"segments": column}).segments[0].slices} == set(table[column])
+    assert {group.name for group in run(table, {"segments": column}).segments[0].slices} == set(table[column])
 
 
 def test_the_spec_can_say_that_an_identifier_may_be_named():
     table = sound(3000).assign(store_id=WHO.astype(str))
     result = run(table, {"segments": "store_id", "public": "store_id"})
-    assert {each.name for each in result.segments[0].slices} == set(table.store_id)
+    assert {group.name for group in result.segments[0].slices} == set(table.store_id)
 
 
 def test_no_slice_of_under_ten_rows_has_a_figure():
@@ -85,7 +85,7 @@ def test_no_slice_of_under_ten_rows_has_a_figure():
         result.segments[0].slices[-1], result.periods.slices[-1], result.timeline.slices[-1],
         result.splits.slices[0], result.training, result.features[0].timestamps.slices[1],
     ]  # fmt: skip
-    assert [(each.rows, each.outcome.value, each.gain) for each in small] == [(1, None, None)] * 6
+    assert [(part.rows, part.outcome.value, part.gain) for part in small] == [(1, None, None)] * 6
     assert result.segments[0].slices[0].gaps == {}  # a gap from the rest would give the lone row away
     assert not names_any(written(result), ["77.125", "66.125"])
     assert (status(result, "leakage.timestamp", "a"), status(result, "segments.gap")) == ("fail", "unchecked")
@@ -95,4 +95,4 @@ def test_a_gap_between_two_groups_is_told_once_beside_a_small_third():
     table = sound().assign(g=["lone"] + ["few"] * 999 + ["most"] * 3000)
     result = run(table.assign(p=table.p.where(table.g != "few", table.p / 4)), {"segments": "g"}, {"threshold": 0.3})
     assert finding(result, "segments.gap", "g=few").status == "warn"
-    assert sum(each.rule == "segments.gap" for each in result.findings) == 1
+    assert sum(found.rule == "segments.gap" for found in result.findings) == 1

@@ -134,13 +134,35 @@ def test_house_templates_override_blocks_and_css_inside_the_sandbox():
     )
     page = run(sound(300), report={"templates": "house"}).save("out", "html")[0].read_text()
     assert "rebeccapurple" in page and "Signed for audit" in page and "Class imbalance" in page
-    for number, escape in enumerate(
-        ["result.save('stolen')", "result.__class__.__init__", "outline.result.parse_file('x')"]
-    ):
+    escapes = [
+        "result.save('stolen')",
+        "result.__class__.__init__",
+        "outline.result.parse_file('x')",
+        "view.history.__class__.__init__",
+        "METRICS.brier.compute({'brier': 1, 'total': 1}).tofile('stolen')",
+        "result.primary_metric.from_loss('x', lipsum)",
+    ]
+    for number, escape in enumerate(escapes):
         Path(f"bad{number}").mkdir()
         Path(f"bad{number}/report.html.j2").write_text(f"{{{{ {escape} }}}}")
         with pytest.raises(audit.InputError, match="unsafe"):
             run(sound(300), report={"templates": f"bad{number}"}).save("out", "html")
+
+
+def test_a_house_template_can_use_the_general_macros():
+    Path("house").mkdir()
+    Path("house/report.html.j2").write_text(
+        """{% import "macros.html.j2" as m %}{% set recall = {"value": 0.25, "low": 0.2, "high": 0.3} %}
+        {% call m.section(outline, "imbalance", figures.get("imbalance", [])) %}
+        {% call m.table("Ours", ["head"]) %}<tr>{{ m.cell("recall", recall) }}</tr>{% endcall %}
+        <p>{{ m.plain(recall, true) }}|{{ m.plain(recall) }}|{{ METRICS.f1.label }}|{{ m.badge("unchecked") }}</p>
+        {% endcall %}"""
+    )
+    page = " ".join(run(sound(300), report={"templates": "house"}).save("out", "html")[0].read_text().split())
+    assert "<h2>Class imbalance</h2>" in page and page.count("<svg") == 1 and 'class="finding' in page
+    assert "<td>25.0%<small>20.0% to 30.0%</small></td>" in page
+    assert "25.0% <small>20.0% to 30.0%</small>|0.250 <small>0.200 to 0.300</small>|F1|" in page
+    assert ">not checked</span>" in page
 
 
 def test_the_pdf_renderer_reads_no_file_that_a_template_names():
@@ -169,8 +191,8 @@ def test_a_format_1_result_opens_whole_renders_and_fits_the_schema():
     assert result.model_dump(mode="json", exclude_unset=True) == stored
     assert "call_minutes" in result.save("out", "html")[0].read_text()
     schema = json.loads((ROOT / "docs/result.schema.json").read_text())
-    for each in (stored, json.loads(awkward().to_json())):
-        jsonschema.validate(each, schema)
+    for document in (stored, json.loads(awkward().to_json())):
+        jsonschema.validate(document, schema)
     Path("later.json").write_text(json.dumps(stored | {"format": 2}))
     with pytest.raises(audit.InputError, match="Upgrade"):
         audit.load("later.json")
