@@ -19,7 +19,7 @@ def results():
 
 
 def contents(folder="out"):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.name != ".audit-lock"}
 
 
 @pytest.mark.parametrize("format", FILES)
