@@ -19,7 +19,7 @@ NAMED_ROWS = 10  # a report neither names a category with fewer rows, nor gives 
 
 
 def memory() -> float:
-    """The bytes that this process may use: the machine's, its container's or its own cap, whichever is least."""
+    """Find the bytes that this process may use: the machine's, its container's or its own cap, whichever is least."""
     if sys.platform == "win32":
         return float("inf")
     import resource

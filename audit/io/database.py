@@ -1,28 +1,37 @@
-"""The answer to a query, as Arrow."""
+"""Run a read-only query, and return its rows as Arrow."""
 
 import os
 import re
+from collections.abc import Sequence
 from datetime import UTC, date, datetime
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 import pyarrow as pa
 
 from audit.errors import InputError, require_extra
-from audit.io.column_types import plain_types, stacked
-from audit.io.in_memory import arrow_column
+from audit.io.column_types import simplify_types, stack_tables
+from audit.io.in_memory import to_arrow_array
 from audit.spec.values import Query
 
+if TYPE_CHECKING:
+    from psycopg.adapt import AdaptersMap
+    from sqlalchemy import Connection
+
+_BATCH_ROWS = 100_000
 _SELECT = re.compile(r"(?is)(\s|\(|--[^\n]*|/\*.*?\*/)*+(select|with|values|table|from)\b")
 _TEXT_OR_COMMENT = re.compile(r"""(?s)'[^']*'|"[^"]*"|--\s[^\r\n]*|/\*.*?\*/""")
 # With these, databases disagree on where a text or a comment ends.
-_DIALECTAL = re.compile(r"(?is)[\\$`#\[]|--\S|\r(?!\n)|//|\bn?q'|/\*M?!|/\*((?!\*/).)*/\*|'''|\"\"\"")
+_DIALECT_SPECIFIC = re.compile(r"(?is)[\\$`#\[]|--\S|\r(?!\n)|//|\bn?q'|/\*M?!|/\*((?!\*/).)*/\*|'''|\"\"\"")
 
 
 def one_statement(query: Query, backend: str) -> str:
-    """The query without its closing semicolon. Some drivers would run a COMMIT after it, and then anything at all."""
-    code = query.sql if _DIALECTAL.search(query.sql) else _TEXT_OR_COMMENT.sub(_blotted, query.sql)
+    """Check that a query is one SELECT, and return it without its closing semicolon.
+
+    Some drivers would run a COMMIT after it, and then anything at all.
+    """
+    code = query.sql if _DIALECT_SPECIFIC.search(query.sql) else _TEXT_OR_COMMENT.sub(_mask_literal, query.sql)
     code = re.sub(r";(\s|;|--[^\n']*+)*+$", "", code)
     sql = query.sql[: len(code)]
     # These two need no semicolon between statements.
@@ -32,13 +41,13 @@ def one_statement(query: Query, backend: str) -> str:
     return sql
 
 
-def _blotted(found: re.Match[str]) -> str:
-    """As many spaces for a comment, and as many noughts for a text."""
+def _mask_literal(found: re.Match[str]) -> str:
+    """Replace a comment with as many spaces, and a quoted text with as many zeros."""
     return ("0" if found[0][0] in "'\"" else " ") * len(found[0])
 
 
-def _read_infinity(connection: Any) -> None:
-    """Python has no date for PostgreSQL's infinity, so it becomes the first or last that there is."""
+def _register_infinity_loaders(adapters: "AdaptersMap") -> None:
+    """Read PostgreSQL's infinity as the first or last date that there is, since Python has none for it."""
     from psycopg.types.datetime import DateLoader, TimestampLoader, TimestamptzLoader
 
     times = datetime(1, 1, 1), datetime(9999, 12, 31)
@@ -48,17 +57,45 @@ def _read_infinity(connection: Any) -> None:
         ("timestamptz", TimestamptzLoader, [time.replace(tzinfo=UTC) for time in times]),
     ):
 
-        class Endless(loader):  # type: ignore[valid-type,misc]
+        class InfinityLoader(loader):  # type: ignore[valid-type,misc]
             ends = MappingProxyType({b"-infinity": first, b"infinity": last})
 
-            def load(self, data: bytes) -> Any:
+            def load(self, data: bytes) -> object:
                 return self.ends.get(bytes(data)) or super().load(data)
 
-        connection.adapters.register_loader(type_name, Endless)
+        adapters.register_loader(type_name, InfinityLoader)
 
 
 def run_query(query: Query) -> pa.Table:
+    """Run a query on a read-only connection, and return all its rows."""
     require_extra("sqlalchemy", "sql", "Reading from a database")
+    import sqlalchemy
+
+    connection, sql = _connect(query)
+    try:
+        with connection:
+            if connection.dialect.driver == "psycopg":
+                _register_infinity_loaders(connection.connection.adapters)
+            options = {"stream_results": True, "no_parameters": True, "postgresql_readonly": True}
+            rows = connection.execution_options(**options).exec_driver_sql(sql)
+            names = list(rows.keys())
+            batches = [_batch_to_arrow(batch) for batch in rows.partitions(_BATCH_ROWS)]
+    except sqlalchemy.exc.SQLAlchemyError as error:
+        cause = str(getattr(error, "orig", error)).splitlines()[0]
+        raise InputError(f"The query on {query.url_env} failed: {cause}. It must be one SELECT.") from None
+    if not batches:
+        return pa.table([pa.nulls(0) for _ in names], names=names)
+    return stack_tables(batches).rename_columns(names)
+
+
+def _batch_to_arrow(rows: Sequence[Sequence[object]]) -> pa.Table:
+    """Convert some rows. The columns are numbered, because a query may repeat a name."""
+    columns = [to_arrow_array(cells) for cells in zip(*rows, strict=True)]
+    return simplify_types(pa.table(columns, names=[str(index) for index in range(len(columns))]))
+
+
+def _connect(query: Query) -> tuple["Connection", str]:
+    """Open the connection, and return it with the statement as checked for that kind of database."""
     import sqlalchemy
 
     address = os.environ.get(query.url_env)
@@ -73,28 +110,11 @@ def run_query(query: Query) -> pa.Table:
         if url.get_backend_name() == "sqlite":  # unescaped, a # in the name would cut off the read-only mode
             file = str(url.database) if "uri" in url.query else f"file:{quote(url.database or '')}"
             url = url.set(database=file, query={"mode": "ro", "uri": "true"})
-        connection = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).connect()
+        return sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).connect(), sql
     except InputError:
         raise
     except (sqlalchemy.exc.SQLAlchemyError, ImportError, ValueError) as error:
         # A malformed URL can spill its password into any part of the driver's message.
         causes = ("password authentication failed", "Connection refused", "does not exist", "unable to open", "timeout")
-        cause = next((each for each in causes if each in str(error)), getattr(error, "name", type(error).__name__))
+        cause = next((cause for cause in causes if cause in str(error)), getattr(error, "name", type(error).__name__))
         raise InputError(f"Cannot connect to the database in {query.url_env} ({cause}). Check that URL.") from None
-    try:
-        with connection:
-            if connection.dialect.driver == "psycopg":
-                _read_infinity(connection.connection.driver_connection)
-            options = {"stream_results": True, "no_parameters": True, "postgresql_readonly": True}
-            rows = connection.execution_options(**options).exec_driver_sql(sql)
-            names = list(rows.keys())
-            pieces = [
-                plain_types(
-                    pa.table({str(at): arrow_column(cells) for at, cells in enumerate(zip(*batch, strict=True))})
-                )
-                for batch in rows.partitions(100_000)
-            ]
-    except sqlalchemy.exc.SQLAlchemyError as error:
-        cause = str(getattr(error, "orig", error)).splitlines()[0]
-        raise InputError(f"The query on {query.url_env} failed: {cause}. It must be one SELECT.") from None
-    return stacked(pieces).rename_columns(names) if pieces else pa.table([[] for _ in names], names=names)

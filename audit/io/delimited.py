@@ -1,4 +1,4 @@
-"""CSV and its relatives. Every cell is read as text; the source's schema decides what it means."""
+"""Read CSV and its relatives. Every cell is read as text; the source's schema decides what it means."""
 
 import csv
 import io
@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Literal
 
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
@@ -14,12 +14,14 @@ from pyarrow import csv as arrow_csv
 from audit.errors import InputError
 from audit.io.headers import (
     COMMENT,
+    FOOT_ROWS,
     SEARCHED_ROWS,
     Contents,
+    HeaderFit,
     Request,
     drop_non_data_rows,
     find_header,
-    is_remark,
+    is_footnote,
     no_table,
 )
 from audit.io.size import refuse_too_wide
@@ -31,12 +33,15 @@ _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 
 @dataclass(frozen=True)
 class Dialect:
+    """How a text file is laid out. `header_lines` counts the lines down to the end of the header."""
+
     separator: str
     names: list[str]
     header_lines: int
 
 
 def decode(content: bytes, encoding: str, name: str) -> str:
+    """Decode a text file, without its byte order mark."""
     try:
         return content.decode(encoding).removeprefix("\ufeff")
     except UnicodeError:
@@ -47,8 +52,9 @@ def decode(content: bytes, encoding: str, name: str) -> str:
 
 
 def find_dialect(text: str, request: Request, name: str) -> Dialect:
-    """The header is the first line that holds the spec's columns, and the separator is the one that splits them."""
-    candidates = []
+    """Find the header, which is the first line that holds the spec's columns, and the separator that splits them."""
+    fits: dict[str, HeaderFit] = {}
+    dialects: dict[str, Dialect] = {}
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text[:HEAD_BYTES], newline=""), delimiter=separator, skipinitialspace=True)
         rows, lines = [], []
@@ -57,28 +63,29 @@ def find_dialect(text: str, request: Request, name: str) -> Dialect:
                 rows.append(row)
                 lines.append(reader.line_num)
         fit, index = find_header(rows, request.required)
-        if fit[1]:
-            candidates.append((fit, -lines[index], Dialect(separator, rows[index], lines[index])))
-    if not candidates:
+        if fit.width:
+            fits[separator], dialects[separator] = fit, Dialect(separator, rows[index], lines[index])
+    if not dialects:
         raise no_table(name)
-    dialect = max(candidates, key=lambda candidate: candidate[:2])[2]
+    dialect = max(dialects.values(), key=lambda dialect: (fits[dialect.separator], -dialect.header_lines))
     refuse_too_wide(len(dialect.names), name)
     return dialect
 
 
 def read_rows(text: str, dialect: Dialect, name: str, *, has_header: bool = True, has_foot: bool = True) -> Contents:
+    """Parse the rows of a text file, or of a block of one, which may lack the file's header or its foot."""
     titles = list(islice(io.StringIO(text[:HEAD_BYTES], newline=""), dialect.header_lines if has_header else 0))
-    body = _with_standard_quotes(text[sum(map(len, titles)) :].rstrip("\x1a"), dialect.separator)
+    body = _standardise_quotes(text[sum(map(len, titles)) :].rstrip("\x1a"), dialect.separator)
     _refuse_stray_quotes(body, dialect, name, len(titles))
-    foot = body[-FOOT_BYTES:].splitlines()[-10:] if has_foot else []
-    ragged: list[Any] = []
-    remarks: list[str] = []
+    foot = body[-FOOT_BYTES:].splitlines()[-FOOT_ROWS:] if has_foot else []
+    ragged: list[arrow_csv.InvalidRow] = []
+    notes: list[arrow_csv.InvalidRow] = []
 
-    def on_ragged(row: Any) -> str:
+    def on_ragged(row: arrow_csv.InvalidRow) -> Literal["error", "skip"]:
         cells = row.text.split(dialect.separator)
         if "".join(cells).strip():
-            is_note = COMMENT.match(row.text) or (row.text in foot and is_remark(cells, len(dialect.names)))
-            (remarks if is_note else ragged).append(row)
+            is_note = COMMENT.match(row.text) or (row.text in foot and is_footnote(cells, len(dialect.names)))
+            (notes if is_note else ragged).append(row)
         return "error" if ragged else "skip"
 
     numbered = [str(index) for index in range(len(dialect.names))]
@@ -100,39 +107,39 @@ def read_rows(text: str, dialect: Dialect, name: str, *, has_header: bool = True
             "Put quotes around values that hold the separator, and check that the file is complete."
         ) from None
     table, dropped = drop_non_data_rows(table.rename_columns(dialect.names), has_foot)
-    skipped = dropped + len(remarks) + sum(bool(line.strip(" \r\n,;\t|")) for line in titles[:-1])
+    skipped = dropped + len(notes) + sum(bool(line.strip(" \r\n,;\t|")) for line in titles[:-1])
     return Contents(table, skipped, dialect.separator)
 
 
 def unclosed_field(text: str, separator: str) -> str:
-    """The quoted field within which some lines end, if they do."""
-    text, start = _with_standard_quotes(text, separator), _field_start(separator)
-    return text[_reach(rf'{start}{_QUOTED}|(?!{start})"', text) :]
+    """Return the quoted field that is still open at the end of the text; empty if there is none."""
+    text, start = _standardise_quotes(text, separator), _field_start(separator)
+    return text[_first_unmatched_quote(rf'{start}{_QUOTED}|(?!{start})"', text) :]
 
 
 def _field_start(separator: str) -> str:
     return rf"(?<![^{re.escape(separator)}\r\n])"
 
 
-def _reach(quotation: str, text: str) -> int:
-    """Where the first quotation mark stands that the pattern does not account for; else the text's length."""
+def _first_unmatched_quote(quotation: str, text: str) -> int:
+    """Find the first quotation mark that the pattern does not account for; else return the text's length."""
     found = re.match(rf'(?:[^"]++|{quotation})*+', text) if '"' in text else None
     return found.end() if found else len(text)
 
 
-def _with_standard_quotes(text: str, separator: str) -> str:
-    """Arrow knows neither Spark's backslash before an inner quotation mark, nor a space before an opening one."""
+def _standardise_quotes(text: str, separator: str) -> str:
+    """Rewrite what Arrow does not know: Spark's backslash before an inner quote, and a space before an opening one."""
     if '\\"' in text:
         doubled = re.sub(r'\\[\\"]', lambda escape: escape[0].replace('\\"', '""'), text)
         whole_field = rf"{_field_start(separator)}{_QUOTED}(?![^{re.escape(separator)}\r\n])"
-        text = max(text, doubled, key=lambda reading: _reach(whole_field, reading))
+        text = max(text, doubled, key=lambda reading: _first_unmatched_quote(whole_field, reading))
     if f'{separator} "' in text:
         text = re.sub(rf"{_field_start(separator)} *+({_QUOTED})", r"\1", text)
     return text
 
 
 def _refuse_stray_quotes(body: str, dialect: Dialect, name: str, lines_above: int) -> None:
-    """Arrow lets a field run on to the next quotation mark, and so would take the rows between for one cell."""
+    """Refuse an unclosed quote. Arrow would run on to the next one, and take the rows between for one cell."""
     start, ends = _field_start(dialect.separator), (dialect.separator, "\r", "\n")
     within_a_line = re.compile(rf'(?:[^"]++|{start}"[^"\r\n]*+(?:""[^"\r\n]*+)*+"|(?!{start})")*+')
     quoted, position = re.compile(_QUOTED), 0 if '"' in body else len(body)
@@ -149,7 +156,10 @@ def _refuse_stray_quotes(body: str, dialect: Dialect, name: str, lines_above: in
 
 
 def _holds_rows(text: str, dialect: Dialect) -> bool:
-    """Two stray marks in one column are valid CSV: ditto marks, or one that opens a note and one that means inches."""
+    """Tell whether a quoted field has swallowed whole rows.
+
+    Two stray marks in one column are valid CSV: ditto marks, or one that opens a note and one that means inches.
+    """
     separator, fields = dialect.separator, len(dialect.names)
     if text.count(separator) != (text.count("\n") or text.count("\r")) * (fields - 1):
         return False

@@ -1,20 +1,26 @@
-"""Finding the header among titles, matching its names with the spec's, and dropping rows that are not data."""
+"""Find the header among titles, match its names with the spec's, and drop rows that are not data."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from audit.errors import InputError
+from audit.io.arrow import (
+    ArrowColumn,
+)
 from audit.io.size import refuse_too_wide
+from audit.io.text import EMPTY
 from audit.spec.dataset import Read
+from audit.stats.arrays import Array
 
-SEARCHED_ROWS = 100
+SEARCHED_ROWS = 100  # for the header
+FOOT_ROWS = 10  # searched for footnotes
 _TOTAL = re.compile(r"\W*((grand |sub-?)?totals?|sum|summe|gesamt|totale?s?|totaal)\W*", re.IGNORECASE)
 COMMENT = re.compile(r"#\s|##")  # and not an id such as #123, or a column named #
 _PROSE = re.compile(r"\s*#|.*[^\W\d].*[ :]")
@@ -38,99 +44,132 @@ class Request:
 
 @dataclass(frozen=True)
 class Contents:
+    """The table that was read from a file, or from a piece of one."""
+
     table: pa.Table
     skipped: int = 0  # lines passed over as titles or notes
     separator: str | None = None  # of a text file; empty for a workbook
 
 
+class HeaderFit(NamedTuple):
+    """How well a row serves as the header. The greater is the better."""
+
+    required_names: int
+    width: int  # zero where there is no table
+
+
 def no_table(name: str) -> InputError:
+    """Build the error for a source that holds no table."""
     return InputError(f"'{name}' holds no table. It needs a header and at least one row.")
 
 
-def plain(name: str) -> str:
+def normalise_name(name: str) -> str:
+    """Normalise a column's name, so that case, underscores and spacing make no difference."""
     return " ".join(name.replace("_", " ").split()).casefold()
 
 
 def is_saved_index(name: str) -> bool:
+    """Tell whether a column's name is one that pandas or Dask gives to an unnamed index."""
     return bool(_SAVED_INDEX.fullmatch(name))
 
 
-def is_remark(cells: Sequence[str], width: int) -> bool:
-    """A note on a line of its own, or a row with gaps that opens with the bare word Total, whatever it adds up to."""
+def is_footnote(cells: Sequence[str], width: int) -> bool:
+    """Tell whether a row is a note, or has gaps and opens with the bare word Total, whatever it adds up to."""
     filled = [cell for cell in cells if cell.strip()]
     is_note = len(filled) == 1 and _PROSE.match(filled[0])
     return not filled or bool(is_note or (len(filled) < width and _TOTAL.fullmatch(filled[0])))
 
 
-def find_header(rows: Sequence[Sequence[str]], required: Iterable[str]) -> tuple[tuple[int, int], int]:
-    """How well the best row fits as a header (required names held, then width), and its index."""
-    wanted = {plain(name) for name in required}
+def find_header(rows: Sequence[Sequence[str]], required: Iterable[str]) -> tuple[HeaderFit, int]:
+    """Find the first full row that holds the most required names, and return its fit and its index."""
+    wanted = {normalise_name(name) for name in required}
     filled = [sum(map(bool, map(str.strip, row))) for row in rows]
-    usual = Counter(count for count in filled if count).most_common(1)
-    width = usual[0][0] if usual else 0
-    best, index = (0, False), 0
-    for at, (row, count) in enumerate(zip(rows, filled, strict=True)):
-        fit = len(wanted.intersection(map(plain, row))), _is_full(row, count, width) and not COMMENT.match(row[0])
-        if fit > best:
-            best, index = fit, at
-        if best == (len(wanted), True):
+    commonest = Counter(count for count in filled if count).most_common(1)
+    width = commonest[0][0] if commonest else 0
+    most_names, best_is_full, best_index = 0, False, 0
+    for index, (row, count) in enumerate(zip(rows, filled, strict=True)):
+        names = len(wanted.intersection(map(normalise_name, row)))
+        is_full = _is_full(row, count, width) and not COMMENT.match(row[0])
+        if (names, is_full) > (most_names, best_is_full):
+            most_names, best_is_full, best_index = names, is_full, index
+        if most_names == len(wanted) and best_is_full:
             break
-    return (best[0], min(filled[index], width) if rows else 0), index
+    return HeaderFit(most_names, min(filled[best_index], width) if rows else 0), best_index
 
 
 def _is_full(row: Sequence[str], filled: int, width: int) -> bool:
-    """A header may lack one name, as a saved index does. A title fills only the first cell."""
+    """Tell whether a row is wide enough for a header, which may lack one name, as a saved index does.
+
+    A title fills only the first cell.
+    """
     return filled >= max(width - 1, 1) and (filled >= min(width, 2) or not row[0].strip())
 
 
-def respelled(written: Sequence[str], spellings: Sequence[str], source: str) -> list[str]:
-    """Columns' names in the spec's spelling, where they differ from it only in case and spaces."""
+def respell_columns(written: Sequence[str], spellings: Sequence[str], source: str) -> list[str]:
+    """Give columns the spec's spelling of their names, where they differ from it only in case and spaces."""
     refuse_too_wide(len(written), source)
     names = [" ".join(name.split()) or f"column {at + 1} (no name)" for at, name in enumerate(written)]
     if INDEX not in names and (saved := [name for name in names if name in _FIRST_INDEX and name not in spellings]):
         names[names.index(saved[0])] = INDEX
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
         raise InputError(f"'{source}' has more than one column named '{repeated[0]}'. Rename or remove one of them.")
-    present, alike = set(names), Counter(map(plain, names))
-    spelled = {plain(name): name for name in reversed(spellings) if name not in present}
-    taken = set(spellings)
-    return [spelled.get(plain(name), name) if alike[plain(name)] == 1 and name not in taken else name for name in names]
+    present, in_spec = set(names), set(spellings)
+    lookalikes = Counter(map(normalise_name, names))
+    unmatched = {normalise_name(name): name for name in reversed(spellings) if name not in present}
+
+    def respell(name: str) -> str:
+        key = normalise_name(name)
+        return name if name in in_spec or lookalikes[key] > 1 else unmatched.get(key, name)
+
+    return list(map(respell, names))
 
 
 def drop_non_data_rows(table: pa.Table, has_foot: bool = True) -> tuple[pa.Table, int]:
-    """Drops blank rows, repeated headers, and notes at the foot. Also counts those that were not blank."""
+    """Drop blank rows, repeated headers and footnotes, and count the dropped rows that were not blank."""
     if table.num_columns < 2:
         return table, 0
-    blank = _rows_where(table, lambda column, _: _is_empty(column))
-    header = _rows_where(table, lambda column, name: pc.equal(column, name) if column.type == pa.string() else None)
+    blank, headers = _rows_where_all(table, _is_empty), _rows_where_all(table, _repeats_name)
     keep = np.ones(table.num_rows, bool)
-    keep[blank] = keep[header] = False
-    foot = np.flatnonzero(keep)[:-11:-1] if has_foot else np.zeros(0, int)
-    columns = [["" if cell is None else str(cell) for cell in each.to_pylist()] for each in table.take(foot).columns]
-    remarks = 0
-    for index, cells in zip(foot, zip(*columns, strict=True), strict=True):
-        first = next(at for at, cell in enumerate(cells) if cell.strip())
-        if not is_remark(cells, table.num_columns) or columns[first].count(cells[first]) > 1:
+    keep[blank] = keep[headers] = False
+    footnotes = _find_footnotes(table, np.flatnonzero(keep)) if has_foot else []
+    keep[footnotes] = False
+    return table if keep.all() else table.filter(keep), len(footnotes) + len(headers)
+
+
+def _find_footnotes(table: pa.Table, rows: Array) -> list[int]:
+    """Find the notes among the last of these rows, going up until one holds data."""
+    foot = rows[::-1][:FOOT_ROWS]
+    columns = [
+        ["" if cell is None else str(cell) for cell in column.to_pylist()] for column in table.take(foot).columns
+    ]
+    footnotes = []
+    for row, cells in zip(foot.tolist(), zip(*columns, strict=True), strict=True):
+        first = next(index for index, cell in enumerate(cells) if cell.strip())
+        is_repeated = columns[first].count(cells[first]) > 1
+        if is_repeated or not is_footnote(cells, table.num_columns):
             break
-        keep[index], remarks = False, remarks + 1
-    return table if keep.all() else table.filter(keep), remarks + len(header)
+        footnotes.append(row)
+    return footnotes
 
 
-def _is_empty(column: Any) -> Any:
-    return (
-        pc.equal(pc.utf8_trim_whitespace(column), "").fill_null(True)
-        if pa.types.is_string(column.type)
-        else column.is_null()
-    )
+def _is_empty(column: ArrowColumn, name: str) -> Array:
+    if not pa.types.is_string(column.type):
+        return np.asarray(column.is_null())
+    return np.asarray(pc.equal(pc.utf8_trim_whitespace(column.cast(pa.string())), EMPTY).fill_null(True))
 
 
-def _rows_where(table: pa.Table, holds: Any) -> Any:
-    """The rows where a test holds in every column. The first column rules out nearly all."""
-    rows = None
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        found = holds(column if rows is None else column.take(rows), name)
-        matches = np.flatnonzero([] if found is None else found.fill_null(False).to_numpy())
-        rows = matches if rows is None else rows[matches]
+def _repeats_name(column: ArrowColumn, name: str) -> Array:
+    if not pa.types.is_string(column.type):
+        return np.zeros(len(column), bool)
+    return np.asarray(pc.equal(column, pa.scalar(name)).fill_null(False))
+
+
+def _rows_where_all(table: pa.Table, test: Callable[[ArrowColumn, str], Array]) -> Array:
+    """Find the rows where a test holds in every column. The first column rules out nearly all."""
+    (first_name, first), *others = zip(table.column_names, table.columns, strict=True)
+    rows = np.flatnonzero(test(first, first_name))
+    for name, column in others:
         if not len(rows):
             break
+        rows = rows[test(column.take(rows), name)]
     return rows

@@ -1,16 +1,16 @@
-"""Folders in which a log says which files are the table. Read as plain folders, they would give deleted rows too."""
+"""Recognise folders in which a log says which files are the table. Read plainly, they would give deleted rows too."""
 
 import glob
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 import pyarrow as pa
 
 from audit.errors import InputError, require_extra
-from audit.io.size import BYTES_A_CELL, BYTES_A_ROW, refuse_beyond_memory
+from audit.io.remote import FileSystem
+from audit.io.size import BYTES_PER_CELL, BYTES_PER_ROW, refuse_beyond_memory
 from audit.spec.values import public_name
 
 _LOGS = {"Delta": "_delta_log/*.json", "Iceberg": "metadata/*.metadata.json", "Hudi": ".hoodie/*"}
@@ -19,21 +19,24 @@ _SEARCHED_FOLDERS = 30
 
 @dataclass(frozen=True)
 class DeltaFolder:
+    """A Delta table, by its path or URL."""
+
     address: str
 
     def read(self) -> pa.Table:
+        """Read the table's current version."""
         require_extra("deltalake", "delta", "Reading a Delta table")
         from deltalake import DeltaTable
 
         # The user's own settings say whether the store is reached over plain HTTP.
         table = DeltaTable(self.address, storage_options={"allow_http": "true"})
-        row_bytes = len(table.schema().fields) * BYTES_A_CELL + BYTES_A_ROW
+        row_bytes = len(table.schema().fields) * BYTES_PER_CELL + BYTES_PER_ROW
         refuse_beyond_memory(table.count() * row_bytes, public_name(self.address))
         return pa.table(table.scan(session_config={"datafusion.execution.target_partitions": 1}))  # in a fixed order
 
 
-def find_lake(source: str, root: str, paths: Iterable[str], store: Any) -> DeltaFolder | None:
-    """The Delta table that a source names. Refuses a source that reaches into such a table, or names another kind."""
+def find_lake(source: str, root: str, paths: Iterable[str], store: FileSystem | None) -> DeltaFolder | None:
+    """Find the Delta table that a source names. Refuse a source that reaches into one, or names another kind."""
     folders = {
         folder for path in paths for folder in PurePosixPath(path).parents if folder.name and "=" not in folder.name
     }

@@ -1,18 +1,45 @@
-"""Files behind https:// and s3://."""
+"""Reach files behind https:// and s3://."""
 
 import glob
 import re
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any
+from typing import IO, TYPE_CHECKING, Any, Literal, Protocol, TypedDict, overload
 
 from audit.errors import InputError, require_extra
+
+if TYPE_CHECKING:
+    from aiohttp import ClientRequest, ClientResponse, ClientSession
 
 _SILENT_SECONDS = 120  # a download may take any time, so long as it flows
 _RETRY_SECONDS = (1, 2, 4, 8)
 _BUSY = (429, 500, 502, 503, 504)
+_UNKNOWN_SIZE = 0  # a size serves as a lower bound, which this one never breaks
 
 
-def filesystem(url: str) -> Any:
+class FileInfo(TypedDict):
+    """What a store tells of an object. It may tell more, such as an ETag."""
+
+    type: str
+    size: int | None
+
+
+class FileSystem(Protocol):
+    """The part of fsspec's interface that is used here. fsspec has no type stubs."""
+
+    def open(self, path: str, mode: Literal["rb"]) -> IO[bytes]: ...
+    def cat_file(self, path: str) -> bytes: ...
+    def info(self, path: str) -> FileInfo: ...
+    def find(self, path: str, *, detail: Literal[True]) -> dict[str, FileInfo]: ...
+    @overload
+    def glob(self, path: str) -> list[str]: ...
+    @overload
+    def glob(self, path: str, *, detail: Literal[True]) -> dict[str, FileInfo]: ...
+    def invalidate_cache(self) -> None: ...
+
+
+def open_filesystem(url: str) -> FileSystem:
+    """Open the store that a URL points into."""
     scheme = url.split("://")[0]
     if scheme not in ("http", "https", "s3"):
         raise InputError(
@@ -23,12 +50,13 @@ def filesystem(url: str) -> Any:
         require_extra(module, "remote", f"Reading from {scheme}://")
     import fsspec
 
-    if scheme == "s3":
-        return fsspec.filesystem(scheme, use_listings_cache=False)
-    return fsspec.filesystem(scheme, encoded="%" in url, get_client=_session)  # a signed URL keeps its escapes
+    # A signed URL keeps its escapes.
+    options = {"use_listings_cache": False} if scheme == "s3" else {"encoded": "%" in url, "get_client": _session}
+    store: FileSystem = fsspec.filesystem(scheme, **options)
+    return store
 
 
-async def _session(**options: Any) -> Any:
+async def _session(**options: Any) -> "ClientSession":
     import aiohttp
 
     timeout = aiohttp.ClientTimeout(total=None, sock_connect=30, sock_read=_SILENT_SECONDS)
@@ -37,7 +65,9 @@ async def _session(**options: Any) -> Any:
     )
 
 
-async def _retry(request: Any, send: Any) -> Any:
+async def _retry(
+    request: "ClientRequest", send: Callable[["ClientRequest"], Awaitable["ClientResponse"]]
+) -> "ClientResponse":
     import asyncio  # here, since every run imports this module
 
     response = await send(request)
@@ -49,16 +79,21 @@ async def _retry(request: Any, send: Any) -> Any:
     return response
 
 
-def listing(url: str, store: Any) -> tuple[str, dict[str, int]]:
-    """The object, the folder, or the last folder before a glob's first wildcard; and the size of each object found."""
+def list_objects(url: str, store: FileSystem) -> tuple[str, dict[str, int]]:
+    """Return the root of a URL, and the size of each object that it names.
+
+    The root is the object, the folder, or the last folder before a glob's first wildcard.
+    """
     if not url.startswith("s3://"):
-        return url, {url: store.info(url)["size"] or 0}
+        size = store.info(url)["size"]
+        return url, {url: _UNKNOWN_SIZE if size is None else size}
     path = url.removeprefix("s3://").rstrip("/")
     with suppress(OSError):  # this needs no right to list. An empty object may only mark a folder.
         if size := store.info(path)["size"]:
             return path, {path: size}
-    found: dict[str, Any] = {}
-    matches = store.glob(path, detail=True) if glob.has_magic(path) else {path: {"type": "directory"}}
-    for match, facts in matches.items():
-        found |= store.find(f"{match}/", detail=True) if facts["type"] == "directory" else {match: facts}
-    return re.split(r"/[^/]*[*?\[]", path)[0], {key: facts["size"] for key, facts in found.items() if facts["size"]}
+    found: dict[str, FileInfo] = {}
+    matches = store.glob(path, detail=True) if glob.has_magic(path) else {path: FileInfo(type="directory", size=None)}
+    for match, info in matches.items():
+        found |= store.find(f"{match}/", detail=True) if info["type"] == "directory" else {match: info}
+    root = re.split(r"/[^/]*[*?\[]", path)[0]
+    return root, {key: info["size"] for key, info in found.items() if info["size"]}

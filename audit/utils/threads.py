@@ -11,6 +11,7 @@ _WORTHWHILE_ROWS = 50_000
 
 
 def thread_map(work: Callable[[Item], Outcome], items: Iterable[Item], rows: int) -> list[Outcome]:
+    """Apply a function to every item, in order; on threads if the columns have enough `rows` to gain from them."""
     if rows < _WORTHWHILE_ROWS:
         return list(map(work, items))
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
@@ -18,4 +19,5 @@ def thread_map(work: Callable[[Item], Outcome], items: Iterable[Item], rows: int
 
 
 def run_all(jobs: Mapping[Item, Callable[[], Outcome]], rows: int) -> dict[Item, Outcome]:
+    """Run jobs as `thread_map` does, and return each one's answer under its key."""
     return dict(zip(jobs, thread_map(lambda job: job(), jobs.values(), rows), strict=True))

@@ -10,7 +10,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\uf
 
 
 def percent(share: float) -> str:
-    """One decimal, and more where that would round to all or nothing."""
+    """Format a share as a percentage with one decimal, or more where that would round to all or nothing."""
     if share in (0, 1):
         return f"{share:.0%}"
     margin = min(abs(share), abs(1 - share))
@@ -19,7 +19,7 @@ def percent(share: float) -> str:
 
 
 def number(value: float) -> str:
-    """Three significant digits, without exponents in the everyday range."""
+    """Format a number to three significant digits, without an exponent in the everyday range."""
     if value == 0:
         return "0"
     if abs(value) >= 1e15 or abs(value) < 1e-5:
@@ -28,11 +28,12 @@ def number(value: float) -> str:
 
 
 def exact(value: float) -> str:
-    """A setting such as a threshold, which a reader may copy."""
+    """Format a setting such as a threshold, with the digits that a reader needs to copy it."""
     return f"{value:.10g}" if float(f"{value:.8g}") == value or abs(value) > 1e4 else f"{value:.4g}"
 
 
 def count(value: float, noun: str = "") -> str:
+    """Format a count, with its noun in the singular or plural."""
     figure = f"{value:,.0f}" if abs(value - round(value)) < 1e-6 else f"{value:,.1f}"
     if not noun or value == 1:
         return f"{figure} {noun}".strip()
@@ -41,6 +42,7 @@ def count(value: float, noun: str = "") -> str:
 
 
 def duration(seconds: float) -> str:
+    """Format a length of time in its largest whole unit, up to days."""
     for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if seconds >= length:
             return count(round(seconds / length, 1), unit)
@@ -48,15 +50,17 @@ def duration(seconds: float) -> str:
 
 
 def quoted(name: str) -> str:
+    """Put a name in quotation marks, shortened if it is very long."""
     return f"“{shortened(name, 150)}”"
 
 
 def shortened(text: str, length: int) -> str:
-    """Keeps both ends, since long names tend to differ at either."""
+    """Cut the middle out of a long text, since long names tend to differ at either end."""
     return text if len(text) <= length else f"{text[: length // 2]}…{text[-(length // 2 - 1) :]}"
 
 
 def listing(items: Iterable[str], most: int = 5) -> str:
+    """Join items as "a, b and c", and only count those after the first `most`."""
     names = list(items)
     if len(names) > most:
         names = [*names[:most], f"{len(names) - most:,} more"]
@@ -64,24 +68,25 @@ def listing(items: Iterable[str], most: int = 5) -> str:
 
 
 def sentence(text: str) -> str:
+    """Capitalise the first letter, and leave the others as they are."""
     return text[:1].upper() + text[1:]
 
 
 def printable(text: str) -> str:
-    """Control characters could steer a terminal or break XML."""
+    """Replace control characters, which could steer a terminal or break XML."""
     return _CONTROL.sub("\ufffd", text)
 
 
 def natural_order(text: str) -> str:
-    """A key by which part-2 comes before part-10."""
+    """Build a sort key by which part-2 comes before part-10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text)
 
 
 def sentences(*parts: str | Literal[False] | None) -> str:
-    """Joins those that apply."""
+    """Join the parts that are not empty, False or None."""
     return " ".join(part for part in parts if part)
 
 
 def words_of(name: str) -> list[str]:
-    """A column's name as lower-case words, whether written as refund_date or as refundDate."""
+    """Split a column's name into lower-case words, whether it is written as refund_date or as refundDate."""
     return re.findall(r"[a-z]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower())

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from audit.io.sums import condensed, find_totals
+from audit.io.sums import condense, find_totals
 from tests.helpers import VALUE, differences, refusal, run, saved, sound
 
 
@@ -125,6 +125,6 @@ def test_cases_are_not_taken_for_totals(kind):
 
 def test_among_more_rows_than_are_tried_the_totals_are_still_found():
     values = by_store(sales((4000, 3000, 5000)))[["y", "p"]].to_numpy(float)
-    starts, kept = condensed(values, 500)
+    starts, kept = condense(values, 500)
     assert len(kept) <= 501
     assert starts[find_totals(kept, np.diff(np.r_[starts, len(values)]), 2, "")].tolist() == [4000, 7001, 12002]

@@ -1,11 +1,10 @@
-"""From guesses to a spec that has been tried, and is written to a new file."""
+"""Draft a spec from guesses, try it, and write it to a new file."""
 
 import os
 from pathlib import Path
-from typing import Any
 
-from audit.cli.drafting.guessing import Guesser
-from audit.cli.drafting.layout import spec_lines
+from audit.cli.drafting.guessing import RoleGuesser
+from audit.cli.drafting.layout import Draft, Section, spec_lines
 from audit.errors import InputError
 from audit.history.store import folder_name
 from audit.io.headers import Request
@@ -19,52 +18,68 @@ from audit.spec.values import public_name
 
 def draft(
     data: str, predictions: str | None, out: Path | None, target: str | None, read: dict[str, str]
-) -> tuple[Path, dict[str, Any]]:
-    """Writes the spec, and returns its path and keys."""
+) -> tuple[Path, Draft]:
+    """Write a spec for the data, and return its path and its keys."""
     path = out or Path(folder_name(public_name(data).split(".")[0]) + ".yaml")
     if path.exists():
         raise InputError(f"'{path}' exists, and init never overwrites. Name another file with --out.")
-    guess = _guesser(data, predictions, target, read)
-    target = target or guess.target()
-    outcome = guess.outcome(target)
-    roles = {"id": guess.id(), "time": guess.time(), "split": guess.split()}
-    roles = {key: name for key, name in roles.items() if name and name != target}
-    taken = {target, *filter(None, roles.values())}
-    model = guess.model(target, outcome, taken)
+    guess = _open_for_guessing(data, predictions, target, read)
+    outcome = guess.outcome(target or guess.target())
+    guessed_roles = {"id": guess.id(), "time": guess.time(), "split": guess.split()}
+    roles = {key: name for key, name in guessed_roles.items() if name and name != outcome.column}
+    taken = {outcome.column, *roles.values()}
+    model = guess.model(outcome, taken)
     if predictions and not model:
-        raise InputError(f"No column of '{predictions}' looks like a prediction of '{target}'. Is --target right?")
-    spec: dict[str, Any] = {"dataset": {"source": data, **({"read": read} if read else {}), "target": target}}
-    spec["dataset"] |= outcome | roles
+        raise InputError(
+            f"No column of '{predictions}' looks like a prediction of '{outcome.column}'. Is --target right?"
+        )
+
+    read_keys: Section = {"read": read} if read else {}
+    model_source: Section = {"source": predictions} if predictions else {}
+    spec: Draft = {"dataset": {"source": data, **read_keys, **outcome.spec_keys, **roles}}
     if model:
-        spec["model"] = ({"source": predictions} if predictions else {}) | model
-    spec, result = _tried(spec)
-    rival = guess.model(target, outcome, taken | set(load_spec(spec).spec.models[0].columns)) if model else {}
-    for section in spec.values():
-        if "://" not in section.get("source", "://"):
-            section["source"] = Path(os.path.relpath(section["source"], path.parent)).as_posix()
-    if rival and predictions:
-        rival = {"source": spec["model"]["source"]} | rival
+        spec["model"] = model_source | model
+    spec, result = _try_out(spec)
+    challenger = guess.model(outcome, taken | set(load_spec(spec).spec.models[0].columns)) if model else {}
+    if challenger:
+        challenger = _relative_to(path.parent, model_source | challenger)
+    spec = {heading: _relative_to(path.parent, section) for heading, section in spec.items()}
+
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
-        file.write("\n".join(spec_lines(spec, result, guess.entity(taken), rival)) + "\n")
+        file.write("\n".join(spec_lines(spec, result, guess.entity(taken), challenger)) + "\n")
     return path, spec
 
 
-def _guesser(data: str, predictions: str | None, target: str | None, read: dict[str, str]) -> Guesser:
+def _relative_to(folder: Path, section: Section) -> Section:
+    """Rewrite a section's local source as a path from the spec's folder."""
+    source = section.get("source")
+    if not isinstance(source, str) or "://" in source:
+        return section
+    return {**section, "source": Path(os.path.relpath(source, folder)).as_posix()}
+
+
+def _open_for_guessing(data: str, predictions: str | None, target: str | None, read: dict[str, str]) -> RoleGuesser:
     options = load_spec({"dataset": {"source": data, "target": "?", "read": read}}).spec.dataset.read
     known = [target] if target else []
     reader = Reader(Path())
     table = open_source(data, Request(options, "dataset", known, known), reader)
     table.require(("--target", name) for name in known)
-    return Guesser(table, open_source(predictions, Request(options, "predictions"), reader) if predictions else None)
+    return RoleGuesser(
+        table, open_source(predictions, Request(options, "predictions"), reader) if predictions else None
+    )
 
 
-def _tried(spec: dict[str, Any]) -> tuple[dict[str, Any], Result]:
-    """Where the rows with no prediction are the earlier ones, they are taken for the training rows."""
+def _try_out(spec: Draft) -> tuple[Draft, Result]:
+    """Run the spec, and return it with its result.
+
+    Where the rows with no prediction are the earlier ones, the spec gets a split that makes them the training rows.
+    """
     result = run_audit(load_spec(spec), RunContext())[0]
     unscored = result.rows.left_out.get("missing_score", 0)
     if unscored and result.data.period and "split" not in spec["dataset"]:
-        split = spec | {"dataset": spec["dataset"] | {"split": {"test_from": result.data.period[0]}}}
+        first_scored, _ = result.data.period
+        split: Draft = {**spec, "dataset": {**spec["dataset"], "split": {"test_from": first_scored}}}
         other = run_audit(load_spec(split), RunContext())[0]
         if other.rows.left_out.get("missing_score", 0) <= unscored / 20:
             return split, other

@@ -1,18 +1,26 @@
-"""Guessing the role of each column, for `audit init`."""
+"""Guess the role of each column, for `audit init`."""
 
 import re
-from functools import cache, cached_property
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from audit.cli.drafting.columns import ColumnReader
+from audit.cli.drafting.layout import Section
+from audit.core.task import Task
 from audit.dataset.classes import PAIRS
-from audit.dataset.splits import SPLIT_WORDS, TEST
+from audit.dataset.splits import SPLIT_WORDS, TEST, TRAIN, VALIDATION
 from audit.errors import InputError
-from audit.io.headers import is_saved_index, plain
+from audit.io.headers import normalise_name
 from audit.io.sources import Source
-from audit.io.text import MISSING_WORDS, categories, label_key
+from audit.io.text import label_key
+from audit.stats.arrays import Array
+from audit.tasks.binary import Binary
+from audit.tasks.multiclass import Multiclass
+from audit.tasks.regression import Regression
 
 _TARGETS = r"y|y true|label|target|outcome|actual|truth|ground truth|obs|observed|class|response"
 _EVENTS = (
@@ -23,180 +31,221 @@ _IDS = r"(^|\s)(id|key|uuid|rownames)$|[a-z]I[dD]$"
 _DECIDED = r"decid|decision|predict|scor|creat|appl|^date$|^time(stamp)?$"
 _ENTITIES = r"\b(id|customer|client|user|account|patient|subject|person|household|firm|store|site|school|city)\b"
 _MOST_CLASSES = 50
+_MOST_NUMERIC_CLASSES = 12  # more whole numbers than this are a quantity
+_SEARCHED_COLUMNS = 300  # by the tests that read a whole column
 
 
-def _cells(source: Source, name: str) -> Any:
-    """A whole column, of a source that is in memory."""
-    return source.parts.sum(lambda raw: raw[name])
+@dataclass(frozen=True)
+class Outcome:
+    """The target column, and what kind of outcome it holds."""
+
+    column: str
+    task: type[Task]
+    positive: str | None = None
+
+    @property
+    def spec_keys(self) -> Section:
+        """The `dataset` keys that say so. A positive class implies its task."""
+        kind = {"task": self.task.name} if self.positive is None else {"positive": self.positive}
+        return {"target": self.column, **kind}
 
 
-class Guesser:
+def _named_like(pattern: str, name: str) -> bool:
+    return bool(re.search(pattern, normalise_name(name)))
+
+
+class RoleGuesser:
+    """Guesses the roles of columns from their names and values."""
+
     def __init__(self, data: Source, predictions: Source | None) -> None:
-        self.data, self.scored = data, predictions or data
-        self.names: list[str] = [name for name in data.columns if not is_saved_index(name)]
-        self.counts = cache(self._counts)
-
-    def _counts(self, name: str, scored: bool = False) -> dict[str, int]:
-        counts = categories(_cells(self.scored if scored else self.data, name)).value_counts()
-        return {value: rows for value, rows in counts.items() if rows}
-
-    def _labels(self, name: str, scored: bool = False) -> set[str]:
-        values = self.counts(name, scored)
-        return set(map(label_key, list(values)[:1_000])) - set(MISSING_WORDS)
-
-    def _numbers(self, source: Source, name: str) -> Any:
-        if source.schema.columns[name].kind != "number":
-            return None
-        return source.schema.numbers(_cells(source, name), name)[0]
+        self.data = ColumnReader(data)
+        self.predictions = ColumnReader(predictions) if predictions else self.data
+        self.is_one_table = predictions is None
+        self.rows = data.rows
 
     def target(self) -> str:
-        """By its name, else as the column that the predictions follow most closely, else by its place."""
-        roles = (self.split(), self.id(), self.time())
-        names = [name for name in self.names if name not in roles and not re.search(_PREDICTIONS, plain(name))]
-        names = [name for name in names if len(self._labels(name)) > 1]
-        predictions = [name for name in self._prediction_names(set(filter(None, roles))) if self._is_prediction(name)]
-        stems = {re.sub(_PREDICTIONS, "", plain(name)).strip() for name in predictions}
-        closeness = {
-            name: max((self._closeness(name, each) for each in predictions[:3]), default=0) for name in names[:300]
-        }
-        for fits in (
-            lambda name: plain(name) in stems,
-            lambda name: re.fullmatch(_TARGETS, plain(name)),
-            lambda name: re.search(_EVENTS, plain(name)) and len(self._labels(name)) == 2,
-            lambda name: closeness.get(name, 0) == max(closeness.values()) > 0.1,
-            lambda name: name in (names[0], names[-1]) and len(self._labels(name)) == 2,
-            lambda name: len(self._labels(name)) == 2,
-            lambda name: not re.search(_IDS, plain(name)),
-        ):
-            if found := next((name for name in reversed(names) if fits(name)), None):
-                return found
-        raise InputError(f"No column of '{self.data.name}' looks like an outcome. Name it with --target.")
+        """Guess the target by its name, else as the column that the predictions follow most closely, else by place."""
+        roles = {name for name in (self.split(), self.id(), self.time()) if name}
+        names = [name for name in self.data.names if name not in roles and not _named_like(_PREDICTIONS, name)]
+        names = [name for name in names if len(self.data.labels(name)) > 1]
+        predictions = self._prediction_candidates(roles)
+        stems = {re.sub(_PREDICTIONS, "", normalise_name(name)).strip() for name in predictions}
+        closest = self._closest_to(predictions[:3], names[:_SEARCHED_COLUMNS])
 
-    def _prediction_names(self, taken: set[str]) -> list[str]:
-        """The likeliest first: named like a prediction, and in the predictions' own file where there is one."""
-        ours, taken = set(map(plain, self.names if self.scored is not self.data else ())), set(map(plain, taken))
-        names = [name for name in self.scored.columns if plain(name) not in taken | ours and not is_saved_index(name)]
-        hinted = [name for name in names if re.search(_PREDICTIONS, plain(name))]
-        return list(dict.fromkeys([*hinted, *names])) if ours else hinted
+        def has_two_classes(name: str) -> bool:
+            return len(self.data.labels(name)) == 2
 
-    def _is_prediction(self, name: str) -> bool:
-        """In the dataset itself, a column such as `credit_score` is more likely a feature."""
-        if self.scored is not self.data or re.search(r"^score$|pred|hat|fitted|forecast", plain(name)):
-            return True
-        numbers = self._numbers(self.scored, name)
-        return numbers is not None and not ((numbers < 0) | (numbers > 1)).any()
-
-    @cached_property
-    def _scored_rows(self) -> Any:
-        """For each row of the dataset, its row among the predictions; else -1."""
-        if self.scored is self.data or not (id := self.id()):
-            return np.arange(self.data.rows) if self.scored.rows == self.data.rows else np.full(self.data.rows, -1)
-        theirs = next(name for name in self.scored.columns if plain(name) == plain(id))
-        keys = pd.Index(np.asarray(categories(_cells(self.scored, theirs))))
-        return (
-            keys.get_indexer(np.asarray(categories(_cells(self.data, id))))
-            if keys.is_unique
-            else np.full(self.data.rows, -1)
-        )
-
-    def _closeness(self, name: str, prediction: str) -> float:
-        """From 0 to 1: correlation with a probability, explained variance for a value, or agreement beyond chance."""
-        at = np.flatnonzero(self._scored_rows >= 0)
-        predicted, actual = self._numbers(self.scored, prediction), self._numbers(self.data, name)
-        codes = categories(_cells(self.data, name))[at]
-        if len(at) < 10:
-            return 0
-        if self._labels(prediction, True) <= self._labels(name) and len(self._labels(name)) <= _MOST_CLASSES:
-            agreed = np.mean(
-                np.asarray(codes) == np.asarray(categories(_cells(self.scored, prediction)))[self._scored_rows[at]]
-            )
-            return float(agreed)
-        if predicted is None:
-            return 0
-        predicted = pd.Series(predicted[self._scored_rows[at]])
-        with np.errstate(all="ignore"):
-            if predicted.dropna().between(0, 1).all() and len(self._labels(name)) == 2:
-                # A probability's mean is near its outcome's share, which tells the outcome from a strong feature.
-                share = np.mean(codes.codes == codes.codes[0])
-                astray = min(abs(share - predicted.mean()), abs(1 - share - predicted.mean()))
-                return float(np.nan_to_num(abs(predicted.corr(pd.Series(codes.codes))) - 3 * astray))
-            return (
-                0
-                if actual is None
-                else float(np.nan_to_num(1 - ((predicted - actual[at]) ** 2).mean() / np.nanvar(actual[at])))
-            )
-
-    def entity(self, taken: set[str]) -> str | None:
-        """Offered in a comment only: nothing in the data shows that rows depend on each other."""
-        named = [
-            name
-            for name in self.names
-            if name not in taken and (re.search(_IDS, name) or re.search(_ENTITIES, plain(name)))
+        clues: list[Callable[[str], bool]] = [  # the strongest first
+            lambda name: normalise_name(name) in stems,
+            lambda name: bool(re.fullmatch(_TARGETS, normalise_name(name))),
+            lambda name: _named_like(_EVENTS, name) and has_two_classes(name),
+            lambda name: name in closest,
+            lambda name: name in (names[0], names[-1]) and has_two_classes(name),
+            has_two_classes,
+            lambda name: not _named_like(_IDS, name),
         ]
-        coded = [name for name in self.names[:300] if name not in taken and self._is_code(name)]
-        return next((name for name in [*named, *coded] if 5 < len(self.counts(name)) < self.data.rows), None)
+        for clue in clues:
+            if found := next(filter(clue, reversed(names)), None):
+                return found
+        raise InputError(f"No column of '{self.data.source.name}' looks like an outcome. Name it with --target.")
 
-    def _is_code(self, name: str) -> bool:
-        """Such as an aircraft's tail number: text with digits in it, and many values that each come a few times."""
-        if self.data.schema.columns[name].kind != "category":
-            return False
-        values = self.counts(name)
-        return _MOST_CLASSES * 4 < len(values) < self.data.rows / 2 and bool(
-            re.fullmatch(r"\S*\d\S*", next(iter(values)))
-        )
-
-    def outcome(self, target: str) -> dict[str, Any]:
-        """`dataset` keys: the task, or the positive class."""
-        labels = self._labels(target)
+    def outcome(self, target: str) -> Outcome:
+        """Guess the task from the target's values, and for two classes the positive one."""
+        labels = self.data.labels(target)
         if len(labels) > 2:
-            numbers = self._numbers(self.data, target)
-            is_quantity = numbers is not None and (len(labels) > 12 or np.nanmax(numbers % 1) > 0)
-            if not is_quantity and len(labels) > _MOST_CLASSES * 20:
+            numbers = self.data.numbers(target)
+            if numbers is not None and (len(labels) > _MOST_NUMERIC_CLASSES or np.nanmax(numbers % 1) > 0):
+                return Outcome(target, Regression)
+            if len(labels) > _MOST_CLASSES * 20:
                 raise InputError(f"'{target}' has too many values to be an outcome. Name the outcome with --target.")
-            return {"task": "regression" if is_quantity else "multiclass"}
-        usual = next((pair[1] for pair in PAIRS if set(pair) == labels), None)
-        counts = {value: rows for value, rows in self.counts(target).items() if label_key(value) in labels}
-        return {"positive": min(counts, key=lambda value: (label_key(value) != usual, counts[value]), default="1")}
+            return Outcome(target, Multiclass)
+        usual = next((positive for negative, positive in PAIRS if {negative, positive} == labels), None)
+        counts = {value: rows for value, rows in self.data.counts(target).items() if label_key(value) in labels}
+        usual_or_rarer = min(counts, key=lambda value: (label_key(value) != usual, counts[value]), default="1")
+        return Outcome(target, Binary, usual_or_rarer)
 
     def id(self) -> str | None:
-        shared = {plain(name) for name in self.scored.columns}
-        names = [name for name in self.names if plain(name) in shared]
-        hinted = [name for name in names if re.search(_IDS, plain(name)) or re.search(_IDS, name)]
-        candidates = hinted if self.scored is self.data else [*hinted, *names]
-        return next((name for name in candidates if len(self.counts(name)) == self.data.rows), None)
+        """Guess the column that tells rows apart. Separate predictions must have it too."""
+        shared = set(map(normalise_name, self.predictions.source.columns))
+        names = [name for name in self.data.names if normalise_name(name) in shared]
+        hinted = [name for name in names if _named_like(_IDS, name) or re.search(_IDS, name)]
+        candidates = hinted if self.is_one_table else [*hinted, *names]
+        return next((name for name in candidates if len(self.data.counts(name)) == self.rows), None)
 
     def split(self) -> str | None:
-        for name in self.names:
-            first = str(_cells(self.data, name)[0]).strip().casefold()
-            if first in SPLIT_WORDS and {SPLIT_WORDS.get(label, -1) for label in self._labels(name)} - {0, 1} == {TEST}:
-                return name
+        """Guess the column that holds only words such as train and test, with test among them."""
+        for name in self.data.names:
+            if str(self.data.cells(name)[0]).strip().casefold() in SPLIT_WORDS:
+                splits = {SPLIT_WORDS.get(label) for label in self.data.labels(name)}
+                if splits - {TRAIN, VALIDATION} == {TEST}:
+                    return name
         return None
 
     def time(self) -> str | None:
-        dates = [name for name in self.names if self.data.schema.columns[name].kind == "date"]
-        dates = [name for name in dates if not re.search("birth|dob", plain(name))]
-        return next((name for name in dates if re.search(_DECIDED, plain(name))), dates[0] if dates else None)
+        """Guess the column of when each prediction was made: a date named so, else the first that is no birthday."""
+        columns = self.data.source.schema.columns
+        dates = [
+            name for name in self.data.names if columns[name].kind == "date" and not _named_like("birth|dob", name)
+        ]
+        hinted = [name for name in dates if _named_like(_DECIDED, name)]
+        return next(iter(hinted or dates), None)
 
-    def model(self, target: str, outcome: dict[str, Any], taken: set[str]) -> dict[str, Any]:
-        """`model` keys; none where nothing looks like a prediction."""
-        labels = self._labels(target)
-        by_class = {
-            label: name
-            for label in (labels if len(labels) <= _MOST_CLASSES else ())
-            for name in self.scored.columns
-            if name not in taken and re.fullmatch(rf"(\W*{_PREDICTIONS}\W*)?{re.escape(plain(label))}", plain(name))
-        }
-        candidates = [name for name in self._prediction_names(taken) if self._is_prediction(name)]
-        if outcome.get("task") == "regression":
-            return next(({"value": name} for name in candidates if self._numbers(self.scored, name) is not None), {})
-        found = next(({"predicted": name} for name in candidates if self._labels(name, True) <= labels), {})
-        if "task" in outcome:
-            spelled = {label_key(value): value for value in self.counts(target)}
-            columns = {spelled[label]: by_class[label] for label in sorted(by_class)}
-            return {**found, "class_scores": columns} if len(columns) == len(labels) else found
-        positive = label_key(outcome["positive"])
-        others = {*found.values(), *(name for label, name in by_class.items() if label != positive)}
-        for name in [*filter(None, [by_class.get(positive)]), *candidates]:
-            if name not in others and self._numbers(self.scored, name) is not None:
-                return {"score": name} | found
-        return found
+    def entity(self, taken: set[str]) -> str | None:
+        """Guess the entity column. It is offered in a comment only: no data shows that rows depend on each other."""
+        names = self.data.names
+        hinted = [name for name in names if re.search(_IDS, name) or _named_like(_ENTITIES, name)]
+        coded = [name for name in names[:_SEARCHED_COLUMNS] if name not in taken and self._is_code(name)]
+        candidates = [name for name in [*hinted, *coded] if name not in taken]
+        return next((name for name in candidates if 5 < len(self.data.counts(name)) < self.rows), None)
+
+    def model(self, outcome: Outcome, taken: set[str]) -> Section:
+        """Guess the `model` keys; none where nothing looks like a prediction."""
+        candidates = self._prediction_candidates(taken)
+        if not outcome.task.has_classes:
+            value = self._first_numeric(candidates)
+            return {"value": value} if value else {}
+        labels = self.data.labels(outcome.column)
+        predicted = next((name for name in candidates if self.predictions.labels(name) <= labels), None)
+        decisions: Section = {"predicted": predicted} if predicted else {}
+        by_class = self._columns_named_for(labels, taken)
+        if outcome.positive is None:
+            spelled = {label_key(value): value for value in self.data.counts(outcome.column)}
+            class_scores = {spelled[label]: by_class[label] for label in sorted(by_class)}
+            return {**decisions, "class_scores": class_scores} if len(class_scores) == len(labels) else decisions
+        positive = label_key(outcome.positive)
+        if positive in by_class:
+            candidates = [by_class[positive], *candidates]
+        ruled_out = {predicted, *(name for label, name in by_class.items() if label != positive)}
+        score = self._first_numeric([name for name in candidates if name not in ruled_out])
+        return {"score": score, **decisions} if score else decisions
+
+    def _prediction_candidates(self, taken: set[str]) -> list[str]:
+        """List the columns that may be predictions: those named so, then any that only the predictions' file has."""
+        in_dataset = set() if self.is_one_table else set(map(normalise_name, self.data.names))
+        ruled_out = in_dataset | set(map(normalise_name, taken))
+        names = [name for name in self.predictions.names if normalise_name(name) not in ruled_out]
+        hinted = [name for name in names if _named_like(_PREDICTIONS, name)]
+        if self.is_one_table:
+            return [name for name in hinted if not self._is_likelier_a_feature(name)]
+        return list(dict.fromkeys([*hinted, *names]))
+
+    def _is_likelier_a_feature(self, name: str) -> bool:
+        """Tell a column of the dataset such as `credit_score` from a prediction: it holds no probabilities."""
+        if _named_like(r"^score$|pred|hat|fitted|forecast", name):
+            return False
+        numbers = self.data.numbers(name)
+        return numbers is None or bool(((numbers < 0) | (numbers > 1)).any())
+
+    def _first_numeric(self, names: list[str]) -> str | None:
+        return next((name for name in names if self.predictions.numbers(name) is not None), None)
+
+    def _columns_named_for(self, labels: set[str], taken: set[str]) -> dict[str, str]:
+        """Map each class to the column of the predictions that is named for it, such as `cat` or `prob_cat`."""
+        if len(labels) > _MOST_CLASSES:
+            return {}
+        columns = {}
+        for label in labels:
+            pattern = rf"(\W*{_PREDICTIONS}\W*)?{re.escape(normalise_name(label))}"
+            for name in self.predictions.source.columns:
+                if name not in taken and re.fullmatch(pattern, normalise_name(name)):
+                    columns[label] = name
+        return columns
+
+    def _is_code(self, name: str) -> bool:
+        """Tell whether a column holds codes such as tail numbers: many texts with digits, each a few times."""
+        if self.data.source.schema.columns[name].kind != "category":
+            return False
+        values = self.data.counts(name)
+        are_many_and_repeated = _MOST_CLASSES * 4 < len(values) < self.rows / 2
+        return are_many_and_repeated and bool(re.fullmatch(r"\S*\d\S*", next(iter(values))))
+
+    @cached_property
+    def _prediction_rows(self) -> Array:
+        """Find, for each row of the dataset, its row among the predictions; else -1."""
+        unmatched = np.full(self.rows, -1)
+        if self.is_one_table or not (our_id := self.id()):
+            return np.arange(self.rows) if self.predictions.source.rows == self.rows else unmatched
+        their_names = self.predictions.source.columns
+        their_id = next(name for name in their_names if normalise_name(name) == normalise_name(our_id))
+        keys = pd.Index(self.predictions.texts(their_id))
+        return keys.get_indexer(pd.Index(self.data.texts(our_id))) if keys.is_unique else unmatched
+
+    def _closest_to(self, predictions: list[str], names: list[str]) -> set[str]:
+        """Find the column that some prediction follows most closely, if one does at all; several where they tie."""
+        if not predictions or not names:
+            return set()
+        closeness = {name: max(self._closeness(name, prediction) for prediction in predictions) for name in names}
+        best = max(closeness.values())
+        return {name for name in names if closeness[name] == best} if best > 0.1 else set()
+
+    def _closeness(self, name: str, prediction: str) -> float:
+        """Score, up to 1, how well a prediction fits a column: as a class, as a probability or as a value."""
+        ours = np.flatnonzero(self._prediction_rows >= 0)
+        theirs = self._prediction_rows[ours]
+        predicted, actual = self.predictions.numbers(prediction), self.data.numbers(name)
+        if len(ours) < 10:
+            return 0
+        labels = self.data.labels(name)
+        if self.predictions.labels(prediction) <= labels and len(labels) <= _MOST_CLASSES:
+            return float(np.mean(self.data.texts(name)[ours] == self.predictions.texts(prediction)[theirs]))
+        if predicted is None:
+            return 0
+        values = pd.Series(predicted[theirs])
+        with np.errstate(all="ignore"):
+            if len(labels) == 2 and values.dropna().between(0, 1).all():
+                fit = _fit_as_probability(values, self.data.categories(name).codes[ours])
+            elif actual is not None:
+                fit = 1 - ((values - actual[ours]) ** 2).mean() / np.nanvar(actual[ours])
+            else:
+                return 0
+        return float(np.nan_to_num(fit))  # a constant column shows no closeness
+
+
+def _fit_as_probability(probabilities: "pd.Series[float]", classes: Array) -> float:
+    """Compute the correlation with two classes, less a penalty where the mean is far from either's share.
+
+    A probability's mean is near its outcome's share, which tells the outcome from a strong feature.
+    """
+    share, mean = float(np.mean(classes == classes[0])), probabilities.mean()
+    gap = min(abs(share - mean), abs(1 - share - mean))
+    return abs(probabilities.corr(pd.Series(classes))) - 3 * gap
