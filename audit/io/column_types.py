@@ -60,6 +60,7 @@ def _pandas_extension_as_text(column: ArrowColumn) -> TextColumn:
 
 def _simplify_dictionary(column: ArrowColumn) -> ArrowColumn:
     """Decode all but text, whose codes get room for the values of every file that it may be stacked with."""
+    # The stubs do not know that the chunks are dictionaries too. Those of other types have the same methods.
     chunks = cast("list[pa.DictionaryArray[pa.lib.Int32Type, pa.lib.StringType]]", column.chunks)
     if column.type == _CODED_TEXT and not any(chunk.dictionary.null_count for chunk in chunks):
         return column

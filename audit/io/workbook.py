@@ -56,6 +56,7 @@ def read_workbook(content: bytes, request: Request, name: str) -> Contents:
         }
         title = _choose_sheet({title: fit for title, (fit, _) in headers.items() if fit.width}, request, name)
         refuse_mostly_empty(sheets[title].height, sheets[title].width, len(content), name, _FAR_CELLS)
+        # The stubs list every type of cell, and lists are invariant.
         rows = cast(list[list[object]], sheets[title].to_python(preserve_errors=True))
         _, start = headers[title]
         if has_merges:
