@@ -1,6 +1,7 @@
 """The errors that users are meant to read."""
 
 import importlib
+import os
 import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -36,9 +37,9 @@ def require_extra(module: str, extra: str, purpose: str) -> None:
         )
 
 
-def describe_error(error: Exception) -> str:
+def describe_error(error: BaseException) -> str:
     """Name an error in a user's own code, with the first line that it passed through outside this package."""
-    package = str(Path(__file__).parent)
+    package = str(Path(__file__).parent) + os.sep
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)

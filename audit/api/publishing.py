@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from audit.core.finding import OffendingRows
 from audit.core.status import Gate
 from audit.errors import OutputError
 from audit.history.store import add_run, claim, read_past
@@ -14,7 +15,6 @@ from audit.report.formats import RESULT
 from audit.report.house import templates_folder
 from audit.report.replacing import replace_files, with_record
 from audit.result.record import Result
-from audit.scoring.evaluator import Listed
 from audit.spec.loading import LoadedSpec
 from audit.utils.files import writing_to
 
@@ -26,7 +26,7 @@ class CompletedRun:
     """A result, with all else that writing its files needs."""
 
     result: Result
-    listed: Listed | None = None  # the rows for rows.csv
+    offending: OffendingRows | None = None  # the rows for rows.csv
     house: Path | None = None  # the folder of house templates
     history: Path | None = None  # the spec's own folder in the history
     inputs: Sequence[Path] = ()  # which no report may replace
@@ -38,7 +38,7 @@ class CompletedRun:
 
         Everything is rendered before anything is written.
         """
-        text = render_text(self.result, formats, fail_on, self.listed)
+        text = render_text(self.result, formats, fail_on, self.offending)
         rendered = render(self.result, formats, self.house)
         files = rendered.files | text
         stored = text.get(RESULT) or self.result.to_json().encode()
@@ -66,7 +66,9 @@ def audit_spec(
         with writing_to(history):
             own_history = claim(history, loaded)
     past = partial(read_past, own_history) if own_history else lambda fingerprint: None
-    result, listed = run_audit(loaded, RunContext(past=past, cluster=cluster, list_rows=list_rows, progress=progress))
+    result, offending = run_audit(
+        loaded, RunContext(past=past, cluster=cluster, list_rows=list_rows, progress=progress)
+    )
     house = templates_folder(loaded.spec.report.templates, loaded.folder)
     inputs = [path.absolute() for path in loaded.inputs]
-    return CompletedRun(result, listed if list_rows else None, house, own_history, inputs)
+    return CompletedRun(result, offending if list_rows else None, house, own_history, inputs)

@@ -1,133 +1,243 @@
-"""The passes over the table: plan, keyed joins, and sums."""
+"""The passes over the rows. Each is a function of one partition whose answers add up, and rows stop here."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
+from typing import Literal, cast
 
 import numpy as np
-import pandas as pd
 
-from audit.checks.baseline.simple_models import Helpers, fit_helpers
-from audit.checks.leakage.feature_stats import Survey, survey
-from audit.checks.leakage.overlap import Shared, find_overlap
-from audit.checks.leakage.screen import Screening, screen_features
-from audit.checks.leakage.split_order import TrainingEnd, training_end
-from audit.checks.leakage.timing import BACKFILLED, LATE, OUTCOME_FIRST
-from audit.checks.partition import Prepared, prepare
-from audit.core.task import Predictor, Tallies, Task
-from audit.dataset.binning.plan import Plan, make_plan
-from audit.dataset.binning.sample import draw_sample, sample_rates
-from audit.dataset.entities import EntityCounts, add_last_outcome, count_entities, design_effect, look_up_history
-from audit.dataset.features import Feature
-from audit.dataset.loading import Frames, Table
-from audit.dataset.splits import TEST
-from audit.engine.local import Partitioned
-from audit.scoring.evaluator import Exact, Judge, Listed, ModelSums
-from audit.scoring.predictors import declared_predictors, make_task, with_grid
-from audit.spec.dataset import UNVOUCHED
-from audit.stats.arrays import Array
+from audit.checks.baseline.simple_models import SimpleModels, fit_simple_models
+from audit.checks.data.aggregate import count_labels_by_side
+from audit.checks.leakage.cutoffs import ScreenCutoffs
+from audit.checks.leakage.feature_stats import FeatureStats, count_features
+from audit.checks.leakage.overlap import OverlapCounts, OverlapKind, find_overlap, overlap_finding
+from audit.checks.leakage.screen import Screening, leaking_features, screen_features
+from audit.checks.leakage.split_order import OrderCounts, TrainingEnd, TrainingExtent, training_end, training_extent
+from audit.checks.leakage.timing import FlagCounts, TimingTest, count_flags, is_late
+from audit.checks.partition import BinnedRows, EntityRows, SelectedRows, bin_rows, select_rows
+from audit.checks.threshold.aggregate import count_flagged_by_day, count_rows_by_day
+from audit.core.finding import FindingKey, OffendingRows
+from audit.core.metric import Metric
+from audit.core.predictor import PredictorKey
+from audit.core.task import PairedSums, Tallies, TaskSetup
+from audit.dataset.binning.plan import BY_FOLD, BY_SPLIT, Plan, SliceBy, make_plan
+from audit.dataset.binning.sample import sample_rates, sampled_positions
+from audit.dataset.entities import EntityCounts, count_entities
+from audit.dataset.loading import DatasetInfo, DatasetRows
+from audit.dataset.splits import NONE, TEST
+from audit.engine.local import Partitioned, concatenate
+from audit.scoring.evaluator import Evaluator, SliceSums
+from audit.scoring.outcomes import OutcomeSums, sum_outcomes
+from audit.scoring.predictors import declared_predictors, probability_gaps, with_grid
+from audit.stats.arrays import Array, Sums
+from audit.stats.tally import Span
+from audit.utils.threads import run_all
+
+SlicesOf = SliceBy | TimingTest | Literal["training"]  # a timing test slices the rows into sound and late ones
 
 
 @dataclass(frozen=True)
-class Evidence:
+class DataSums:
+    """The sums that need no model's operating point, over all usable rows."""
+
+    features: FeatureStats
+    outcomes: dict[SliceBy, OutcomeSums]
+    timing: dict[TimingTest, FlagCounts]
+    training_extent: TrainingExtent | None
+    probability_gaps: dict[int, Span]
+    rows_by_day: Array | None
+    with_last_outcome: int  # evaluated rows
+
+    @property
+    def class_weights(self) -> Array:
+        """The weight of each class among the evaluated rows."""
+        return np.asarray(self.outcomes[BY_SPLIT].weight[TEST].sum(0))
+
+    @property
+    def days(self) -> int:
+        """The days that have evaluated rows, where the capacity is per day."""
+        return 0 if self.rows_by_day is None else int(np.count_nonzero(self.rows_by_day))
+
+
+@dataclass(frozen=True)
+class ModelSums:
+    """The sums over the evaluated rows, at the settled operating points."""
+
+    overall: dict[PredictorKey, Sums]  # by bucket
+    slices: dict[SlicesOf, SliceSums]
+    paired: dict[PredictorKey, PairedSums | None]  # by challenger
+    matrix: Array | None
+    labels_by_side: Array | None
+    flagged_by_day: Array | None
+    order: OrderCounts | None
+    offending: OffendingRows
+
+
+@dataclass(frozen=True)
+class Aggregates:
+    """All that the checks measure from."""
+
     plan: Plan
-    task: Task
-    predictors: dict[str, Predictor]
     entities: EntityCounts | None
-    survey: Survey
+    data: DataSums
     screening: Screening
     leaks: list[str]  # the features that are shown or suspected to come from the future
-    fitted_on: int
-    tallies: dict[str, Tallies]  # this and the next: by predictor
-    validation: dict[str, Tallies]
-    sums: ModelSums
+    fitted_on: int  # rows, for the simple baselines
+    evaluator: Evaluator
+    tallies: dict[PredictorKey, Tallies]
+    validation_tallies: dict[PredictorKey, Tallies]
+    model: ModelSums
     training_end: TrainingEnd | None
-    overlap: dict[str, Shared]
+    overlap: dict[OverlapKind, OverlapCounts]
 
     @property
-    def table(self) -> Table:
-        return self.plan.table
+    def dataset(self) -> DatasetInfo:
+        return self.plan.dataset
 
     @property
-    def design_effect(self) -> float:
-        return design_effect(self.entities)
-
-    @property
-    def listed(self) -> Listed:
-        return self.sums["listed"] | {f"overlap:{kind}": each.get("listed", []) for kind, each in self.overlap.items()}
+    def offending_rows(self) -> OffendingRows:
+        """The rows behind each leakage finding, if they were to be listed."""
+        shared = {overlap_finding(kind): counts.seen.listed for kind, counts in self.overlap.items() if counts.seen}
+        return self.model.offending | shared
 
 
-def gather(table: Table, frames: Frames, list_rows: bool) -> Evidence:
-    typed, entities = _by_entity(table, frames)
-    drawn = pd.concat(typed.sum(partial(draw_sample, rates=sample_rates(table)))).sort_values("row")
-    plan = make_plan(table, drawn, list_rows)
-    sample, prepared = prepare(drawn, plan), typed.map(partial(prepare, plan=plan))
-    del typed, drawn
+def aggregate(dataset: DatasetInfo, rows: DatasetRows, extra_metrics: list[Metric], list_rows: bool) -> Aggregates:
+    """Run the passes: a sample to plan the bins, sums of the data, exact tallies, sums of the models, and overlap."""
+    by_entity, entities = _group_by_entity(dataset, rows)
+    drawn = _draw_sample(by_entity, sample_rates(dataset))
+    plan = make_plan(dataset, drawn.data)
+    sample, binned = bin_rows(drawn, plan, False), by_entity.map(partial(bin_rows, plan=plan, list_rows=list_rows))
+    del by_entity, drawn
 
-    surveyed: Survey = prepared.sum(partial(survey, plan=plan))
-    screening = screen_features(plan, surveyed["probes"], sample.bins, design_effect(entities))
-    proofs = [name for name, flag in surveyed["flags"].items() if flag["counts"][[LATE, BACKFILLED]].any()]
-    leaks = _leaks(table, proofs, screening)
-    helpers = fit_helpers(plan, sample, set(leaks), bool(entities and entities["with_last_outcome"]))
-    judge = _judge(plan, surveyed, helpers, sample, prepared.in_memory)
+    data = binned.sum(partial(_sum_data, plan=plan))
+    design_effect = entities.design_effect if entities else 1.0
+    screening = screen_features(plan, data.features, sample.bins, design_effect, ScreenCutoffs.of(dataset.spec))
+    failed = [test for test, counts in data.timing.items() if counts.late]
+    leaks = leaking_features(dataset.features, failed, screening)
+    simple = fit_simple_models(plan, sample.data, sample.bucket, sample.bins, set(leaks), data.with_last_outcome > 0)
 
-    judged = prepared.map(judge.select)
-    exact: Exact = judged.sum(judge.tallies)
-    judge, tallies = judge.settled(exact)
-    end = training_end(table, surveyed["extent"])
-    paired = {each.key: tallies[each.key] for each in judge.predictors if each.is_declared and table.spec.challengers}
-    return Evidence(
-        plan=plan,
-        task=judge.task,
-        predictors={each.key: each for each in judge.predictors},
-        entities=entities,
-        survey=surveyed,
-        screening=screening,
-        leaks=leaks,
-        fitted_on=helpers.fitted_on,
-        tallies=tallies,
-        validation=exact["validation"],
-        sums=judged.sum(partial(judge.sums, proofs=proofs, exact=paired, end=end)),
-        training_end=end,
-        overlap=find_overlap(prepared, judge, sample) if plan.has_sides else {},
+    evaluator = _make_evaluator(dataset, data, sample, simple, extra_metrics, on_cluster=not binned.in_memory)
+    selected = binned.map(partial(select_rows, evaluator=evaluator, simple_models=simple))
+    exact = selected.map(lambda rows: rows.selection).sum(evaluator.tallies)
+    evaluator, tallies = evaluator.settle(exact, dataset.spec.models)
+
+    end = training_end(dataset, data.training_extent)
+    of_models = {model.key: tallies[model.key] for model in evaluator.models if dataset.spec.challengers}
+    model = selected.sum(
+        partial(_sum_models, plan=plan, evaluator=evaluator, tallies=of_models, failed=failed, end=end)
+    )
+    overlap = find_overlap(binned, sample, evaluator, dataset) if plan.has_sides else {}
+    return Aggregates(
+        plan,
+        entities,
+        data,
+        screening,
+        leaks,
+        simple.fitted_on,
+        evaluator,
+        tallies,
+        exact.validation,
+        model,
+        end,
+        overlap,
     )
 
 
-def _judge(plan: Plan, surveyed: Survey, helpers: Helpers, sample: Prepared, in_memory: bool) -> Judge:
-    table = plan.table
-    task = make_task(table, sample.rows, surveyed["days"])
-    predictors = [*declared_predictors(table, surveyed["probability_gaps"]), *helpers.predictors]
-    judge = Judge(plan, task, predictors, helpers, _deployment(table, surveyed))
-    if in_memory:
-        return judge
-    scored = judge.select(sample).rows
-    return replace(judge, predictors=[with_grid(each, task, scored, table) for each in predictors])
+def _group_by_entity(dataset: DatasetInfo, rows: DatasetRows) -> tuple[Partitioned[EntityRows], EntityCounts | None]:
+    data, histories = rows.take()
+    if not dataset.spec.dataset.entity:
+        return data.map(EntityRows), None
+    grouped = data.shuffle("entity", reused=True).map(EntityRows)
+    for history in histories:
+        grouped = grouped.join(history, "entity", EntityRows.with_history)
+    counts = grouped.sum(lambda rows: count_entities(rows.data))
+    return grouped.map(EntityRows.with_last_outcome), counts
 
 
-def _by_entity(table: Table, frames: Frames) -> tuple[Partitioned, EntityCounts | None]:
-    typed, frames.dataset = frames.dataset, None
-    assert typed is not None
-    if not table.spec.dataset.entity:
-        return typed, None
-    typed = typed.shuffle("unit", reused=True)
-    for history in frames.histories:
-        typed = typed.join(history, "unit", look_up_history)
-    if table.spec.dataset.time:
-        typed = typed.map(add_last_outcome)
-    return typed, typed.sum(count_entities)
+def _draw_sample(rows: Partitioned[EntityRows], rates: Array) -> EntityRows:
+    drawn = concatenate(rows.sum(lambda partition: [partition.take(sampled_positions(partition.data, rates))]))
+    return drawn.take(np.argsort(drawn.data.row))
 
 
-def _leaks(table: Table, proofs: list[str], screening: Screening) -> list[str]:
-    late = {name.split(":", 1)[1] for name in proofs if name != OUTCOME_FIRST}
+def _sum_data(rows: BinnedRows, plan: Plan) -> DataSums:
+    data, last_outcome = rows.data, rows.last_outcome
+    outcome = plan.outcomes.codes(np.where(data.split != NONE, data.y, 0))
+    return DataSums(
+        features=count_features(data, rows.bins, rows.bucket, outcome, plan),
+        outcomes=sum_outcomes(data, rows.bucket, outcome, rows.slices, plan),
+        timing={test: count_flags(flags, data.split) for test, flags in rows.timing.items()},
+        training_extent=training_extent(data, rows.slices.get(BY_FOLD)),
+        probability_gaps=probability_gaps(rows.models, data),
+        rows_by_day=count_rows_by_day(rows.day, data.split, plan),
+        with_last_outcome=0 if last_outcome is None else int(np.isfinite(last_outcome[data.split == TEST]).sum()),
+    )
 
-    def is_suspect(feature: Feature) -> bool:
-        suspicion = screening.suspicions.get(feature.name)
-        return suspicion is not None and (suspicion.decisive or feature.basis in UNVOUCHED)
 
-    return [each.name for each in table.features if each.known == "after" or each.name in late or is_suspect(each)]
+def _make_evaluator(
+    dataset: DatasetInfo,
+    data: DataSums,
+    sample: BinnedRows,
+    simple: SimpleModels,
+    extra_metrics: list[Metric],
+    on_cluster: bool,
+) -> Evaluator:
+    decision, classes = dataset.spec.decision, dataset.classes
+    names, codes = (classes.names, classes.codes_of) if classes else ([], None)
+    setup = TaskSetup(decision, extra_metrics, names, codes, sample.data.y, dataset.rows.evaluated, data.days)
+    class_factors, weights = None, data.class_weights
+    if decision.prevalence is not None and weights.all():
+        class_factors = np.array([1 - decision.prevalence, decision.prevalence]) * weights.sum() / weights
+    models = declared_predictors(dataset, data.probability_gaps)
+    evaluator = Evaluator(dataset.task.build(setup), models, simple.baselines, class_factors)
+    if not on_cluster:
+        return evaluator
+    in_sample = evaluator.tallies(select_rows(sample, evaluator, simple).selection).evaluated
+    return evaluator.map_predictors(lambda predictor: with_grid(predictor, in_sample[predictor.key], dataset))
 
 
-def _deployment(table: Table, surveyed: Survey) -> Array | None:
-    prevalence, weights = table.spec.decision.prevalence, surveyed["outcomes"]["splits"]["weight"][TEST].sum(0)
-    if prevalence is None or not weights.all():
-        return None
-    return np.asarray(np.array([1 - prevalence, prevalence]) * weights.sum() / weights)
+def _sum_models(
+    rows: SelectedRows,
+    plan: Plan,
+    evaluator: Evaluator,
+    tallies: dict[PredictorKey, Tallies],
+    failed: list[TimingTest],
+    end: TrainingEnd | None,
+) -> ModelSums:
+    selection, context, task = rows.selection, rows.context, evaluator.task
+    evaluated, training = selection.evaluated, selection.training
+    late = {test: is_late(context.timing[test]) for test in failed}
+    slicings: dict[SlicesOf, Callable[[], SliceSums]] = {}
+    if plan.dataset.summary.has_training_rows:
+        slicings["training"] = partial(evaluator.slice_sums, training, np.zeros(len(training), np.int8), 1)
+    for by, codes in context.slices.items():
+        slicings[by] = partial(evaluator.slice_sums, evaluated, codes, len(plan.slice_names[by]))
+    for test, marked in late.items():
+        slicings[test] = partial(evaluator.slice_sums, evaluated, marked.view(np.int8), 2)
+    overall = {predictor.key: partial(evaluator.sums, selection, predictor) for predictor in evaluator.predictors}
+    slices, sums = _run_together(slicings, overall, len(evaluated))
+
+    marks: dict[FindingKey, Array] = {(test.rule, test.feature): marked for test, marked in late.items()}
+    order = None
+    if end and context.time is not None:
+        order, marks["leakage.split-order", None] = end.count_earlier(context.time)
+    flags, unlabelled_flags = (task.flags(scored, evaluator.model) for scored in (evaluated, selection.unlabelled))
+    return ModelSums(
+        overall=sums,
+        slices=slices,
+        paired=evaluator.paired(selection, tallies),
+        matrix=task.matrix(evaluated, evaluator.model),
+        labels_by_side=count_labels_by_side(flags, context.label_absent, unlabelled_flags),
+        flagged_by_day=count_flagged_by_day(context.day, flags, plan),
+        order=order,
+        offending={} if context.ids is None else {key: [context.ids.take(marked)] for key, marked in marks.items()},
+    )
+
+
+def _run_together(
+    slicings: dict[SlicesOf, Callable[[], SliceSums]], overall: Mapping[PredictorKey, Callable[[], Sums]], rows: int
+) -> tuple[dict[SlicesOf, SliceSums], dict[PredictorKey, Sums]]:
+    """Run both kinds of job in one pool, since one slicing can be most of the work."""
+    jobs: dict[object, Callable[[], object]] = {key: job for group in (slicings, overall) for key, job in group.items()}
+    done = run_all(jobs, rows)
+    return {key: cast(SliceSums, done[key]) for key in slicings}, {key: cast(Sums, done[key]) for key in overall}

@@ -1,66 +1,110 @@
-"""A partition as plain arrays, with its features binned."""
+"""One partition of the rows, at each stage on its way to being summed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-import pandas as pd
 
-from audit.checks.leakage.row_hashes import halves, row_hashes
-from audit.checks.leakage.timing import timing_flags
-from audit.core.task import Rows
-from audit.dataset.account import REASONS
-from audit.dataset.binning.plan import Plan
-from audit.dataset.loading import Table
-from audit.dataset.splits import NONE
-from audit.stats.arrays import Array, bin_of
+from audit.checks.baseline.simple_models import SimpleModels, last_outcomes
+from audit.checks.leakage.history import history_flags
+from audit.checks.leakage.row_hashes import ContentHashes, hash_contents
+from audit.checks.leakage.timing import TimingFlags, TimingTest, timestamp_flags
+from audit.core.columns import Columns, RowIds
+from audit.core.predictor import ScoredRows
+from audit.dataset.binning.plan import Plan, SliceBy
+from audit.dataset.data import EvaluationData, HistoryRecords, Timestamps
+from audit.dataset.splits import TEST
+from audit.scoring.evaluator import Evaluator, Selection
+from audit.scoring.predictors import scored_rows
+from audit.stats.arrays import Array
 from audit.utils.threads import thread_map
-
-BUCKETS = 500
-SLICE_BUCKETS = 100
-_KEPT = {"y", "part", "reason", "row", "key", "unit", "weight", "time", "settles", "outcome_at", "absent"}
-_KEPT_PREFIXES = ("time:", "cost:", "decision:", "flag:", "delay:", "last_outcome")
 
 
 @dataclass(frozen=True)
-class Prepared:
-    rows: Rows
-    bins: Array  # by probe, then row
+class EntityRows(Columns):
+    """The rows, with what can be worked out only where all rows of an entity are together."""
+
+    data: EvaluationData
+    history: dict[TimingTest, TimingFlags] = field(default_factory=dict)
+    last_outcome: Array | None = None
+
+    @property
+    def entity(self) -> Array:
+        """The key by which they are shuffled."""
+        return self.data.entity
+
+    def with_history(self, records: HistoryRecords) -> "EntityRows":
+        return replace(self, history=self.history | history_flags(self.data, records))
+
+    def with_last_outcome(self) -> "EntityRows":
+        return replace(self, last_outcome=last_outcomes(self.data))
 
 
-def prepare(typed: pd.DataFrame, plan: Plan) -> Prepared:
-    table = plan.table
-    rows = {name: typed[name].to_numpy() for name in typed.columns if name in _KEPT or name.startswith(_KEPT_PREFIXES)}
-    rows["bucket"] = (rows["unit"] % np.uint64(BUCKETS)).astype(np.int16)
-    rows |= timing_flags(typed, table.spec) | _outputs(typed, table)
-    rows |= {column: grouping.coded(typed[column]) for column, grouping in plan.groups.items()}
-    if plan.keep_ids:
-        rows |= {name: typed[name].array for name in typed.columns if name.startswith("id:")}
-    if plan.days is not None:
-        rows["day"] = np.where(np.isnan(rows["time"]), NONE, bin_of(plan.days, rows["time"]) - 1)
-    if plan.has_sides:
-        sides = halves([feature.name for feature in table.features])
-        rows["front"], rows["back"] = thread_map(lambda names: row_hashes(typed, names), sides, len(typed))
-    bins = np.empty((len(plan.probes), len(typed)), np.uint8)
+@dataclass(frozen=True)
+class BinnedRows:
+    """The rows, with codes in place of their features and groups."""
+
+    data: EvaluationData  # without the columns that the other fields stand for
+    models: list[ScoredRows]
+    bins: Array  # by the plan's features, then row
+    slices: dict[SliceBy, Array]
+    day: Array | None
+    timing: dict[TimingTest, TimingFlags]
+    last_outcome: Array | None
+    contents: ContentHashes | None
+    ids: RowIds | None  # where offending rows are to be listed
+
+    @property
+    def bucket(self) -> Array:
+        return self.models[0].bucket
+
+
+@dataclass(frozen=True)
+class RowContext(Columns):
+    """What the checks slice and count the evaluated rows by. The fields are those of `BinnedRows` and its `data`."""
+
+    slices: dict[SliceBy, Array]
+    day: Array | None
+    timing: dict[TimingTest, Array]  # the flags' codes
+    time: Timestamps | None
+    label_absent: Array | None
+    ids: RowIds | None
+
+
+@dataclass(frozen=True)
+class SelectedRows:
+    selection: Selection
+    context: RowContext  # in the order of `selection.evaluated`
+
+
+def bin_rows(rows: EntityRows, plan: Plan, list_rows: bool) -> BinnedRows:
+    """Code a partition as the plan says. The features themselves are then let go."""
+    data = rows.data
+    bins = np.empty((len(plan.features), len(data)), np.uint8)
 
     def fill(index: int) -> None:
-        bins[index] = plan.probes[index].bins(typed)
+        bins[index] = plan.features[index].bins(data)
 
-    thread_map(fill, range(len(plan.probes)), len(typed))
-    return Prepared(rows, bins)
-
-
-def _outputs(typed: pd.DataFrame, table: Table) -> Rows:
-    """Numbered by class in place of their order in the spec, and turned so that a high score is positive."""
-    outputs = {}
-    for index, model in enumerate(table.spec.models):
-        codes = table.classes.codes_of(model.class_scores, "model.class_scores") if table.classes else []
-        for at in range(len(model.outputs)):
-            values = typed[f"output:{index}:{at}"].to_numpy()
-            outputs[f"output:{index}:{codes[at] if codes else 0}"] = (
-                values if model.direction == "higher" else 0.0 - values
-            )
-    return outputs
+    thread_map(fill, range(len(plan.features)), len(data))
+    return BinnedRows(
+        data=replace(data, features={}, known_at={}, segments={}, fold=None, ids={}, predictions=[]),
+        models=scored_rows(data, plan.dataset),
+        bins=bins,
+        slices=plan.slice_codes(data),
+        day=plan.day_codes(data),
+        timing=rows.history | timestamp_flags(data),
+        last_outcome=rows.last_outcome,
+        contents=hash_contents(data) if plan.has_sides else None,
+        ids=RowIds(data.row, data.ids) if list_rows else None,
+    )
 
 
-def unlabelled(rows: Rows) -> Array:
-    return np.isin(rows["reason"], [REASONS.index("missing_label"), REASONS.index("label_absent")])
+def select_rows(rows: BinnedRows, evaluator: Evaluator, simple_models: SimpleModels) -> SelectedRows:
+    """Pick the rows that are scored, and have the simple baselines predict them."""
+    data = rows.data
+    evaluated = evaluator.in_score_order(rows.models[0], data.split == TEST)
+    last_outcome = None if rows.last_outcome is None else rows.last_outcome[evaluated]
+    simple = simple_models.predict(rows.bins.take(evaluated, axis=1), rows.bucket[evaluated], last_outcome)
+    slices = {by: codes for by, codes in rows.slices.items() if not by.covers_training}
+    flags = {test: found.codes for test, found in rows.timing.items()}
+    context = RowContext(slices, rows.day, flags, data.time, data.label_absent, rows.ids)
+    return SelectedRows(evaluator.select(data, rows.models, evaluated, simple), context.take(evaluated))

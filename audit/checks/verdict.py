@@ -83,7 +83,7 @@ def _apply_plugin(rule: Rule, result: Result, spec: Spec) -> list[Finding]:
     """A plugin sees a copy, so that it cannot change a figure. If it breaks, there is no verdict."""
     try:
         return rule.apply(result.model_copy(deep=True), spec)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"The rule '{rule.id}' raised {describe_error(error)}.") from error
 
 

@@ -22,14 +22,8 @@ class Columns:
 
     def columns(self) -> Iterator[Column]:
         """Yield every column, however deeply nested, in the order in which `map_columns` visits them."""
-        found: list[Column] = []
-
-        def note(column: Column) -> Column:
-            found.append(column)
-            return column
-
-        self.map_columns(note)
-        return iter(found)
+        for field in fields(self):
+            yield from _columns_in(getattr(self, field.name))
 
     def map_columns(self, function: Callable[[Column], Column]) -> Self:
         """Return the same table with `function` applied to every column."""
@@ -38,6 +32,16 @@ class Columns:
     def take(self, rows: Array | slice) -> Self:
         """Return the rows that positions, a mask or a slice select."""
         return self.map_columns(lambda column: column[rows])
+
+
+def _columns_in(value: object) -> Iterator[Column]:
+    if isinstance(value, Columns):
+        yield from value.columns()
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _columns_in(inner)
+    elif value is not None:
+        yield cast("Column", value)
 
 
 def _mapped(value: Field, function: Callable[[Column], Column]) -> Field:
@@ -50,3 +54,11 @@ def _mapped(value: Field, function: Callable[[Column], Column]) -> Field:
     if isinstance(value, list):
         return cast(Field, [_mapped(inner, function) for inner in value])
     return cast(Field, function(cast("Column", value)))
+
+
+@dataclass(frozen=True)
+class RowIds(Columns):
+    """What lets a user find a row again."""
+
+    row: Array  # its number in the source, from 0
+    ids: dict[str, Column]  # as text, by column of `dataset.id`

@@ -2,8 +2,12 @@
 
 from typing import Any, Literal
 
+from audit.core.columns import RowIds
 from audit.core.estimate import Part
 from audit.core.status import SEVERITY, Gate, Status
+
+FindingKey = tuple[str, str | None]  # the rule and the subject
+OffendingRows = dict[FindingKey, list[RowIds]]  # the rows behind a finding, from each partition
 
 
 class WaiverRecord(Part):
@@ -25,7 +29,7 @@ class Finding(Part):
     evidence: dict[str, Any] = {}
 
     @property
-    def key(self) -> tuple[str, str | None]:
+    def key(self) -> FindingKey:
         return self.rule, self.subject
 
     @property

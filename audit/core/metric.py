@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from math import floor, inf, log10
@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from audit.core.metric_function import MetricFunction
 from audit.core.signatures import keyword_defaults
 from audit.core.status import BINARY, TaskName, parse_tasks
-from audit.errors import InputError, describe_error, nearest
+from audit.errors import InputError, nearest
 from audit.stats.arrays import Array, Sums, ratio
 from audit.utils import wording
 
@@ -22,38 +23,6 @@ if TYPE_CHECKING:
 
 UNBOUNDED = (-inf, inf)
 _SUMS_OF_DECISIONS = ("hits", "tp", "cost", "odds")
-
-
-@dataclass(frozen=True)
-class MetricFunction:
-    """The function behind `Metric.from_loss` or `Metric.from_confusion`, with the values of its parameters."""
-
-    metric: str
-    function: Callable[..., ArrayLike]
-    params: Mapping[str, float]
-    bounds: tuple[float, float]
-
-    def __call__(self, first: Array, *others: Array) -> Array:
-        """Return one checked value for each element of `first`. Whatever is not finite is undefined."""
-        try:
-            with np.errstate(all="ignore"):
-                # Copies, so that a function which works in place cannot change the other metrics.
-                arguments = [np.array(argument) for argument in (first, *others)]
-                values = np.asarray(self.function(*arguments, **self.params), float)
-        except Exception as error:
-            raise InputError(
-                f"The metric '{self.metric}' raised {describe_error(error)}. Its function is given numpy arrays."
-            ) from error
-        if values.shape != np.shape(first):
-            raise InputError(
-                f"The metric '{self.metric}' returned the shape {values.shape}, where {np.shape(first)} is needed. "
-                "Return one value for each element of the first argument, and not their mean."
-            )
-        values = np.where(np.isfinite(values), values, np.nan)
-        low, high = self.bounds
-        if (values < low - 1e-9).any() or (values > high + 1e-9).any():
-            raise InputError(f"The metric '{self.metric}' returned a value outside its bounds, {low:g} to {high:g}.")
-        return values
 
 
 @dataclass(frozen=True)
@@ -91,6 +60,7 @@ class Metric:
     listed: bool = True  # false for figures that describe a model without judging it
     rescaled: bool = False  # another metric over again, so it adds nothing to a comparison
     aliases: str = ""  # with spaces between
+    family: str | None = None  # the metric of which it is a variant with other parameters
     row_loss: MetricFunction | None = None
     of_confusion: MetricFunction | None = None
 
@@ -152,7 +122,7 @@ class Metric:
         name: str,
         score: Callable[..., ArrayLike],
         *,
-        greater_is_better: bool = True,
+        greater_is_better: bool | None = True,
         label: str | None = None,
         formula: str | None = None,
         bounds: tuple[float, float] = UNBOUNDED,
@@ -168,8 +138,8 @@ class Metric:
             ``score(tp=, fp=, fn=, tn=)`` takes the weighted counts as numpy arrays of one shape, since it is computed
             for many resamples and thresholds at once, and returns an array of that shape. Division by zero gives an
             undefined value. Its other keyword-only arguments, with their defaults, are the metric's parameters.
-        greater_is_better : bool, default True
-            Whether a higher value is better.
+        greater_is_better : bool or None, default True
+            Whether a higher value is better. None is for a figure that describes the decisions without judging them.
         label : str, optional
             What a report calls it. By default, its name.
         formula : str, optional
@@ -196,7 +166,7 @@ class Metric:
             BINARY,
             needs="tp",
             undefined="its formula has no value for these counts",
-            better=1 if greater_is_better else -1,
+            better=0 if greater_is_better is None else 1 if greater_is_better else -1,
             bounds=bounds,
             percent=percent,
             of_confusion=MetricFunction(name, partial(_by_name, score), params, bounds),
@@ -230,24 +200,13 @@ class Metric:
         settings = ", ".join(f"{key}={params[key]:.12g}" for key in sorted(params))
         name = f"{self.name}({settings})"
         function = replace(function, metric=name, params={**known, **params})
-        renamed = replace(self, name=name, label=f"{self.label} ({settings})")
+        renamed = replace(self, name=name, family=self.name, label=f"{self.label} ({settings})")
         if self.row_loss:
             return replace(renamed, needs=_sum_of(name), row_loss=function)
         return replace(renamed, of_confusion=function)
 
     def compute(self, sums: Sums) -> Array:
-        """Compute the metric, over any leading axes that the sums have, such as resamples or thresholds.
-
-        Parameters
-        ----------
-        sums : dict of str to ndarray
-            Weighted sums over the rows, such as "tp" and "total".
-
-        Returns
-        -------
-        ndarray
-            The metric for each element of the sums, and NaN where it is undefined.
-        """
+        """Compute the metric, over any leading axes that the sums have, such as resamples or thresholds."""
         if self.of_confusion:
             return self.of_confusion(*np.broadcast_arrays(sums["tp"], sums["fp"], sums["fn"], sums["tn"]))
         return self.kernel(sums) if self.kernel else ratio(sums[self.needs], sums["total"])
@@ -262,22 +221,6 @@ class Metric:
 
         A metric that runs to 1 must lead by `points`. Any other must lead by `share` of its `level`, and `share`
         defaults to `points`.
-
-        Parameters
-        ----------
-        lead : float
-            By how much one value is better than another.
-        level : float
-            The value that the lead is measured against.
-        points : float
-            The least lead, for a metric that runs to 1.
-        share : float, optional
-            The least lead as a share of `level`, for any other.
-
-        Returns
-        -------
-        bool
-            Whether the lead is at least that large. Whether it is beyond chance is another question.
         """
         if self.bounds[1] == 1:
             return lead >= points
@@ -302,18 +245,7 @@ class Metric:
         return f"{value:.3f}" if self.bounds[1] == 1 and abs(value) >= 0.001 else wording.number(value)
 
     def show_estimate(self, estimate: "Estimate") -> str:
-        """Format an estimate's value, or say why it has none.
-
-        Parameters
-        ----------
-        estimate : Estimate
-            An estimate of this metric, as in ``result.metrics``.
-
-        Returns
-        -------
-        str
-            The value, or "undefined, because" and the reason.
-        """
+        """Format an estimate's value, or say why it has none."""
         return f"undefined, because {estimate.why}" if estimate.value is None else self.show(estimate.value)
 
     def show_with_interval(self, estimate: "Estimate") -> str:
@@ -334,20 +266,7 @@ class Metric:
         return f"{self.show_estimate(estimate)} ({self.show(estimate.low)} to {self.show(estimate.high)})"
 
     def show_difference(self, difference: "Estimate", sign: int = 1) -> str:
-        """Format `sign` times a difference, with its interval; in points where the metric is a percentage.
-
-        Parameters
-        ----------
-        difference : Estimate
-            A difference between two values of this metric.
-        sign : {1, -1}, default 1
-            -1 gives the difference the other way round.
-
-        Returns
-        -------
-        str
-            Such as "2.1 points (0.4 to 3.8)".
-        """
+        """Format `sign` times a difference, with its interval; in points where the metric is a percentage."""
         if difference.value is None:
             return self.show_estimate(difference)
         ends = sorted(sign * end for end in (difference.low, difference.high) if end is not None)
@@ -356,18 +275,7 @@ class Metric:
         return f"{value} ({' to '.join(interval)})" if interval else value
 
     def show_gaps(self, *gaps: float) -> list[str]:
-        """Format differences, all to the decimals that suit the largest; in points where it is a percentage.
-
-        Parameters
-        ----------
-        *gaps : float
-            Differences between values of this metric.
-
-        Returns
-        -------
-        list of str
-            One for each, without a unit.
-        """
+        """Format differences, all to the decimals that suit the largest; in points where it is a percentage."""
         values = [round(gap * (100 if self.percent else 1), 11) for gap in gaps]
         largest = max(map(abs, values))
         if not 1e-5 <= largest < 1e15:

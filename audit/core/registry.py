@@ -8,6 +8,7 @@ from typing import Self
 
 from audit.core.metric import Metric
 from audit.core.metrics import ALIASES, METRICS, ON_REQUEST
+from audit.core.optimum import with_trivial_optimum
 from audit.core.rule import Rule
 from audit.core.status import TaskName
 from audit.errors import InputError, nearest
@@ -55,12 +56,15 @@ class Registry:
             raise InputError(f"'{spelling}' is not a metric. {nearest(name, known)} {NEEDS_PLUGIN}")
         return metric.with_params(**_parameters(arguments, spelling)), negated
 
+    def defines(self, metric: Metric) -> bool:
+        """Tell whether a metric is a plugin's, with any values of its parameters."""
+        return metric.name in self.metrics or metric.family in self.metrics
+
     def extra_metrics(self, task: TaskName, named: Iterable[str]) -> list[Metric]:
         """List the metrics that not every audit has: the plugins', and any other that the spec has `named`."""
         wanted = [*self.metrics.values(), *(self.parse(name)[0] for name in named)]
-        return list(
-            {metric.name: metric for metric in wanted if task in metric.tasks and metric.name not in METRICS}.values()
-        )
+        extra = {metric.name: metric for metric in wanted if task in metric.tasks and metric.name not in METRICS}
+        return [with_trivial_optimum(metric) for metric in extra.values()]
 
 
 NEEDS_PLUGIN = "If it is your own, add its plugin: --plugin MODULE, or plugins= in Python."

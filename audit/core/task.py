@@ -1,67 +1,89 @@
-"""What the evidence steps ask of a task."""
+"""What a task is: all that differs between binary, multiclass and regression audits."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
+from audit.core.baseline import Baseline
 from audit.core.metric import Metric
+from audit.core.metric_function import MetricFunction
 from audit.core.metrics import METRICS
+from audit.core.predictor import Prediction, Predictor, ScoredRows
 from audit.core.status import TaskName
-from audit.core.threshold import Threshold
-from audit.spec.decision import Decision
-from audit.spec.models import Model
 from audit.stats.arrays import Array, Sums
 from audit.stats.tally import Tally
 
-Rows = dict[str, Array]
-Tallies = dict[str, Tally]
-Pairs = dict[str, Sums]  # by challenger
-MAIN = "0"
+if TYPE_CHECKING:
+    from audit.spec.decision import Decision
+    from audit.spec.models import Model, Spec
 
 
 @dataclass(frozen=True)
-class Predictor:
-    """A model, challenger or helper. Its columns are `output:KEY:K` and `decision:KEY`."""
+class Tallies:
+    """A predictor's exact tallies, for the figures that depend on order. Each task fills those that it needs."""
 
-    key: str
-    name: str
-    scored: bool = False
-    probability: bool = False
-    decided: bool = False
-    sign: int = 1  # -1 where a low score is positive; outputs are stored times this
-    threshold: Threshold | None = None
-    cut: float | None = None  # the threshold on the stored outputs: flagged from here up
-    constant: float | None = None
-    brief: bool = False  # whether its sums may be; see `Groups`
-    edges: dict[str, Array] = field(default_factory=dict)  # bins for the bootstrap, by tally
-    grid: Array | None = None  # on a cluster, where a tally grows too long
+    score: Tally | None = None  # of the score, the confidence in the class chosen, or the size of the error
+    predicted: Tally | None = None  # regression: of the predicted values
+    target: Tally | None = None  # regression: of the actual values
+    by_class: dict[int, Tally] = field(default_factory=dict)  # multiclass: of each class's score
 
     @property
-    def is_declared(self) -> bool:
-        """The spec's models are keyed by their place in it."""
-        return self.key.isdigit()
+    def all(self) -> list[Tally]:
+        return [tally for tally in (self.score, self.predicted, self.target, *self.by_class.values()) if tally]
+
+    @property
+    def output(self) -> Tally | None:
+        """The tally of what the predictor puts out, which can be compared without the labels."""
+        return self.predicted or self.score
 
 
 @dataclass(frozen=True)
 class Groups:
-    """Each row's group. Slices and helpers take brief sums, which leave out calibration and fine bins."""
+    """Each row's group, for `Task.sums`. Coarse sums leave out calibration and use fewer bins."""
 
     codes: Array
     count: int
-    brief: bool = False
+    coarse: bool = False
+
+
+@dataclass(frozen=True)
+class PairedSums:
+    """Sums for the textbook tests of two models on the same rows."""
+
+    discordant: Array  # McNemar: the rows that only the second, and only the first, gets right
+    placement_gaps: Array | None = None  # DeLong: the squared gaps between their placements, by class
+
+
+@dataclass(frozen=True)
+class TaskSetup:
+    """What a task needs to know of one audit."""
+
+    decision: "Decision"
+    extra_metrics: list[Metric]
+    classes: list[str]
+    class_codes: Callable[[Collection[str], str], list[int]] | None  # of the classes that a key of the spec names
+    sample_y: Array
+    evaluated_rows: int
+    days: int  # with evaluated rows, where the capacity is per day
 
 
 @dataclass(frozen=True)
 class Task(ABC):
+    """The class says which metrics suit the task. An instance scores predictors for one audit."""
+
     classes: list[str]
-    decision: Decision
+    decision: "Decision"
+    extra_metrics: list[Metric]
 
     name: ClassVar[TaskName]
     has_classes: ClassVar[bool]
     has_positive_class: ClassVar[bool] = False  # and so a threshold, and four confusion counts
     check_titles: ClassVar[dict[str, str]] = {}  # of the checks that go by another name in this task
+    default_metrics: ClassVar[tuple[str, str]]  # the primary metric where none is named: with scores, and without
+    worth_metric: ClassVar[str]  # on which scorecards with and without the leaks are compared
     slice_metrics: ClassVar[tuple[str, ...]]  # computed in every segment, period and fold
     gap_metrics: ClassVar[tuple[str, ...]]  # compared between segments
     skill_metrics: ClassVar[tuple[str, ...]]  # in order of preference; what simple models and periods are compared on
@@ -71,67 +93,118 @@ class Task(ABC):
     segment_columns: ClassVar[tuple[str, ...]]  # in a report's table of segments
     period_columns: ClassVar[tuple[str, ...]]  # in its table of periods or folds
 
+    @classmethod
+    @abstractmethod
+    def build(cls, setup: TaskSetup) -> Self:
+        """Make the task for one audit."""
+
+    @classmethod
+    @abstractmethod
+    def foreign_keys(cls, spec: "Spec") -> list[str]:
+        """List the keys that the spec sets and this task would ignore."""
+
+    @classmethod
+    @abstractmethod
+    def check_costs(cls, decision: "Decision") -> None:
+        """Refuse `decision.costs` unless it has this task's form."""
+
+    @classmethod
+    @abstractmethod
+    def usual_outcome(cls, class_rows: Array, sample_y: Array) -> float:
+        """Return what a simple baseline predicts for a row of which it knows nothing."""
+
     @property
-    def metrics(self) -> list[Metric]:
-        return [metric for metric in METRICS.values() if self.name in metric.tasks]
-
-    def row_cost(self, rows: Rows, key: str) -> Array:
-        if f"cost:{key}" in rows:
-            return np.nan_to_num(rows[f"cost:{key}"])  # empty only where it cannot arise
-        return np.asarray(float(self.decision.costs.get(key, 0)))
-
-    def derive(self, rows: Rows, predictor: Predictor) -> Rows:
-        """Columns that several sums share."""
-        return {}
-
-    def sort_key(self, rows: Rows, model: Predictor) -> Array | None:
-        """What to sort the rows by once, so that every slice's tally is sorted too."""
+    def capacity(self) -> float | None:
+        """The share of the evaluated rows that can be acted on, where that is limited."""
         return None
 
+    @property
+    def metrics(self) -> list[Metric]:
+        """Every metric of this audit."""
+        return [*(metric for metric in METRICS.values() if self.name in metric.tasks), *self.extra_metrics]
+
+    @property
+    def row_losses(self) -> dict[str, MetricFunction]:
+        """The losses per row among the metrics, by the name of the sum that each needs."""
+        return {metric.needs: metric.row_loss for metric in self.extra_metrics if metric.row_loss}
+
+    def row_cost(self, rows: ScoredRows, outcome: str) -> Array:
+        """Return the cost of an outcome: one number, or one for each row."""
+        if outcome in rows.costs:
+            return np.nan_to_num(rows.costs[outcome])  # empty only where it cannot arise
+        return np.asarray(self.decision.costs.get(outcome, 0), float)
+
+    def complete(self, rows: ScoredRows) -> Prediction:
+        """Add to the rows' prediction whatever several sums share."""
+        return rows.prediction
+
+    def sort_key(self, prediction: Prediction) -> Array | None:
+        """Return what to sort the rows by once, so that every slice's tally is sorted too."""
+        return None
+
+    @abstractmethod
+    def tallies(self, rows: ScoredRows, predictor: Predictor, *, coarse: bool = False) -> Tallies:
+        """Tally a predictor's rows exactly. With `coarse`, only as far as a slice needs."""
+
+    @abstractmethod
+    def settle(self, predictor: Predictor, model: "Model | None", tallies: Tallies, validation: Tallies) -> Predictor:
+        """Fix a predictor's operating point and the bootstrap's bins, once its tallies are known."""
+
     def operated_as(self, model: Predictor) -> Self:
-        """The task, once the model's operating point is settled."""
+        """Return the task, once the model's operating point is settled."""
         return self
 
-    def paired(self, rows: Rows, model: Predictor, others: list[Predictor], exact: dict[str, Tallies]) -> Pairs:
-        """Sums for the textbook tests of two models on the same rows."""
-        return {}
-
-    def extra_predictors(self, tallies: Tallies, model: Predictor) -> list[tuple[Predictor, Tallies]]:
-        """Those that can be stated only once the model's tallies are known."""
-        return []
+    def at_capacity(self, model: Predictor, tallies: Tallies) -> Predictor | None:
+        """Return the model as it would be if it flagged exactly up to a declared capacity."""
+        return None
 
     @abstractmethod
-    def tallies(self, rows: Rows, predictor: Predictor, *, brief: bool = False) -> Tallies:
-        """Exact tallies, for the figures that depend on order. The chief one is `score`."""
+    def baselines(self, tallies: Tallies) -> list[Baseline]:
+        """List the trivial baselines, given the model's tallies."""
+
+    def constant_tallies(self, constant: float, model_tallies: Tallies) -> Tallies:
+        """Tally a constant baseline from the model's tallies, which saves a pass over the rows."""
+        return Tallies()
 
     @abstractmethod
-    def settle(self, predictor: Predictor, model: Model | None, tallies: Tallies, validation: Tallies) -> Predictor:
-        """Fixes the operating point and the bootstrap's bins."""
+    def sums(self, rows: ScoredRows, predictor: Predictor, groups: Groups) -> Sums:
+        """Sum what the metrics need, with a leading axis of groups. The sum `rows` counts without weights."""
 
     @abstractmethod
-    def sums(self, rows: Rows, predictor: Predictor, groups: Groups) -> Sums:
-        """Additive sums with a leading axis of groups. `rows` counts without weights."""
-
-    @abstractmethod
-    def tables(self, rows: Rows, model: Predictor, unlabelled: Rows) -> Sums:
-        """Counts that are shown as they are, with no interval."""
-
-    @abstractmethod
-    def view(self, sums: Sums, predictor: Predictor, tallies: Tallies | None = None) -> Sums:
-        """What the metrics read. Exact tallies, where given, take the place of bins."""
-
-    @abstractmethod
-    def trivial(self, view: Sums) -> dict[str, Sums]:
-        """The view that each trivial rule would have on the same rows."""
+    def metric_inputs(self, sums: Sums, predictor: Predictor, tallies: Tallies | None = None) -> Sums:
+        """Turn sums into those that the metrics read. Exact tallies, where given, take the place of bins."""
 
     @abstractmethod
     def class_rows(self, sums: Sums) -> Array:
-        """Rows by class; regression has one."""
+        """Count the rows of each class; regression has one."""
 
     @abstractmethod
-    def lacks(self, predictor: Predictor, need: str) -> str:
-        """Why a predictor's view has no such sum."""
+    def why_undefined(self, predictor: Predictor, metric: Metric) -> str:
+        """Say why a predictor lacks the sum that a metric needs."""
+
+    def flags(self, rows: ScoredRows, predictor: Predictor) -> Array | None:
+        """Return how far each row is flagged as positive, where there is a positive class."""
+        return None
+
+    def disagreements(self, predictor: Predictor, scores: Tally) -> int | None:
+        """Count the rows whose hard decision is not what their scores give."""
+        return None
+
+    def best_threshold(self, predictor: Predictor, tallies: Tallies) -> float | None:
+        """Find the threshold that does best on the tallied rows themselves. It shows movement, and is not advice."""
+        return None
+
+    def matrix(self, rows: ScoredRows, model: Predictor) -> Array | None:
+        """Count the rows by actual and predicted class, or range of values, where four counts do not say it all."""
+        return None
+
+    def paired(
+        self, rows: tuple[ScoredRows, ScoredRows], pair: tuple[Predictor, Predictor], tallies: tuple[Tallies, Tallies]
+    ) -> PairedSums | None:
+        """Sum what the textbook tests of two models need, where there are such tests."""
+        return None
 
 
-def shares_of(bins: int) -> Array:
+def inner_quantiles(bins: int) -> Array:
+    """Return the shares that cut a distribution into equal bins."""
     return np.arange(1, bins) / bins

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from audit.dataset.classes import MISSING, OTHER, Classes, LabelKeys
-from audit.dataset.parsing import frame
+from audit.core.predictor import Prediction
+from audit.dataset.classes import MISSING, OTHER, Classes
+from audit.dataset.data import EvaluationData
+from audit.dataset.parsing import ParsedDataset
 from audit.dataset.splits import NONE, TEST, TRAIN, recode, split_codes
 from audit.errors import InputError
 from audit.result.rows import LEFT_OUT
@@ -19,7 +20,9 @@ from audit.stats.arrays import Array
 from audit.stats.tally import Span
 from audit.utils.clock import instant, shifted
 
-REASONS = ["", *LEFT_OUT]
+EVALUATED = "evaluated"
+REASONS = [EVALUATED, *LEFT_OUT]
+Faults = dict[str, Array]  # for each reason that can arise, the rows that have it
 
 
 @dataclass(frozen=True)
@@ -42,113 +45,160 @@ class Calendar:
         return cls(as_of, window, instant(split.test_from, zone)[0] if isinstance(split, TestFrom) else None)
 
 
-def account(rows: pd.DataFrame, spec: Spec, classes: Classes | None, calendar: Calendar) -> pd.DataFrame:
-    """Adds `y`, `decision:M`, `reason` (an index into REASONS) and `part` (NONE for a row that serves no purpose)."""
-    written = [name for name in rows.columns if name in ("label", "split") or name.startswith("predicted:")]
-    columns = {name: column.array for name, column in rows.items() if name not in written} | _coded(rows, spec, classes)
-    if isinstance(spec.timing.horizon, Length):
-        columns["settles"] = shifted(rows["time"].to_numpy(), spec.timing.horizon, spec.dataset.read.timezone)
-    table, split = frame(columns), _split(rows, calendar)
-    faults = {"not_test": (split != TEST) & (split != NONE), "missing_split": split == NONE}
-    faults |= _faults_of_label(table, spec, classes is not None) | _faults_of_prediction(table)
-    faults |= _faults_of_time(table, spec, calendar, faults["missing_label"])
+def account(rows: ParsedDataset, spec: Spec, classes: Classes | None, calendar: Calendar) -> EvaluationData:
+    """Code the labels and decisions, and decide what each row is used for. The first reason that applies is kept."""
+    y, predictions, settles = _labels(rows, spec, classes), _predictions(rows, classes), _settles(rows, spec)
+    declared = _declared_split(rows, calendar)
+    faults = {"not_test": (declared != TEST) & (declared != NONE), "missing_split": declared == NONE}
+    faults |= _faults_of_label(rows, y, spec, classes is not None)
+    faults |= _faults_of_prediction(predictions[0], len(rows)) if predictions else {}
+    faults |= _faults_of_time(rows, settles, spec, calendar, faults["missing_label"])
     reason = np.zeros(len(rows), np.int8)
-    for name in reversed([name for name in LEFT_OUT if name in faults]):
-        reason[faults[name]] = REASONS.index(name)
+    for name in reversed(LEFT_OUT):
+        if name in faults:
+            reason[faults[name]] = REASONS.index(name)
     # Training rows need no prediction, and lie outside the window by design.
     unusable = np.any([faults[name] for name in ("other_label", "missing_label", "zero_weight") if name in faults], 0)
-    part = np.where(reason == 0, TEST, np.where(faults["not_test"] & ~unusable, split, NONE)).astype(np.int8)
-    _refuse_gaps(columns, spec, columns["y"], part)
-    return frame(columns | {"part": part, "reason": reason})
+    if_not_evaluated = np.where(faults["not_test"] & ~unusable, declared, NONE)
+    data = EvaluationData(
+        row=rows.row,
+        ids=rows.ids,
+        key=rows.key,
+        entity=rows.entity,
+        split=np.where(reason == REASONS.index(EVALUATED), TEST, if_not_evaluated).astype(np.int8),
+        reason=reason,
+        y=y,
+        weight=rows.weight,
+        time=rows.time,
+        outcome_at=rows.outcome.times.get("outcome_at"),
+        settles=settles,
+        label_absent=rows.label_absent,
+        fold=rows.fold,
+        predictions=predictions,
+        features=rows.features,
+        known_at=rows.known_at,
+        costs=rows.costs,
+        segments=rows.segments,
+    )
+    _refuse_gaps(data, spec)
+    return data
 
 
-def _coded(rows: pd.DataFrame, spec: Spec, classes: Classes | None) -> dict[str, Array]:
+def is_unlabelled(data: EvaluationData) -> Array:
+    """Mark the rows that would be evaluated if they had a label."""
+    return np.isin(data.reason, [REASONS.index("missing_label"), REASONS.index("label_absent")])
+
+
+def has_prediction(prediction: Prediction, rows: int) -> Array:
+    """Mark the rows that have every part of a prediction. Only the evaluated rows are sure to."""
+    has = np.ones(rows, bool) if prediction.decision is None else prediction.decision >= 0
+    for output in prediction.outputs:
+        has &= np.isfinite(output)
+    return has
+
+
+def _labels(rows: ParsedDataset, spec: Spec, classes: Classes | None) -> Array:
+    label = rows.outcome.label
     if not classes:
-        return {"y": rows["label"].to_numpy()}
-    y = _class_codes(rows["label"], classes.codes, classes.key_of)
-    if labels := spec.dataset.labels:
-        y[rows["absent"].to_numpy()] = 0 if labels.absent == "negative" else MISSING
-    decisions = classes.decisions.items()
-    return {"y": y} | {
-        f"decision:{index}": _class_codes(rows[f"predicted:{index}"], codes, classes.key_of)
-        for index, codes in decisions
-    }
+        return np.asarray(label)
+    assert isinstance(label, pd.Categorical)
+    y = _class_codes(label, classes.codes, classes)
+    if spec.dataset.labels:
+        y[rows.label_absent] = 0 if spec.dataset.labels.absent == "negative" else MISSING
+    return y
 
 
-def _split(rows: pd.DataFrame, calendar: Calendar) -> Array:
-    if calendar.test_from is not None:
-        return np.where(rows["time"].to_numpy() < calendar.test_from, TRAIN, TEST).astype(np.int8)
-    if "fold" in rows:
-        return np.where(rows["fold"].isna().to_numpy(), NONE, TEST).astype(np.int8)
-    return split_codes(rows["split"]) if "split" in rows else np.full(len(rows), TEST, np.int8)
+def _predictions(rows: ParsedDataset, classes: Classes | None) -> list[Prediction]:
+    predictions = []
+    for index, parsed in sorted(rows.predictions.items()):
+        decision = None
+        if classes and parsed.predicted is not None:
+            decision = _class_codes(parsed.predicted, classes.decisions[index], classes)
+        predictions.append(Prediction(parsed.outputs, decision))
+    return predictions
 
 
-def _faults_of_label(rows: pd.DataFrame, spec: Spec, has_classes: bool) -> dict[str, Array]:
-    y = rows["y"].to_numpy()
+def _class_codes(column: pd.Categorical, codes: dict[str, int], classes: Classes) -> Array:
+    return recode(column, lambda text: codes.get(classes.key_of(text), MISSING))
+
+
+def _settles(rows: ParsedDataset, spec: Spec) -> Array | None:
+    if isinstance(spec.timing.horizon, Length) and rows.time is not None:
+        return shifted(rows.time.first, spec.timing.horizon, spec.dataset.read.timezone)
+    stamped = rows.outcome.times.get("settles")
+    return None if stamped is None else stamped.first
+
+
+def _declared_split(rows: ParsedDataset, calendar: Calendar) -> Array:
+    if calendar.test_from is not None and rows.time is not None:
+        return np.where(rows.time.first < calendar.test_from, TRAIN, TEST).astype(np.int8)
+    if rows.fold is not None:
+        return np.where(rows.fold.isna(), NONE, TEST).astype(np.int8)
+    return np.full(len(rows), TEST, np.int8) if rows.split is None else split_codes(rows.split)
+
+
+def _faults_of_label(rows: ParsedDataset, y: Array, spec: Spec, has_classes: bool) -> Faults:
     faults = (
         {"other_label": y == OTHER, "missing_label": y == MISSING}
         if has_classes
         else {"missing_label": ~np.isfinite(y)}
     )
-    if spec.dataset.labels and spec.dataset.labels.absent == "unknown":
-        faults["label_absent"] = rows["absent"].to_numpy()
-    if "weight" in rows:
-        faults["zero_weight"] = rows["weight"].to_numpy() == 0
+    if spec.dataset.labels and spec.dataset.labels.absent == "unknown" and rows.label_absent is not None:
+        faults["label_absent"] = rows.label_absent
+    if rows.weight is not None:
+        faults["zero_weight"] = rows.weight == 0
     return faults
 
 
-def _faults_of_prediction(rows: pd.DataFrame) -> dict[str, Array]:
-    missing = rows["decision:0"].to_numpy() < 0 if "decision:0" in rows else np.zeros(len(rows), bool)
-    infinite = np.zeros(len(rows), bool)
-    for output in (rows[name].to_numpy() for name in rows.columns if name.startswith("output:0:")):
-        missing, infinite = missing | np.isnan(output), infinite | np.isinf(output)
+def _faults_of_prediction(prediction: Prediction, rows: int) -> Faults:
+    missing = np.zeros(rows, bool) if prediction.decision is None else prediction.decision < 0
+    infinite = np.zeros(rows, bool)
+    for output in prediction.outputs:
+        missing |= np.isnan(output)
+        infinite |= np.isinf(output)
     return {"missing_score": missing, "infinite_score": infinite}
 
 
-def _faults_of_time(rows: pd.DataFrame, spec: Spec, calendar: Calendar, unlabelled: Array) -> dict[str, Array]:
+def _faults_of_time(
+    rows: ParsedDataset, settles: Array | None, spec: Spec, calendar: Calendar, unlabelled: Array
+) -> Faults:
     faults = {}
-    if calendar.window or calendar.test_from is not None or isinstance(spec.timing.horizon, Length):
-        time = rows["time"].to_numpy()
+    needs_time = calendar.window or calendar.test_from is not None or isinstance(spec.timing.horizon, Length)
+    if needs_time and rows.time is not None:
+        time = rows.time.first
         faults["missing_time"] = np.isnan(time)
         if calendar.window:
             faults["outside_window"] = (time < calendar.window.low) | (time >= calendar.window.high)
-    if "settles" in rows:
-        settles = rows["settles"].to_numpy()
+    if settles is not None:
         # With a label and no time of settling, a row is a gap in the data and not merely young.
         faults["missing_time"] = (np.isnan(settles) & ~unlabelled) | faults.get("missing_time", False)
         faults["immature_label"] = ~(settles <= calendar.as_of)
     return faults
 
 
-def _class_codes(column: pd.Series, codes: dict[str, int], key_of: LabelKeys) -> Array:
-    return recode(column, lambda text: codes.get(key_of(text), MISSING))
+def _refuse_gaps(data: EvaluationData, spec: Spec) -> None:
+    """Refuse a missing cost, challenger's prediction or weight, for which leaving the row out would be no remedy."""
 
+    def first_of(faulty: Array) -> str | None:
+        return f"row {data.row[faulty].min() + 1:,}" if faulty.any() else None
 
-def _refuse_gaps(columns: dict[str, Any], spec: Spec, y: Array, part: Array) -> None:
-    def refuse(faulty: Array, problem: str) -> None:
-        if faulty.any():
-            raise InputError(problem.replace("ROW", f"row {np.asarray(columns['row'])[faulty].min() + 1:,}", 1))
-
-    evaluated = part == TEST
-    for name, column in columns.items():
-        kind, *rest = name.split(":")
-        if kind == "weight":
-            weight = np.asarray(column)
-            refuse(
-                (part != NONE) & ~((weight > 0) & np.isfinite(weight)),
-                f"The weight of ROW in '{spec.dataset.weight}' is negative, infinite or missing. Weights are 0 or "
-                "more.",
+    evaluated = data.split == TEST
+    class_of_outcome = {"false_negative": 1, "true_positive": 1, "false_positive": 0, "true_negative": 0}
+    for outcome, cost in data.costs.items():
+        can_arise = data.y == class_of_outcome[outcome] if outcome in class_of_outcome else True
+        if row := first_of(evaluated & can_arise & ~np.isfinite(cost)):
+            column = spec.decision.cost_columns[outcome]
+            raise InputError(f"decision.costs.{outcome}: {row} has no cost in '{column}'. Fill it in.")
+    for number, prediction in enumerate(data.predictions[1:], start=1):
+        if row := first_of(evaluated & ~has_prediction(prediction, len(data))):
+            raise InputError(
+                f"Challenger {number} has no prediction for {row}. Models are compared on the same rows, so it needs "
+                "one for every evaluated row."
             )
-        elif kind == "cost":
-            can_arise = y == (rest[0] in ("false_negative", "true_positive")) if "_" in rest[0] else True
-            refuse(
-                evaluated & can_arise & ~np.isfinite(np.asarray(column)),
-                f"decision.costs.{rest[0]}: ROW has no cost in '{spec.decision.costs[rest[0]].column}'. Fill it in.",
-            )
-        elif kind in ("output", "decision") and rest[0] != "0":
-            values = np.asarray(column)
-            refuse(
-                evaluated & (~np.isfinite(values) if kind == "output" else values < 0),
-                f"Challenger {rest[0]} has no prediction for ROW. Models are compared on the same rows, so it needs "
-                "one for every evaluated row.",
+    if data.weight is not None:
+        is_sound = (data.weight > 0) & np.isfinite(data.weight)
+        if row := first_of((data.split != NONE) & ~is_sound):
+            raise InputError(
+                f"The weight of {row} in '{spec.dataset.weight}' is negative, infinite or missing. Weights are 0 or "
+                "more."
             )

@@ -7,10 +7,13 @@ from dataclasses import dataclass
 import pandas as pd
 
 from audit import limits
-from audit.core.status import TaskName
+from audit.core.task import Task
+from audit.dataset.categories import count_values
+from audit.dataset.parsing import ParsedDataset
 from audit.errors import InputError, nearest
 from audit.io.text import MISSING_WORDS, commonest_spellings, label_key
 from audit.spec.models import Spec
+from audit.tasks.catalog import task_for_classes
 from audit.utils.wording import listing, natural_order
 
 MISSING, OTHER = -1, -2
@@ -20,7 +23,7 @@ _TRUTH = {word: truth for pair in PAIRS for truth, word in enumerate(pair)}
 
 @dataclass(frozen=True)
 class LabelKeys:
-    """What the spellings of one class have in common."""
+    """Maps a label to the key that all spellings of its class share."""
 
     told_apart: frozenset[str] = frozenset()  # the label keys whose spellings are classes of their own
 
@@ -37,7 +40,7 @@ class Classes:
     key_of: LabelKeys
 
     def code(self, name: str, key: str) -> int:
-        """For a class that the spec names under `key`."""
+        """Return the code of a class that the spec names under `key`."""
         if self.codes.get(self.key_of(name), MISSING) >= 0:
             return self.codes[self.key_of(name)]
         found = find_label(name, [label for label, code in self.codes.items() if code >= 0], self.key_of)
@@ -46,7 +49,7 @@ class Classes:
         return self.codes[found]
 
     def codes_of(self, names: Collection[str], key: str) -> list[int]:
-        """For the keys of a mapping, of which none may overwrite another."""
+        """Return the codes of the classes that a mapping under `key` names, none of them twice."""
         codes = [self.code(name, key) for name in names]
         if len(set(codes)) < len(codes):
             repeated = [f"'{name}'" for name, code in zip(names, codes, strict=True) if codes.count(code) > 1]
@@ -54,41 +57,55 @@ class Classes:
         return codes
 
 
-def count_labels(rows: pd.DataFrame, names: dict[str, str]) -> dict[str, Counter[str]]:
-    counted = {}
-    for column, name in names.items():
-        counts = rows[column].value_counts(sort=False)
-        counts = counts[counts > 0]
-        refuse_many_labels(name, len(counts))
-        counted[column] = Counter(dict(zip(counts.index, map(int, counts), strict=True)))
-    return counted
+@dataclass(frozen=True)
+class LabelCounts:
+    """The rows of each spelling."""
+
+    labels: Counter[str]
+    decisions: dict[int, Counter[str]]  # by model
 
 
-def refuse_many_labels(name: str, labels: int) -> None:
-    """Asked of each partition, which keeps its tally small, and again of the whole."""
-    if labels > limits.CLASSES:
-        raise InputError(
-            f"Column '{name}' holds {labels:,} different values, and the limit is {limits.CLASSES:,} classes. "
-            "A quantity needs dataset.task: regression and model.value; a probability goes under model.score."
-        )
+def count_labels(rows: ParsedDataset, spec: Spec) -> LabelCounts:
+    """Count the spellings among one partition's labels and hard decisions."""
+    label = rows.outcome.label
+    assert isinstance(label, pd.Categorical)
+    decided = {index: parsed.predicted for index, parsed in sorted(rows.predictions.items())}
+    decisions = {index: count_values(column) for index, column in decided.items() if column is not None}
+    counts = LabelCounts(count_values(label), decisions)
+    _refuse_many_labels(counts, spec)  # here too, which keeps what a partition returns small
+    return counts
+
+
+def _refuse_many_labels(counts: LabelCounts, spec: Spec) -> None:
+    of_models = [(spec.models[index].predicted, spellings) for index, spellings in counts.decisions.items()]
+    for column, spellings in [(spec.dataset.target, counts.labels), *of_models]:
+        if len(spellings) > limits.CLASSES:
+            raise InputError(
+                f"Column '{column}' holds {len(spellings):,} different values, and the limit is {limits.CLASSES:,} "
+                "classes. A quantity needs dataset.task: regression and model.value; a probability goes under "
+                "model.score."
+            )
 
 
 def _spelled_by_case(texts: Iterable[str]) -> set[str]:
-    """The label keys that have several spellings which differ only in case."""
+    """Find the label keys that have several spellings which differ only in case."""
     spellings = Counter(text.casefold() for text in {" ".join(text.split()) for text in texts})
     return {label_key(text) for text, count in spellings.items() if count > 1}
 
 
-def _label_keys(spec: Spec, task: TaskName | None, counts: dict[str, Counter[str]]) -> LabelKeys:
-    """`a` and `A` are two classes where the spec names both, or where both occur as labels and as predictions."""
+def _label_keys(spec: Spec, task: type[Task] | None, counts: LabelCounts) -> LabelKeys:
+    """Decide which spellings are one class.
+
+    `a` and `A` are two classes where the spec names both, or where both occur as labels and as predictions.
+    """
     told_apart = {key for model in spec.models for key in _spelled_by_case(model.class_scores)}
     told_apart |= set(map(label_key, spec.dataset.positive)) & set(map(label_key, spec.dataset.negative))
-    classes = set(map(label_key, counts["label"])) - MISSING_WORDS
-    is_binary = task == "binary" or (task is None and classes <= set(_TRUTH))
+    classes = set(map(label_key, counts.labels)) - MISSING_WORDS
+    is_binary = task.has_positive_class if task else classes <= set(_TRUTH)
     lacks_second_class = len(classes) == 1 and classes.isdisjoint(_TRUTH)
     has_class_scores = any(model.class_scores for model in spec.models)
     if not has_class_scores and (not is_binary or lacks_second_class):
-        told_apart |= _spelled_by_case(counts["label"].keys() & counts.get("predicted:0", {})) - MISSING_WORDS
+        told_apart |= _spelled_by_case(counts.labels.keys() & counts.decisions.get(0, {})) - MISSING_WORDS
     return LabelKeys(frozenset(told_apart))
 
 
@@ -96,19 +113,18 @@ def _shown(labels: dict[str, str]) -> str:
     return listing([f"'{text[:40]}'" for text in sorted(labels.values())], 8) or "nothing"
 
 
-def resolve_classes(spec: Spec, task: TaskName | None, counts: dict[str, Counter[str]]) -> tuple[TaskName, Classes]:
+def resolve_classes(spec: Spec, task: type[Task] | None, counts: LabelCounts) -> tuple[type[Task], Classes]:
+    """Find the classes and, where the spec leaves it open, the task."""
+    _refuse_many_labels(counts, spec)
     key_of = _label_keys(spec, task, counts)
-    labels = commonest_spellings(counts["label"], key_of)
-    predicted = {
-        int(key.split(":")[1]): commonest_spellings(each, key_of) for key, each in counts.items() if key != "label"
-    }
+    labels = commonest_spellings(counts.labels, key_of)
+    predicted = {index: commonest_spellings(spellings, key_of) for index, spellings in counts.decisions.items()}
     if not labels:
         raise InputError(
             f"No row has a label in '{spec.dataset.target}'. Check dataset.target, and that the ids match."
         )
-    if task is None:
-        task = "multiclass" if len(set(predicted[0]) - set(MISSING_WORDS)) > 2 else "binary"
-    if task == "multiclass":
+    task = task or task_for_classes(len(set(predicted[0]) - set(MISSING_WORDS)))
+    if not task.has_positive_class:
         return task, _many_classes(spec, labels, predicted, key_of)
     names, codes = _two_classes(spec, labels, key_of)
     decisions = {index: _decisions(values, codes, spec.models[index].predicted) for index, values in predicted.items()}
@@ -116,15 +132,16 @@ def resolve_classes(spec: Spec, task: TaskName | None, counts: dict[str, Counter
 
 
 def find_label(given: str, keys: list[str], key_of: Callable[[str], str] = label_key) -> str | None:
-    """The label that the spec means. `true`, `yes` and `1` stand for each other."""
+    """Find the label that the spec means. `true`, `yes` and `1` stand for each other."""
     key = key_of(given)
     if key in keys:
         return key
-    alike = [each for each in keys if each in _TRUTH and _TRUTH[each] == _TRUTH.get(key)]
+    alike = [other for other in keys if other in _TRUTH and _TRUTH[other] == _TRUTH.get(key)]
     return alike[0] if len(alike) == 1 and {key, alike[0]} & {"true", "false"} else None
 
 
 def _two_classes(spec: Spec, labels: dict[str, str], key_of: LabelKeys) -> tuple[list[str], dict[str, int]]:
+    """Return the names of the negative and the positive class, and each label's code."""
     dataset = spec.dataset
     named: list[list[str]] = []
     for key, given in (("negative", dataset.negative), ("positive", dataset.positive)):
@@ -134,7 +151,7 @@ def _two_classes(spec: Spec, labels: dict[str, str], key_of: LabelKeys) -> tuple
                 f"dataset.{key}: '{given[found.index(None)]}' is not in column '{dataset.target}', "
                 f"which holds {_shown(labels)}."
             )
-        named.append([each for each in found if each])
+        named.append([label for label in found if label])
     negative, positive = named
     if set(negative) & set(positive):
         raise InputError("dataset.positive and dataset.negative name the same label.")
@@ -174,7 +191,7 @@ def _refuse_third(labels: dict[str, str], found: bool, target: str) -> None:
 
 
 def _decisions(values: dict[str, str], codes: dict[str, int], column: str | None) -> dict[str, int]:
-    """Decisions use the labels' own words, or yes and no in any spelling."""
+    """Code a model's decisions, which use the labels' own words, or yes and no in any spelling."""
     classes = {key: code for key, code in codes.items() if code >= 0}
     real = [key for key in values if key in classes or key not in MISSING_WORDS]
     if set(real) <= set(classes):
@@ -193,14 +210,13 @@ def _many_classes(
     spec: Spec, labels: dict[str, str], predicted: dict[int, dict[str, str]], key_of: LabelKeys
 ) -> Classes:
     scored = [{key_of(name): name for name in model.class_scores} for model in spec.models if model.class_scores]
-    named = {key for each in [*scored, *predicted.values()] for key in each}
+    named = {key for spellings in [*scored, *predicted.values()] for key in spellings}
     real = {key: text for key, text in labels.items() if key in named or key == "none" or key not in MISSING_WORDS}
-    for each in scored:
-        if unscored := [text for key, text in real.items() if key not in each]:
-            raise InputError(
-                f"model.class_scores has no column for the class '{unscored[0]}'. {nearest(unscored[0], each.values())}"
-            )
-        if set(each) != set(scored[0]):
+    for columns in scored:
+        if unscored := [text for key, text in real.items() if key not in columns]:
+            hint = nearest(unscored[0], columns.values())
+            raise InputError(f"model.class_scores has no column for the class '{unscored[0]}'. {hint}")
+        if set(columns) != set(scored[0]):
             raise InputError("The model and its challengers must have class_scores for the same classes.")
     for index, values in predicted.items():
         strange = {key: text for key, text in values.items() if key not in real and key not in MISSING_WORDS}
@@ -215,5 +231,5 @@ def _many_classes(
         raise InputError(
             f"Column '{spec.dataset.target}' holds only {_shown(real)}. An audit needs two classes or more."
         )
-    codes = {key: at for at, key in enumerate(order)}
+    codes = {key: code for code, key in enumerate(order)}
     return Classes([real.get(key) or scored[0][key] for key in order], codes, dict.fromkeys(predicted, codes), key_of)

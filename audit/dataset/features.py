@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import translate
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -17,14 +17,14 @@ from audit.spec.dataset import Basis
 from audit.spec.models import Model, Spec
 from audit.stats.arrays import Array
 
-_STAR, _GLOB, _NAME = 1, 2, 3  # how pointedly a pattern matches a column
+_STAR, _GLOB, _NAME = 1, 2, 3  # how specifically a pattern matches a column: `*`, another glob, or its name
 
 
 @dataclass(frozen=True)
 class Feature:
     name: str
     kind: Kind
-    users: frozenset[int]  # the models that use it
+    users: frozenset[int]  # the models that use it, by their place in the spec
     known: Literal["before", "after"] | None  # the owner's statement
     basis: Basis
 
@@ -34,7 +34,7 @@ class Feature:
 
 
 def _matches(patterns: Iterable[str], columns: Sequence[str], key: str) -> dict[str, int]:
-    """Each matched column, with how pointedly."""
+    """Map each column that a pattern matches to its most specific match."""
     found: dict[str, int] = {}
     names = set(columns)
     for pattern in patterns:
@@ -55,7 +55,7 @@ def _with_role(spec: Spec) -> set[str]:
 
 
 def _used_by(model: Model, features: Sequence[str], columns: Sequence[str], aside: set[str]) -> set[str]:
-    """A column that is set `aside`, as ignored or with a role, is used only where the model points at it."""
+    """Find the features that a model uses. One that is set `aside`, as ignored or with a role, needs more than `*`."""
     if model.features is None:
         return set(features) - aside - set(_matches(model.excludes or [], columns, "model.excludes"))
     listed = _matches(model.features, columns, "model.features")
@@ -63,7 +63,7 @@ def _used_by(model: Model, features: Sequence[str], columns: Sequence[str], asid
 
 
 def find_features(spec: Spec, source: Source) -> tuple[list[Feature], list[str]]:
-    """The features, and the columns that would be features if the spec did not ignore them."""
+    """List the features, and the columns that would be features if the spec did not ignore them."""
     columns = source.columns
     timing = spec.timing
     before = _matches(timing.known_before, columns, "timing.known_before")
@@ -82,8 +82,10 @@ def find_features(spec: Spec, source: Source) -> tuple[list[Feature], list[str]]
         basis: Basis = proven.get(name) or (
             "name" if _NAME in (early, late) else "glob" if early or late else "unknown"
         )
-        known: Any = None if name in proven or early == late else "before" if early > late else "after"
-        users = frozenset(index for index, each in enumerate(used or [kinds]) if name in each)
+        known: Literal["before", "after"] | None = None
+        if name not in proven and early != late:
+            known = "before" if early > late else "after"
+        users = frozenset(index for index, names in enumerate(used or [kinds]) if name in names)
         features.append(Feature(name, kind, users, known, basis))
     return features, unscreened
 
@@ -91,12 +93,15 @@ def find_features(spec: Spec, source: Source) -> tuple[list[Feature], list[str]]
 def _kinds(
     spec: Spec, source: Source, columns: list[str], after: dict[str, int], proven: set[str], ignored: dict[str, int]
 ) -> tuple[dict[str, Kind], list[str]]:
-    """A column that a model is said to use, or whose timing is at issue, stays a feature though it is ignored."""
+    """Return each feature's kind, and the ignored columns.
+
+    A column that a model is said to use, or whose timing is at issue, stays a feature though it is ignored.
+    """
     listed = [_matches(model.features or [], columns, "model.features") for model in spec.models]
-    named = proven | {name for each in listed for name in each if each[name] == _NAME}
+    named = proven | {name for matches in listed for name in matches if matches[name] == _NAME}
     if spec.dataset.target in named:
         raise InputError(f"The target '{spec.dataset.target}' is listed as a feature. No model may use its own label.")
-    pointed_at = {name for each in (after, *listed) for name in each if each[name] > _STAR}
+    pointed_at = {name for matches in (after, *listed) for name in matches if matches[name] > _STAR}
     with_role = _with_role(spec)
     candidates = [name for name in columns if name in named or not (name in with_role or is_saved_index(name))]
     unscreened = {name for name in candidates if name in ignored} - named - pointed_at
@@ -109,7 +114,7 @@ def _kinds(
 
 
 def _complement_test(spec: Spec, source: Source) -> Callable[[str], bool]:
-    """The other class's probability is the score again, not a feature."""
+    """Make a test for a column that is one minus a score: the other class's probability, which is no feature."""
 
     def numbers(name: str) -> Array:
         return source.schema.numbers(source.tail[name], name)[0]
@@ -117,7 +122,7 @@ def _complement_test(spec: Spec, source: Source) -> Callable[[str], bool]:
     scores = [numbers(model.score) for model in spec.models if model.score and model.score in source.columns]
 
     def mirrors(values: Array, score: Array) -> bool:
-        """Up to rounding, which must be slight beside the scores' own spread: a flag that is always 1 is no mirror."""
+        """Allow rounding only if it is slight beside the scores' spread: a flag that is always 1 is no mirror."""
         known = np.isfinite(values) & np.isfinite(score)
         gaps = np.abs(values[known].clip(-2, 2) + score[known].clip(-1, 1) - 1)
         return bool(known.any() and gaps.max() <= min(0.011, np.ptp(score[known].clip(0, 1)) / 4))

@@ -1,7 +1,6 @@
 """Cells as 64-bit keys, by which rows are joined and compared."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,34 +8,37 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from audit.errors import InputError
+from audit.io.arrow import ArrowColumn
 from audit.io.text import LARGEST_EXACT_FLOAT, as_text, without_padding
 from audit.stats.arrays import Array, splitmix64
 
 
-def _text_hashes(values: Any) -> Array:
-    return np.asarray(pd.util.hash_array(np.asarray(values, dtype=object), categorize=False))
-
-
-def category_hashes(values: pd.Categorical) -> Array:
-    return np.asarray(np.r_[_text_hashes(values.categories), np.uint64(0)][values.codes])
-
-
-def key_hashes(columns: Sequence[tuple[str, Any]], *, zeros_matter: bool) -> tuple[Array, Array]:
-    """A 64-bit key for each row from its named columns, and where any of them is empty."""
-    combined, missing = np.zeros(len(columns[0][1]), np.uint64), np.zeros(len(columns[0][1]), bool)
+def key_hashes(columns: Sequence[tuple[str, ArrowColumn]], *, zeros_matter: bool) -> tuple[Array, Array]:
+    """Hash named columns into one key for each row. Also mark the rows on which any of them is empty."""
+    _, first = columns[0]
+    combined, missing = np.zeros(len(first), np.uint64), np.zeros(len(first), bool)
     for name, column in columns:
         hashes, empty = _hashes(name, column, zeros_matter)
         combined, missing = splitmix64(splitmix64(combined) ^ hashes), missing | empty
     return combined, missing
 
 
-def _hashes(name: str, column: Any, zeros_matter: bool) -> tuple[Array, Array]:
-    """A whole number hashes alike as a number and as text, so that the two join."""
+def category_hashes(values: pd.Categorical) -> Array:
+    """Hash each row's text. An empty cell gives 0."""
+    return np.asarray(np.r_[_text_hashes(values.categories.to_numpy(object)), np.uint64(0)][values.codes])
+
+
+def _text_hashes(texts: Array) -> Array:
+    return np.asarray(pd.util.hash_array(texts, categorize=False))
+
+
+def _hashes(name: str, column: ArrowColumn, zeros_matter: bool) -> tuple[Array, Array]:
+    """Hash one column. A whole number hashes alike as a number and as text, so that the two join."""
     if pa.types.is_floating(column.type):
-        largest = pc.max(pc.abs(column)).as_py() or 0
-        if largest >= (LARGEST_EXACT_FLOAT if column.type == pa.float64() else 2**24):
+        numbers = column.drop_null().to_numpy()
+        if (np.abs(numbers) >= (LARGEST_EXACT_FLOAT if column.type == pa.float64() else 2**24)).any():
             raise _inexact(name)
-        if pc.all(pc.equal(pc.floor(column), column)).as_py():
+        if len(numbers) and (np.floor(numbers) == numbers).all():
             column = column.cast(pa.int64())
     if pa.types.is_integer(column.type) and not column.null_count:
         numbers = column.to_numpy()
@@ -50,7 +52,7 @@ def _hashes(name: str, column: Any, zeros_matter: bool) -> tuple[Array, Array]:
     hashes = np.empty(len(text), np.uint64)
     hashes[is_whole] = text.filter(whole).cast(pa.int64()).to_numpy().view(np.uint64)
     hashes[~is_whole] = _text_hashes(text.filter(pc.invert(whole)).to_numpy())
-    return hashes, pc.equal(text, "").to_numpy()
+    return hashes, pc.equal(text, pa.scalar("")).to_numpy()
 
 
 def _inexact(name: str) -> InputError:

@@ -1,110 +1,119 @@
-"""Assembling the one typed table from all of a spec's sources."""
+"""From a spec's sources to `EvaluationData`, and what is known of it as a whole."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
-from typing import Any
 
 import pyarrow as pa
 
-from audit.core.status import TaskName
-from audit.dataset.account import REASONS, Calendar, account
-from audit.dataset.classes import Classes, count_labels, refuse_many_labels, resolve_classes
+from audit.core.registry import Registry
+from audit.core.task import Task
+from audit.dataset.account import EVALUATED, REASONS, Calendar, account
+from audit.dataset.classes import Classes, count_labels, resolve_classes
+from audit.dataset.data import EvaluationData, HistoryRecords
 from audit.dataset.features import Feature, find_features
-from audit.dataset.joins import RepeatedIds, joined
+from audit.dataset.joins import RepeatedIds, parse_and_join
 from audit.dataset.opening import open_all
 from audit.dataset.parsing import ColumnParser
-from audit.dataset.summary import DatasetSummary, refuse_many_values, take_census
+from audit.dataset.summary import DatasetSummary, summarise
 from audit.engine.local import Partitioned
 from audit.errors import InputError
 from audit.io.pieces import Reader
 from audit.result.provenance import Input
 from audit.result.rows import LEFT_OUT, Rows
 from audit.spec.models import Spec
-from audit.spec.task_keys import declared_task, refuse_foreign_keys
+from audit.tasks.catalog import check_spec, declared_task, has_numeric_target
 
 
 @dataclass(frozen=True)
-class Table:
+class DatasetInfo:
+    """All that is known of a dataset but its rows. It is small, and travels to a cluster's workers."""
+
     spec: Spec  # without its sources
-    task: TaskName
+    task: type[Task]
     classes: Classes | None
     features: list[Feature]
     ignored: list[str]
     calendar: Calendar
-    census: DatasetSummary
+    summary: DatasetSummary
     inputs: list[Input]
 
     @property
     def rows(self) -> Rows:
-        counts = dict(zip(REASONS, map(int, self.census["reasons"]), strict=True))
+        """The account of every row."""
+        counts = dict(zip(REASONS, map(int, self.summary.reasons), strict=True))
         left_out = {reason: counts[reason] for reason in LEFT_OUT if counts[reason]}
-        return Rows(read=sum(counts.values()), evaluated=counts[""], left_out=left_out)
+        return Rows(read=sum(counts.values()), evaluated=counts[EVALUATED], left_out=left_out)
+
+    @property
+    def timezone(self) -> str | None:
+        return self.spec.dataset.read.timezone
 
 
-@dataclass
-class Frames:
-    """The rows themselves. Whoever takes `dataset` clears it, so that its memory can be freed."""
+class DatasetRows:
+    """The rows themselves, which can be taken once. Nothing else holds them, so their memory is freed early."""
 
-    dataset: Partitioned | None
-    histories: list[Partitioned]
+    def __init__(self, data: Partitioned[EvaluationData], histories: list[Partitioned[HistoryRecords]]) -> None:
+        self.in_memory = data.in_memory
+        self._held = [(data, histories)]
+
+    def take(self) -> tuple[Partitioned[EvaluationData], list[Partitioned[HistoryRecords]]]:
+        return self._held.pop()
 
 
-def load_table(spec: Spec, reader: Reader, now: datetime) -> tuple[Table, Frames]:
-    declared = declared_task(spec)
-    if declared:
-        refuse_foreign_keys(spec, declared)
+def load_dataset(spec: Spec, registry: Registry, reader: Reader, now: datetime) -> tuple[DatasetInfo, DatasetRows]:
+    """Read, parse and join the sources, find the classes, and account for every row."""
+    task = declared_task(spec)
+    if task:
+        check_spec(spec, task, registry)
     sources = open_all(spec, reader)
     features, ignored = find_features(spec, sources.dataset)
-    inputs = [each for source in sources.all for each in source.inputs]
+    inputs = [file for source in sources.all for file in source.inputs]
     own_models = [index for index, model in enumerate(spec.models) if model.source is None]
     spec = _without_sources(spec)
-    parser = ColumnParser(spec, sources.dataset.schema, declared == "regression", zeros_matter=False)
+    parser = ColumnParser(spec, sources.dataset.schema, has_numeric_target(spec), zeros_matter=False)
     try:
-        parts, histories = joined(parser, sources, features, own_models)
+        parsed, histories = parse_and_join(parser, sources, features, own_models)
     except RepeatedIds:
-        parts, histories = joined(replace(parser, zeros_matter=True), sources, features, own_models)
+        parsed, histories = parse_and_join(replace(parser, zeros_matter=True), sources, features, own_models)
     del sources
     pa.default_memory_pool().release_unused()  # the cells as read are no longer needed
-
-    task: TaskName = "regression"
     classes = None
-    if declared != "regression":
-        names = {f"predicted:{index}": each.predicted for index, each in enumerate(spec.models) if each.predicted}
-        names = {"label": spec.dataset.target, **names}
-        counts = parts.sum(partial(count_labels, names=names))
-        for column, name in names.items():
-            refuse_many_labels(name, len(counts[column]))
-        task, classes = resolve_classes(spec, declared, counts)
-        refuse_foreign_keys(spec, task)
+    if task is None or task.has_classes:
+        task, classes = resolve_classes(spec, task, parsed.sum(partial(count_labels, spec=spec)))
+        check_spec(spec, task, registry)
     calendar = Calendar.of(spec, now)
-    parts = parts.map(partial(account, spec=spec, classes=classes, calendar=calendar))
-    census = parts.sum(partial(take_census, classes=len(classes.names) if classes else 0))
-    for name, values in census["values"].items():
-        refuse_many_values(name, len(values))
-    table = Table(spec, task, classes, features, ignored, calendar, census, inputs)
-    _refuse_nothing_to_judge(table)
-    return table, Frames(parts, histories)
+    data = parsed.map(partial(account, spec=spec, classes=classes, calendar=calendar))
+    del parsed
+    summary = data.sum(partial(summarise, classes=len(classes.names) if classes else 0))
+    summary.refuse_many_values()
+    dataset = DatasetInfo(spec, task, classes, features, ignored, calendar, summary, inputs)
+    _refuse_nothing_to_judge(dataset)
+    return dataset, DatasetRows(data, histories)
 
 
 def _without_sources(spec: Spec) -> Spec:
-    def bare(section: Any) -> Any:
-        return section and section.model_copy(update={"source": None})
+    """A source may be a whole table, or hold a password."""
+    no_source = {"source": None}
+    labels = spec.dataset.labels.model_copy(update=no_source) if spec.dataset.labels else None
+    histories = [history.model_copy(update=no_source) for history in spec.timing.history]
+    sections = {
+        "dataset": spec.dataset.model_copy(update={**no_source, "labels": labels}),
+        "timing": spec.timing.model_copy(update={"history": histories}),
+        "model": spec.model.model_copy(update=no_source) if spec.model else None,
+        "challengers": [model.model_copy(update=no_source) for model in spec.challengers],
+    }
+    return spec.model_copy(update=sections)
 
-    dataset = bare(spec.dataset).model_copy(update={"labels": bare(spec.dataset.labels)})
-    timing = spec.timing.model_copy(update={"history": list(map(bare, spec.timing.history))})
-    models = {"model": bare(spec.model), "challengers": list(map(bare, spec.challengers))}
-    return spec.model_copy(update={"dataset": dataset, "timing": timing, **models})
 
-
-def _refuse_nothing_to_judge(table: Table) -> None:
-    rows = table.rows
-    if len(table.census["values"].get("fold", ())) == 1:
+def _refuse_nothing_to_judge(dataset: DatasetInfo) -> None:
+    rows = dataset.rows
+    if len(dataset.summary.folds) == 1:
         raise InputError(
             "dataset.fold holds one value, so nothing was held out by fold. Remove it, or name another column."
         )
     # An empty window is a stale feed, which is a finding.
-    if rows.evaluated or (table.calendar.window and "outside_window" in rows.left_out):
+    if rows.evaluated or (dataset.calendar.window and "outside_window" in rows.left_out):
         return
     causes = "; ".join(f"{count:,} {LEFT_OUT[reason]}" for reason, count in rows.left_out.items())
     raise InputError(

@@ -1,15 +1,20 @@
 """Opening all of a spec's sources, and checking that they hold the columns which it names."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
 
 from audit.dataset.roles import dataset_columns, feature_columns, number_columns, outcome_times, spellings, time_columns
+from audit.errors import require_extra
 from audit.io.headers import Request
+from audit.io.in_memory import is_dask_frame
 from audit.io.pieces import Reader
 from audit.io.schema import mixed_zones
 from audit.io.sources import Source, open_source
 from audit.spec.dataset import FeatureHistory
 from audit.spec.models import Spec
+from audit.spec.values import BySplit, SingleSource, members
 
 
 @dataclass(frozen=True)
@@ -18,23 +23,49 @@ class Sources:
     labels: Source | None
     predictions: list[tuple[Source, list[int]]]  # each with the models that it serves
     histories: list[Source]
-    in_order: bool
+    in_order: bool  # whether the spec lists the dataset's splits as they are stacked
 
     @property
     def all(self) -> list[Source]:
-        return [self.dataset, *filter(None, [self.labels]), *(each for each, _ in self.predictions), *self.histories]
+        return [
+            self.dataset,
+            *filter(None, [self.labels]),
+            *(source for source, _ in self.predictions),
+            *self.histories,
+        ]
 
     def holder_of(self, column: str) -> Source:
-        """A time that belongs to the label may sit in the labels' table."""
+        """Return the source of a time that belongs to the label, and so may sit in the labels' table."""
         return self.labels if self.labels and column in self.labels.columns else self.dataset
 
 
+@contextmanager
+def open_reader(spec: Spec, folder: Path, cluster: str | None) -> Iterator[Reader]:
+    """Read in this process, or on a cluster if one is named or a source is a Dask data frame."""
+    sections = (spec.dataset, spec.dataset.labels, *spec.models, *spec.timing.history)
+    sources = [section.source for section in sections if section and section.source is not None]
+    if cluster is None and not any(is_dask_frame(table) for source in sources for table in members(source).values()):
+        yield Reader(folder)
+        return
+    require_extra("distributed", "dask", "--cluster")
+    from audit.engine.dask import CURRENT, connected
+    from audit.io.cluster import ClusterReader
+
+    with connected(cluster or CURRENT) as client:
+        reader = ClusterReader(folder, client)
+        try:
+            yield reader
+        finally:  # a file that changed may also be why something else failed
+            reader.check_unchanged()
+
+
 def open_all(spec: Spec, reader: Reader) -> Sources:
+    """Open every source once. Models that name the same source share it."""
     dataset = spec.dataset
     names = spellings(spec)
     outcomes = [dataset.target, *(name for model in spec.models for name in model.columns)]
 
-    def opened(source: Any, role: str, required: list[tuple[str, str]]) -> Source:
+    def opened(source: SingleSource | BySplit, role: str, required: Sequence[tuple[str, str]]) -> Source:
         columns = [name for _, name in required]
         summed = [name for name in outcomes if name in columns]
         request = Request(
@@ -48,17 +79,18 @@ def open_all(spec: Spec, reader: Reader) -> Sources:
     main = opened(dataset.source, "dataset", [*dataset_columns(spec), *feature_columns(spec)])
     target = [("dataset.target", dataset.target)]
     labels = opened(dataset.labels.source, "labels", ids + target) if dataset.labels else None
-    served: dict[Any, list[int]] = {}
+    served: dict[str | int, tuple[SingleSource | BySplit, list[int]]] = {}  # each source, with its models
     for index, model in enumerate(spec.models):
         if model.source is not None:
-            served.setdefault(model.source if isinstance(model.source, str) else id(model.source), []).append(index)
+            identity = model.source if isinstance(model.source, str) else id(model.source)
+            served.setdefault(identity, (model.source, []))[1].append(index)
     predictions = []
-    for models in served.values():
+    for source, models in served.values():
         columns = [("model", name) for index in models for name in spec.models[index].columns]
-        predictions.append((opened(spec.models[models[0]].source, "predictions", [*ids, *columns]), models))
+        predictions.append((opened(source, "predictions", [*ids, *columns]), models))
     histories = [
-        opened(each.source, "history", [("timing.history", name) for name in _history_columns(spec, each)])
-        for each in spec.timing.history
+        opened(history.source, "history", [("timing.history", name) for name in _history_columns(spec, history)])
+        for history in spec.timing.history
     ]
     sources = Sources(main, labels, predictions, histories, getattr(dataset.source, "as_written", True))
     for key, name in outcome_times(spec).values():

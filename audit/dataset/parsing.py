@@ -1,24 +1,17 @@
-"""From raw cells to typed columns, named by role.
+"""From the cells of one source to typed columns, by role."""
 
-row, key, unit      the row's number; a hash of its id, else its number; a hash of its entity, else its key
-label, split        as written; `account.py` turns them into `y` and `part`
-output:M:K          model M's score or value (K is 0), or its score for its K-th class
-predicted:M         model M's hard decision, as written
-time, time:last     likewise outcome_at, settles and known:COLUMN
-weight, fold, id:COLUMN, cost:KEY, segment:COLUMN, feature:COLUMN
-"""
-
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from audit.core.columns import Column, Columns
+from audit.dataset.data import FeatureColumn, HistoryRecords, Timestamps
 from audit.dataset.features import Feature
 from audit.dataset.keys import key_hashes
-from audit.dataset.roles import cost_columns, outcome_times
+from audit.dataset.roles import OutcomeTime, outcome_times
 from audit.errors import InputError
 from audit.io.pieces import Raw
 from audit.io.schema import Blank, Kind, Schema
@@ -29,25 +22,158 @@ from audit.spec.models import Spec
 from audit.stats.arrays import Array, splitmix64
 from audit.utils.threads import thread_map
 
-Columns = dict[str, Any]
 STRAY = np.inf  # stands for text in a numeric feature
 _LARGEST = 1e150  # its square is still a number
 
 
-def frame(columns: Columns) -> pd.DataFrame:
-    return pd.DataFrame(columns, copy=False)
+@dataclass(frozen=True)
+class JoinKeys(Columns):
+    """What a source's rows are joined by."""
+
+    row: Array
+    key: Array
+    ids: dict[str, Column]
+    split: pd.Categorical | None  # as written
+
+
+@dataclass(frozen=True)
+class ParsedOutcome(Columns):
+    label: Array | pd.Categorical | None  # as written
+    times: dict[OutcomeTime, Timestamps]
+
+
+@dataclass(frozen=True)
+class ParsedPrediction(Columns):
+    outputs: list[Array]
+    predicted: pd.Categorical | None  # the hard decision, as written
+
+
+@dataclass(frozen=True)
+class ParsedLabels(JoinKeys):
+    outcome: ParsedOutcome
+
+
+@dataclass(frozen=True)
+class ParsedPredictions(JoinKeys):
+    predictions: dict[int, ParsedPrediction]  # by the model's place in the spec
+
+
+@dataclass(frozen=True)
+class ParsedDataset(JoinKeys):
+    """The fields of `EvaluationData`, before classes and splits are coded."""
+
+    outcome: ParsedOutcome
+    predictions: dict[int, ParsedPrediction]
+    entity: Array
+    time: Timestamps | None
+    weight: Array | None
+    fold: pd.Categorical | None
+    features: dict[str, FeatureColumn]
+    known_at: dict[str, Timestamps]
+    costs: dict[str, Array]
+    segments: dict[str, pd.Categorical]
+    label_absent: Array | None = None
 
 
 @dataclass(frozen=True)
 class ColumnParser:
-    """Reads the columns of one source."""
+    """Parses the partitions of one source, as its schema says."""
 
     spec: Spec  # without its sources, which must not travel to a cluster's workers
     schema: Schema
-    regression: bool
+    numeric_target: bool
     zeros_matter: bool  # whether 007 and 7 are different ids
 
+    def dataset(
+        self, raw: Raw, features: Sequence[Feature], models: list[int], times: Collection[OutcomeTime]
+    ) -> ParsedDataset:
+        """Parse the dataset, with the predictions of `models` and the outcome's `times` that it holds itself."""
+        dataset, known_at = self.spec.dataset, self.spec.timing.known_at
+        keys, predictions = self._keys(raw), self._predictions(raw, models)
+        outcome = self._outcome(raw, times, with_label=not dataset.labels)
+        entity = keys.key
+        if dataset.entity:
+            hashes, missing = self._entities(raw)
+            entity = np.where(missing, splitmix64(~keys.row), hashes)  # a row with no entity is one of its own
+        time = self._times(raw, dataset.time, "all") if dataset.time else None
+        weight = self._numbers(raw, dataset.weight) if dataset.weight else None
+        stamps = {column: self._times(raw, column, "past") for column in dict.fromkeys(known_at.values())}
+        costs = {name: self._numbers(raw, column) for name, column in self.spec.decision.cost_columns.items()}
+        parsed = thread_map(lambda feature: self._feature(raw, feature.name, feature.kind), features, len(raw.table))
+        columns = {feature.name: column for feature, column in zip(features, parsed, strict=True)}
+        return ParsedDataset(
+            **vars(keys),
+            outcome=outcome,
+            predictions=predictions,
+            entity=entity,
+            time=time,
+            weight=weight,
+            fold=self.schema.groups(raw[dataset.fold], dataset.fold) if dataset.fold else None,
+            features=columns,
+            known_at={feature: stamps[column] for feature, column in known_at.items()},
+            costs=costs,
+            segments={name: self._segment(raw, name, columns.get(name)) for name in dataset.segments},
+        )
+
+    def labels(self, raw: Raw, times: Collection[OutcomeTime]) -> ParsedLabels:
+        """Parse the table under `dataset.labels`."""
+        return ParsedLabels(**vars(self._keys(raw)), outcome=self._outcome(raw, times, with_label=True))
+
+    def predictions(self, raw: Raw, models: list[int], first_row: int) -> ParsedPredictions:
+        """Parse a table of predictions. With no id, its first row belongs to the dataset's `first_row`."""
+        return ParsedPredictions(**vars(self._keys(raw, first_row)), predictions=self._predictions(raw, models))
+
+    def history(self, raw: Raw, history: FeatureHistory, kinds: dict[str, Kind]) -> HistoryRecords:
+        """Parse a table under `timing.history`, giving each feature the kind that it has in the dataset."""
+        entity, _ = self._entities(raw)
+        return HistoryRecords(
+            row=raw.start + np.arange(len(raw.table)),
+            entity=entity,
+            valid=self._times(raw, history.time),
+            recorded=self._times(raw, history.recorded) if history.recorded else None,
+            features={name: self._feature(raw, name, kinds[name]) for name in history.features},
+        )
+
+    def _keys(self, raw: Raw, first_row: int = 0) -> JoinKeys:
+        names, split_key = self.spec.dataset.id, self.spec.dataset.split
+        rows = np.arange(len(raw.table)) + (raw.start + first_row)
+        split_column = split_key if isinstance(split_key, str) else SPLIT
+        split = categories(raw[split_column]) if split_column in raw.table.column_names else None
+        if not names:
+            return JoinKeys(rows, splitmix64(rows), {}, split)
+        keys, missing = key_hashes([(name, raw[name]) for name in names], zeros_matter=self.zeros_matter)
+        if missing.any():
+            raise InputError(
+                f"Row {rows[missing][0] + 1:,} has no id in '{', '.join(names)}'. Fill it in or remove the row."
+            )
+        return JoinKeys(rows, keys, {name: as_text(raw[name]).to_pandas().array for name in names}, split)
+
+    def _entities(self, raw: Raw) -> tuple[Array, Array]:
+        columns = [(name, self.schema.entities(raw[name], name)) for name in self.spec.dataset.entity]
+        return key_hashes(columns, zeros_matter=self.zeros_matter)
+
+    def _outcome(self, raw: Raw, times: Collection[OutcomeTime], *, with_label: bool) -> ParsedOutcome:
+        target, named = self.spec.dataset.target, outcome_times(self.spec)
+        label: Array | pd.Categorical | None = None
+        if with_label:
+            label = self._numbers(raw, target) if self.numeric_target else categories(raw[target])
+        blank: dict[OutcomeTime, Blank] = {"outcome_at": "all", "settles": "past"}
+        return ParsedOutcome(label, {role: self._times(raw, named[role].column, blank[role]) for role in times})
+
+    def _predictions(self, raw: Raw, models: Iterable[int]) -> dict[int, ParsedPrediction]:
+        predictions = {}
+        for index in models:
+            model = self.spec.models[index]
+            outputs = [self._numbers(raw, name) for name in model.outputs]
+            predicted = categories(raw[model.predicted]) if model.predicted else None
+            predictions[index] = ParsedPrediction(outputs, predicted)
+        return predictions
+
+    def _segment(self, raw: Raw, name: str, as_feature: FeatureColumn | None) -> pd.Categorical:
+        return as_feature if isinstance(as_feature, pd.Categorical) else self.schema.groups(raw[name], name)
+
     def _numbers(self, raw: Raw, name: str) -> Array:
+        """Parse a column that may hold nothing but numbers and empty cells."""
         numbers, stray = self.schema.numbers(raw[name], name)
         if stray is not None:
             first = int(np.argmax(stray))
@@ -59,11 +185,10 @@ class ColumnParser:
         huge = np.abs(numbers) > _LARGEST
         return np.where(huge, np.copysign(np.inf, numbers), numbers) if huge.any() else numbers
 
-    def _times(self, raw: Raw, name: str, role: str, blank: Blank = "none") -> Columns:
-        first, last = self.schema.times(raw[name], name, blank=blank)
-        return {role: first, f"{role}:last": last}
+    def _times(self, raw: Raw, name: str, blank: Blank = "none") -> Timestamps:
+        return Timestamps(*self.schema.times(raw[name], name, blank=blank))
 
-    def _feature(self, raw: Raw, name: str, kind: Kind) -> Any:
+    def _feature(self, raw: Raw, name: str, kind: Kind) -> FeatureColumn:
         if kind == "category":
             return categories(raw[name])
         if pa.types.is_integer(raw[name].type) and not raw[name].null_count:
@@ -71,86 +196,9 @@ class ColumnParser:
             if whole.min(initial=0) >= -(2**24) and whole.max(initial=0) <= 2**24:
                 return whole.astype(np.float32)  # exact, in half the memory
         if kind == "date":
-            return self.schema.times(raw[name], name, strict=False)[0]
+            first, _ = self.schema.times(raw[name], name, strict=False)
+            return first
         numbers, stray = self.schema.numbers(raw[name], name)
         if np.isinf(numbers).any():
             numbers = np.clip(numbers, -_LARGEST, _LARGEST)
         return numbers if stray is None else np.where(stray, STRAY, numbers)
-
-    def _entities(self, raw: Raw) -> tuple[Array, Array]:
-        columns = [(name, self.schema.entities(raw[name], name)) for name in self.spec.dataset.entity]
-        return key_hashes(columns, zeros_matter=self.zeros_matter)
-
-    def _identity(self, raw: Raw, offset: int = 0) -> Columns:
-        rows = np.arange(len(raw.table)) + (raw.start + offset)
-        ids = self.spec.dataset.id
-        if not ids:
-            return {"row": rows, "key": splitmix64(rows)}
-        keys, missing = key_hashes([(name, raw[name]) for name in ids], zeros_matter=self.zeros_matter)
-        if missing.any():
-            raise InputError(
-                f"Row {rows[missing][0] + 1:,} has no id in '{', '.join(ids)}'. Fill it in or remove the row."
-            )
-        return {"row": rows, "key": keys, **{f"id:{name}": as_text(raw[name]).to_pandas() for name in ids}}
-
-    def _split(self, raw: Raw) -> Columns:
-        name = self.spec.dataset.split if isinstance(self.spec.dataset.split, str) else SPLIT
-        return {"split": categories(raw[name])} if name in raw.table.column_names else {}
-
-    def _outcome(self, raw: Raw, *, label: bool, times: Iterable[str]) -> Columns:
-        target, columns = self.spec.dataset.target, {}
-        if label:
-            columns["label"] = self._numbers(raw, target) if self.regression else categories(raw[target])
-        for role in times:
-            columns |= self._times(
-                raw, outcome_times(self.spec)[role][1], role, "all" if role == "outcome_at" else "past"
-            )
-        return columns
-
-    def _outputs(self, raw: Raw, models: Iterable[int]) -> Columns:
-        columns: Columns = {}
-        for index in models:
-            model = self.spec.models[index]
-            columns |= {f"output:{index}:{at}": self._numbers(raw, name) for at, name in enumerate(model.outputs)}
-            if model.predicted:
-                columns[f"predicted:{index}"] = categories(raw[model.predicted])
-        return columns
-
-    def dataset(self, raw: Raw, features: Sequence[Feature], models: list[int], times: list[str]) -> pd.DataFrame:
-        dataset = self.spec.dataset
-        columns = self._identity(raw) | self._split(raw) | self._outputs(raw, models)
-        columns |= self._outcome(raw, label=not dataset.labels, times=times)
-        columns["unit"] = columns["key"]
-        if dataset.entity:
-            entities, missing = self._entities(raw)
-            columns["unit"] = np.where(missing, splitmix64(~columns["row"]), entities)
-        if dataset.time:
-            columns |= self._times(raw, dataset.time, "time", "all")
-        if dataset.weight:
-            columns["weight"] = self._numbers(raw, dataset.weight)
-        if dataset.fold:
-            columns["fold"] = self.schema.groups(raw[dataset.fold], dataset.fold)
-        for name in set(self.spec.timing.known_at.values()):
-            columns |= self._times(raw, name, f"known:{name}", "past")
-        columns |= {f"cost:{key}": self._numbers(raw, name) for key, name in cost_columns(self.spec).items()}
-        typed = thread_map(lambda each: self._feature(raw, each.name, each.kind), features, len(raw.table))
-        columns |= {f"feature:{each.name}": values for each, values in zip(features, typed, strict=True)}
-        for name in dataset.segments:
-            values = columns.get(f"feature:{name}")
-            columns[f"segment:{name}"] = (
-                values if isinstance(values, pd.Categorical) else self.schema.groups(raw[name], name)
-            )
-        return frame(dict(sorted(columns.items())))
-
-    def labels(self, raw: Raw, times: list[str]) -> pd.DataFrame:
-        return frame(self._identity(raw) | self._split(raw) | self._outcome(raw, label=True, times=times))
-
-    def predictions(self, raw: Raw, models: list[int], offset: int) -> pd.DataFrame:
-        return frame(self._identity(raw, offset) | self._split(raw) | self._outputs(raw, models))
-
-    def history(self, raw: Raw, history: FeatureHistory, kinds: dict[str, Kind]) -> pd.DataFrame:
-        columns = {"row": raw.start + np.arange(len(raw.table)), "unit": self._entities(raw)[0]}
-        columns |= self._times(raw, history.time, "valid")
-        if history.recorded:
-            columns |= self._times(raw, history.recorded, "recorded")
-        return frame(columns | {f"feature:{name}": self._feature(raw, name, kinds[name]) for name in history.features})

@@ -1,13 +1,14 @@
 """Whether predictions with no id can be joined by position."""
 
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from audit.dataset.keys import category_hashes
 from audit.errors import InputError
+from audit.io.arrow import ArrowColumn
 from audit.io.headers import INDEX
 from audit.io.pieces import Raw
 from audit.io.sources import SPLIT, Source
@@ -18,8 +19,14 @@ _COMPARED_COLUMNS = 4
 _ROW = "(row)"
 
 
+@dataclass(frozen=True)
+class _Digest:
+    hashes: Array  # a sum of a column's hashes, and one that also depends on their rows
+    unit_steps: int  # rows whose number is one more than the last's
+
+
 def first_row(predictions: Source, dataset: Source, in_order: bool) -> int:
-    """The dataset's row of the first prediction. `in_order`: the spec lists the splits as they are stacked."""
+    """Find the dataset's row of the first prediction. `in_order` says that the spec lists the splits as stacked."""
     if not (predictions.is_ordered and dataset.is_ordered):
         raise InputError("A Delta table's rows come in no set order. Set dataset.id to join the predictions.")
     whole = predictions.rows == dataset.rows and predictions.split_rows in (dataset.split_rows, {None: dataset.rows})
@@ -38,7 +45,7 @@ def first_row(predictions: Source, dataset: Source, in_order: bool) -> int:
 
 
 def _refuse_other_order(predictions: Source, dataset: Source) -> None:
-    """A column that both hold shows it, by having the same values in other rows."""
+    """Refuse predictions in another order, as shown by a shared column that has the same values in other rows."""
     held = {name: name for name in dataset.columns}
     if SPLIT in dataset.schema.columns:
         held.setdefault("split", SPLIT)
@@ -51,9 +58,10 @@ def _refuse_other_order(predictions: Source, dataset: Source) -> None:
     theirs = predictions.parts.sum(partial(_digests, names=names, skipped=0))
     ours = dataset.parts.sum(partial(_digests, names=[held[name] for name in names], skipped=skipped))
     for name in names:
-        same_values, same_order, _ = theirs[name] == ours[held[name]]
+        their, our = theirs[name], ours[held[name]]
+        same_values, same_order = (their.hashes == our.hashes).tolist()
         # An index that mostly counts up by one is a fresh one, which may stand beside any other.
-        is_fresh = max(theirs[name][2], ours[held[name]][2]) > predictions.rows / 2
+        is_fresh = max(their.unit_steps, our.unit_steps) > predictions.rows / 2
         if not same_order and (same_values or (name == INDEX and not is_fresh)):
             raise InputError(
                 f"'{predictions.name}' may not be in the dataset's order: its column '{name}' does not follow the "
@@ -66,21 +74,21 @@ def _as_id(name: str, dataset: Source) -> str:
     return f", such as '{name}'" if name == INDEX and name in dataset.columns else ""
 
 
-def _digests(raw: Raw, names: list[str], skipped: int) -> dict[str, Array]:
-    """For each column: a sum of its hashes, one that also depends on their rows, and an index's steps of one."""
+def _digests(raw: Raw, names: list[str], skipped: int) -> dict[str, _Digest]:
+    """Digest the named columns of a partition, without the source's first `skipped` rows."""
     rows = raw.start + np.arange(len(raw.table)) - skipped
-    kept, rows = Raw(raw.table.slice(np.count_nonzero(rows < 0))), rows[rows >= 0]
+    kept, rows = Raw(raw.table.slice(int((rows < 0).sum()))), rows[rows >= 0]
     digests = {}
     for name in names:
         column = pa.chunked_array([rows]) if name == _ROW else kept[name]
         hashes, numbers = _hashed(column)
-        steps = np.count_nonzero(numbers[1:] == numbers[:-1] + 1)
-        digests[name] = np.array([hashes.sum(), splitmix64(hashes + rows.astype(np.uint64)).sum(), steps], np.uint64)
+        sums = np.array([hashes.sum(), splitmix64(hashes + rows.astype(np.uint64)).sum()], np.uint64)
+        digests[name] = _Digest(sums, int((numbers[1:] == numbers[:-1] + 1).sum()))
     return digests
 
 
-def _hashed(column: Any) -> tuple[Array, Array]:
-    """Also as numbers, if that is what it holds."""
+def _hashed(column: ArrowColumn) -> tuple[Array, Array]:
+    """Hash a column. Also return it as numbers, if that is what it holds."""
     try:
         numbers = column.cast(pa.float64(), safe=False).to_numpy()
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):

@@ -1,12 +1,21 @@
 """The columns that the spec names, each with the key that names it."""
 
+from typing import Literal, NamedTuple
+
 from audit.spec.models import Spec
 from audit.spec.section import Column
-from audit.spec.task_keys import declared_task
+from audit.tasks.catalog import has_numeric_target
+
+OutcomeTime = Literal["outcome_at", "settles"]
 
 
-def dataset_columns(spec: Spec) -> list[tuple[str, str]]:
-    """The columns with a role that the dataset must hold, each with its spec key. They are not features."""
+class NamedColumn(NamedTuple):
+    key: str  # of the spec
+    column: str
+
+
+def dataset_columns(spec: Spec) -> list[NamedColumn]:
+    """List the columns with a role that the dataset must hold. They are not features."""
     dataset, timing = spec.dataset, spec.timing
     named = [
         ("dataset.target", None if dataset.labels else dataset.target),
@@ -19,49 +28,50 @@ def dataset_columns(spec: Spec) -> list[tuple[str, str]]:
         *(("timing.known_at", name) for name in timing.known_at.values()),
         *(("model", name) for model in spec.models if model.source is None for name in model.columns),
     ]
-    return [(key, name) for key, name in named if name]
+    return [NamedColumn(key, name) for key, name in named if name]
 
 
-def outcome_times(spec: Spec) -> dict[str, tuple[str, str]]:
-    """Times that belong to the label, and so may sit in the labels' table: spec key and column, by role."""
-    horizon = spec.timing.horizon
-    named = {
-        "outcome_at": ("timing.outcome_at", spec.timing.outcome_at),
-        "settles": ("timing.horizon", horizon.column if isinstance(horizon, Column) else None),
+def outcome_times(spec: Spec) -> dict[OutcomeTime, NamedColumn]:
+    """Return the times that belong to the label, and so may sit in the labels' table."""
+    times: dict[OutcomeTime, NamedColumn] = {}
+    if spec.timing.outcome_at:
+        times["outcome_at"] = NamedColumn("timing.outcome_at", spec.timing.outcome_at)
+    if isinstance(spec.timing.horizon, Column) and spec.timing.horizon.column:
+        times["settles"] = NamedColumn("timing.horizon", spec.timing.horizon.column)
+    return times
+
+
+def feature_columns(spec: Spec) -> list[NamedColumn]:
+    """List the columns that the spec puts to a use and that stay features."""
+    by_key = {
+        "dataset.segments": spec.dataset.segments,
+        "dataset.public": spec.dataset.public,
+        "decision.costs": list(spec.decision.cost_columns.values()),
+        "timing.known_at": list(spec.timing.known_at),
+        "timing.history": [name for history in spec.timing.history for name in history.features],
     }
-    return {role: (key, name) for role, (key, name) in named.items() if name}
-
-
-def cost_columns(spec: Spec) -> dict[str, str]:
-    return {key: cost.column for key, cost in spec.decision.costs.items() if isinstance(cost, Column)}
+    return [NamedColumn(key, name) for key, names in by_key.items() for name in names]
 
 
 def number_columns(spec: Spec) -> list[str]:
-    is_regression = declared_task(spec) == "regression"
-    named = [spec.dataset.target if is_regression else None, spec.dataset.weight, *cost_columns(spec).values()]
+    """List the columns that must hold numbers."""
+    target = spec.dataset.target if has_numeric_target(spec) else None
+    named = [target, spec.dataset.weight, *spec.decision.cost_columns.values()]
     return [*filter(None, named), *(name for model in spec.models for name in model.outputs)]
 
 
 def time_columns(spec: Spec) -> list[str]:
-    named = [spec.dataset.time, *spec.timing.known_at.values(), *(name for _, name in outcome_times(spec).values())]
+    """List the columns that must hold times."""
+    named = [spec.dataset.time, *spec.timing.known_at.values(), *(time.column for time in outcome_times(spec).values())]
     named += [name for history in spec.timing.history for name in (history.time, history.recorded)]
     return list(filter(None, named))
 
 
-def feature_columns(spec: Spec) -> list[tuple[str, str]]:
-    """Columns that the spec puts to a use and that stay features."""
-    return [
-        *(("dataset.segments", name) for name in spec.dataset.segments),
-        *(("dataset.public", name) for name in spec.dataset.public),
-        *(("decision.costs", name) for name in cost_columns(spec).values()),
-        *(("timing.known_at", name) for name in spec.timing.known_at),
-        *(("timing.history", name) for history in spec.timing.history for name in history.features),
-    ]
-
-
 def spellings(spec: Spec) -> list[str]:
-    named = [*dataset_columns(spec), *outcome_times(spec).values(), *feature_columns(spec)]
-    lists = [spec.timing.known_before, spec.timing.known_after, spec.dataset.ignore]
+    """List every column and pattern as the spec spells it."""
+    with_use = [*dataset_columns(spec), *outcome_times(spec).values(), *feature_columns(spec)]
+    names = [spec.dataset.target, *(named.column for named in with_use)]
+    names += [*spec.timing.known_before, *spec.timing.known_after, *spec.dataset.ignore]
     for model in spec.models:
-        lists += [model.columns, model.features or [], model.excludes or []]
-    return [spec.dataset.target, *(name for _, name in named), *(name for each in lists for name in each)]
+        names += [*model.columns, *(model.features or []), *(model.excludes or [])]
+    return names

@@ -9,7 +9,8 @@ from audit.errors import InputError
 from audit.stats.arrays import Array
 
 TRAIN, VALIDATION, TEST = 0, 1, 2
-NONE = -1
+SPLIT_COUNT = 3
+NONE = -1  # no split, or no slice
 SPLIT_WORDS = {
     **dict.fromkeys(("train", "training"), TRAIN),
     **dict.fromkeys(("validation", "validate", "valid", "val", "dev", "calibration"), VALIDATION),
@@ -17,13 +18,14 @@ SPLIT_WORDS = {
 }
 
 
-def recode(column: pd.Series, code: Callable[[str], int], missing: int = NONE, dtype: type = np.int16) -> Array:
-    """Looks up each distinct text once."""
-    values = column.astype("category").array
-    return np.asarray(np.array([*map(code, values.categories), missing], dtype)[values.codes])
+def recode(column: pd.Categorical, code: Callable[[str], int], missing: int = NONE, dtype: type = np.int16) -> Array:
+    """Map text to integer codes, calling `code` once for each distinct text."""
+    return np.asarray(np.array([*map(code, column.categories), missing], dtype)[column.codes])
 
 
-def split_codes(column: pd.Series) -> Array:
+def split_codes(column: pd.Categorical) -> Array:
+    """Map the words of a split column to TRAIN, VALIDATION and TEST, and an empty cell to NONE."""
+
     def code(word: str) -> int:
         if word.casefold() not in SPLIT_WORDS:
             raise InputError(f"dataset.split: '{word[:40]}' is not a split. Use train, validation and test.")

@@ -1,71 +1,112 @@
-"""What must be known of the whole table before its evidence can be planned."""
+"""The first counts of a dataset, from which the later passes are planned."""
 
 from collections import Counter
-from typing import NotRequired, TypedDict
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from audit import limits
 from audit.dataset.account import REASONS
-from audit.dataset.splits import TEST
+from audit.dataset.categories import count_values
+from audit.dataset.data import EvaluationData, Timestamps
+from audit.dataset.splits import SPLIT_COUNT, TEST
 from audit.errors import InputError
 from audit.stats.arrays import Array, splitmix64, sum_by
 from audit.stats.tally import Span
 
 
-class DatasetSummary(TypedDict):
+@dataclass(frozen=True)
+class TimeSummary:
+    by_split: dict[int, Span]
+    read: Span  # of all rows
+    ended: Span  # of the evaluated rows, with a date standing for its end
+
+
+@dataclass(frozen=True)
+class DatasetSummary:
     reasons: Array  # rows, by their index into REASONS
-    rows: Array  # by part, then class
-    outputs: dict[str, Span]  # this and the next three are of the evaluated rows
-    values: dict[str, Counter[str]]  # of each segment, and of the folds
-    absent: int  # from the labels' table
-    fingerprint: int
+    rows: Array  # by split, then class
     labels_joined: int
-    time: NotRequired[dict[int | str, Span]]  # by part; `read` for all rows; `ended` for the evaluated dates' ends
+    time: TimeSummary | None
+    # The rest are of the evaluated rows.
+    outputs: dict[int, dict[int, Span]]  # by model, then output
+    segments: dict[str, Counter[str]]
+    folds: Counter[str]
+    labels_absent: int
+    fingerprint: int
+
+    @property
+    def tested(self) -> Span:
+        """The times of the evaluated rows; empty if they have none."""
+        return self.time.by_split[TEST] if self.time else Span()
+
+    @property
+    def has_training_rows(self) -> bool:
+        """Whether there are training or validation rows."""
+        return bool(self.rows[:TEST].any())
+
+    def refuse_many_values(self) -> None:
+        """Refuse a segment or fold column that has more values than can be reported on."""
+        columns = {"The fold": self.folds} | {f"The segment {name}": rows for name, rows in self.segments.items()}
+        for subject, counts in columns.items():
+            if len(counts) > limits.SEGMENT_VALUES:
+                raise InputError(
+                    f"{subject} has {len(counts):,} different values, and the limit is {limits.SEGMENT_VALUES:,}. "
+                    "Group its values first."
+                )
 
 
-def take_census(rows: pd.DataFrame, classes: int) -> DatasetSummary:
-    part = rows["part"].to_numpy()
-    evaluated = np.flatnonzero(part == TEST)
-    strata, size = (np.maximum(rows["y"].to_numpy(), 0), classes) if classes else (0, 1)
-    grouping = [name for name in rows if name.startswith(("segment:", "fold"))]
-    census = DatasetSummary(
-        reasons=sum_by(rows["reason"].to_numpy(), (len(REASONS),)),
-        rows=sum_by((part + 1).astype(int) * size + strata, (TEST + 2, size))[1:],
-        outputs={name: Span.of(rows[name].to_numpy()[evaluated]) for name in rows if name.startswith("output:")},
-        values={name: _values(rows[name].iloc[evaluated], name) for name in grouping},
-        absent=int(rows["absent"].to_numpy()[evaluated].sum()) if "absent" in rows else 0,
-        fingerprint=_fingerprint(rows, evaluated),
-        labels_joined=int((~rows["absent"].to_numpy()).sum()) if "absent" in rows else 0,
+def summarise(data: EvaluationData, classes: int) -> DatasetSummary:
+    """Summarise one partition. `classes` is 0 for a numeric target."""
+    evaluated = np.flatnonzero(data.split == TEST)
+    strata, size = (np.maximum(data.y, 0), classes) if classes else (0, 1)
+    absent = data.label_absent
+    summary = DatasetSummary(
+        reasons=sum_by(data.reason, (len(REASONS),)),
+        rows=sum_by((data.split + 1).astype(int) * size + strata, (SPLIT_COUNT + 1, size))[1:],  # without NONE
+        labels_joined=0 if absent is None else int((~absent).sum()),
+        time=None if data.time is None else _summarise_time(data.time, data.split),
+        outputs={
+            index: {position: Span.of(output[evaluated]) for position, output in enumerate(prediction.outputs)}
+            for index, prediction in enumerate(data.predictions)
+        },
+        segments={name: _count_with_empty(column[evaluated]) for name, column in data.segments.items()},
+        folds=Counter() if data.fold is None else _count_with_empty(data.fold[evaluated]),
+        labels_absent=0 if absent is None else int(absent[evaluated].sum()),
+        fingerprint=_fingerprint(data, evaluated),
     )
-    if "time" in rows:
-        time = rows["time"].to_numpy()
-        census["time"] = {code: Span.of(time[part == code]) for code in range(TEST + 1)}
-        census["time"] |= {"read": Span.of(time), "ended": Span.of(rows["time:last"].to_numpy()[evaluated])}
-    return census
+    summary.refuse_many_values()  # here too, which keeps what a partition returns small
+    return summary
 
 
-def _fingerprint(rows: pd.DataFrame, evaluated: Array) -> int:
-    """A sum of each row's hash, so that neither order nor partitioning matters."""
-    marks = np.zeros(len(evaluated), np.uint64)
-    for name in sorted(rows.columns):
-        if name in ("y", "time", "weight") or name.startswith(("output:0:", "decision:0")):
-            marks = splitmix64(marks ^ rows[name].to_numpy()[evaluated].astype(float).view(np.uint64))
-    return int(marks.sum())
+def _summarise_time(time: Timestamps, split: Array) -> TimeSummary:
+    by_split = {code: Span.of(time.first[split == code]) for code in range(SPLIT_COUNT)}
+    return TimeSummary(by_split, read=Span.of(time.first), ended=Span.of(time.last[split == TEST]))
 
 
-def _values(column: pd.Series, name: str) -> Counter[str]:
-    counts = column.value_counts(sort=False, dropna=False)
-    counts = counts[counts > 0]
-    refuse_many_values(name, len(counts))
-    return Counter({"" if pd.isna(value) else value: int(count) for value, count in counts.items()})
+def _count_with_empty(column: pd.Categorical) -> Counter[str]:
+    counts = count_values(column)
+    if empty := int(column.isna().sum()):
+        counts[""] += empty
+    return counts
 
 
-def refuse_many_values(name: str, values: int) -> None:
-    """Asked of each partition, which keeps its tally small, and again of the whole."""
-    if values > limits.SEGMENT_VALUES:
-        raise InputError(
-            f"The {name.replace(':', ' ')} has {values:,} different values, and the limit is "
-            f"{limits.SEGMENT_VALUES:,}. Group its values first."
-        )
+def _fingerprint(data: EvaluationData, evaluated: Array) -> int:
+    """Add up a hash of each evaluated row, so that neither order nor partitioning matters.
+
+    Stored histories compare fingerprints, so the columns and their order, with output 10 before output 2, are fixed.
+    """
+    columns: list[Array | None] = []
+    if data.predictions:
+        model = data.predictions[0]
+        columns += [
+            model.decision,
+            *(model.outputs[position] for position in sorted(range(len(model.outputs)), key=str)),
+        ]
+    columns += [None if data.time is None else data.time.first, data.weight, data.y]
+    hashes = np.zeros(len(evaluated), np.uint64)
+    for column in columns:
+        if column is not None:
+            hashes = splitmix64(hashes ^ column[evaluated].astype(float).view(np.uint64))
+    return int(hashes.sum())

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Any, Generic, cast
+from typing import Any, cast
 
 import dask
 import dask.dataframe as dd
@@ -76,7 +76,7 @@ def opaque(value: object) -> Delayed:
 
 
 @dataclass(frozen=True)
-class DaskFrame(Generic[Rows_co]):
+class DaskFrame(Partitioned[Rows_co]):
     """Pieces are read again on every pass, so memory holds only the ones in hand. Shuffled rows spill to disk."""
 
     client: Client
@@ -153,11 +153,7 @@ def _to_frame(table: Columns, key: str) -> pd.DataFrame:
 
     Each partition has categories and float widths of its own, so they travel as text and as float64.
     """
-    frame = (
-        table
-        if isinstance(table, pd.DataFrame)
-        else pd.DataFrame(dict(enumerate(table.columns())), copy=False).rename(columns=str)
-    )
+    frame = pd.DataFrame(dict(enumerate(table.columns())), copy=False).rename(columns=str)
     common = {"category": "str", "float32": "float64"}
     frame = frame.astype({name: common[str(dtype)] for name, dtype in frame.dtypes.items() if str(dtype) in common})
     return frame.assign(**{_KEY: getattr(table, key)})
@@ -165,8 +161,6 @@ def _to_frame(table: Columns, key: str) -> pd.DataFrame:
 
 def _from_frame(frame: pd.DataFrame, like: Columns) -> Columns:
     """Undo `_to_frame`, given a table with the same columns."""
-    if isinstance(like, pd.DataFrame):
-        return frame.drop(columns=_KEY).reset_index(drop=True)
     shuffled = (series for _, series in frame.items())
 
     def restore(original: Column) -> Column:

@@ -1,8 +1,9 @@
 """A table in partitions: the only thing that differs between one machine and a cluster."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,24 +16,27 @@ Output = TypeVar("Output")
 Table = TypeVar("Table", bound=Columns)
 
 
-class Partitioned(Protocol[Rows_co]):
+class Partitioned(ABC, Generic[Rows_co]):
     """The four operations that a pass over the rows may use."""
 
-    @property
-    def in_memory(self) -> bool: ...
+    in_memory: ClassVar[bool]
 
+    @abstractmethod
     def map(self, step: Callable[[Rows_co], Output]) -> "Partitioned[Output]":
         """Apply a step to each partition."""
 
+    @abstractmethod
     def sum(self, aggregate: Callable[[Rows_co], Output]) -> Output:
         """Aggregate each partition, and combine the answers with `stats.tally.add`."""
 
+    @abstractmethod
     def shuffle(self, key: str, *, reused: bool = False) -> "Partitioned[Rows_co]":
         """Arrange `Columns` so that rows which agree in the field `key` share a partition.
 
         With `reused`, the arrangement is kept for several passes.
         """
 
+    @abstractmethod
     def join(
         self, other: "Partitioned[Other]", key: str, combine: Callable[[Rows_co, Other], Output]
     ) -> "Partitioned[Output]":
@@ -40,14 +44,11 @@ class Partitioned(Protocol[Rows_co]):
 
 
 @dataclass(frozen=True)
-class LocalFrame(Generic[Rows_co]):
+class LocalFrame(Partitioned[Rows_co]):
     """One partition, in memory."""
 
     rows: Rows_co
-
-    @property
-    def in_memory(self) -> bool:
-        return True
+    in_memory = True
 
     def map(self, step: Callable[[Rows_co], Output]) -> Partitioned[Output]:
         return LocalFrame(step(self.rows))

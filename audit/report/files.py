@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
-from typing import Any
 
+from audit.core.finding import OffendingRows
 from audit.core.status import Gate
 from audit.errors import InputError, OutputError
 from audit.report.formats import FILES
@@ -42,13 +42,13 @@ def render_pages(result: Result, formats: list[str], house: Path | None) -> Rend
     return rendered
 
 
-def render_text(result: Result, formats: list[str], fail_on: Gate, listed: dict[str, Any] | None) -> dict[str, bytes]:
-    if "rows" in formats and listed is None:
+def render_text(result: Result, formats: list[str], fail_on: Gate, offending: OffendingRows | None) -> dict[str, bytes]:
+    if "rows" in formats and offending is None:
         raise InputError("A result holds no rows, so rows.csv needs a run: audit run --format rows SPEC.")
     makers: dict[str, Callable[[], bytes]] = {
         "json": lambda: result.to_json().encode(),
         "md": lambda: summary_markdown(result).encode(),
         "junit": lambda: junit_xml(result, fail_on),
-        "rows": lambda: rows_csv(result, listed or {}),
+        "rows": lambda: rows_csv(result, offending or {}),
     }
     return {FILES[name]: make() for name, make in makers.items() if name in formats}

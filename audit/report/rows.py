@@ -3,32 +3,28 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
-from typing import Any
 
+import numpy as np
+
+from audit.core.finding import OffendingRows
 from audit.result.record import Result
 
 
-def _cell(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
+def rows_csv(result: Result, offending: OffendingRows) -> bytes:
+    """List the rows of each finding that warns or fails, by their number from 1 and their ids."""
+    text, id_columns = io.StringIO(), result.spec["dataset"].get("id", [])
+    writer = csv.writer(text)
+    writer.writerow(["rule", "subject", "row", *map(_cell, id_columns)])
+    problems = {finding.key for finding in result.findings if finding.is_problem}
+    for (rule, subject), partitions in offending.items():
+        for partition in partitions if (rule, subject) in problems else ():
+            rows = partition.take(np.argsort(partition.row))
+            columns = [(rows.row + 1).tolist(), *(rows.ids[name].tolist() for name in id_columns)]
+            writer.writerows([rule, _cell(subject or ""), *map(_cell, row)] for row in zip(*columns, strict=True))
+    return text.getvalue().encode()
+
+
+def _cell(value: object) -> object:
+    """Quote text that starts like a formula, which a spreadsheet would run."""
     is_formula = isinstance(value, str) and re.match(r"\s*[=+@-]|[\t\r]", value) and not re.fullmatch(r"-\d+", value)
     return f"'{value}" if is_formula else value
-
-
-def _offending(result: Result, listed: dict[str, Any]) -> Iterator[tuple[str, str, Any]]:
-    problems = {each.key for each in result.findings if each.is_problem}
-    for flag, frames in listed.items():
-        name, _, subject = flag.partition(":")
-        subject = "" if flag == "overlap:copies" else subject
-        if (f"leakage.{name}", subject or None) in problems:
-            yield from ((f"leakage.{name}", subject, frame.sort_values("row")) for frame in frames)
-
-
-def rows_csv(result: Result, listed: dict[str, Any]) -> bytes:
-    text, ids = io.StringIO(), result.spec["dataset"].get("id", [])
-    writer = csv.writer(text)
-    writer.writerow(["rule", "subject", "row", *map(_cell, ids)])
-    for rule, subject, frame in _offending(result, listed):
-        rows = zip(*(frame[name].tolist() for name in ["row", *(f"id:{name}" for name in ids)]), strict=True)
-        writer.writerows([rule, _cell(subject), *map(_cell, row)] for row in rows)
-    return text.getvalue().encode()

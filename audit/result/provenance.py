@@ -1,7 +1,8 @@
 """Where a result came from, and the declarations under which it was judged."""
 
 import operator
-from datetime import datetime
+import os
+from datetime import UTC, datetime
 from math import inf
 from typing import Any, Literal, Self
 
@@ -10,6 +11,7 @@ from pydantic import Field
 from audit.core.estimate import Part, Real
 from audit.core.metric import Metric
 from audit.core.status import TaskName
+from audit.errors import InputError
 from audit.utils.wording import IN_MEMORY
 
 
@@ -56,6 +58,7 @@ class MetricRecord(Part):
     bounds: tuple[Real, Real]  # null is unbounded
     percent: bool
     by_threshold: bool
+    maxed_by: str = ""  # the trivial rule that gets a perfect score
     params: dict[str, float]
     plugin: bool  # whether it is the user's own
 
@@ -77,6 +80,7 @@ class MetricRecord(Part):
             better=self.better,
             bounds=(-inf if low is None else low, inf if high is None else high),
             percent=self.percent,
+            maxed_by=self.maxed_by,
         )
 
 
@@ -85,3 +89,11 @@ class Style(Part):
     logo: str | None = None  # a data URL
     frameworks: list[str] = []
     sign_off: list[str] = []
+
+
+def run_time() -> datetime:
+    """Return the time of a run: now, unless SOURCE_DATE_EPOCH fixes it."""
+    epoch = os.environ.get("SOURCE_DATE_EPOCH")
+    if epoch and not (epoch.isascii() and epoch.isdigit() and len(epoch) <= 10):
+        raise InputError("SOURCE_DATE_EPOCH must be a whole number of seconds since 1970.")
+    return datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC).replace(microsecond=0)

@@ -5,138 +5,142 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from audit.checks.aggregation import Evidence
-from audit.core.estimate import Confusion, Difference, Estimate
+from audit.core.estimate import Difference, Estimate
+from audit.core.metric import Metric
 from audit.core.metrics import METRICS
-from audit.core.task import MAIN
 from audit.limits import NAMED_ROWS
 from audit.result.slices import Slice, Slicing
-from audit.scoring.evaluator import Sliced
-from audit.scoring.outcomes import OutcomeSlicer, withheld
-from audit.scoring.scores import Design, Scored
-from audit.stats.arrays import from_top, ratio
-from audit.stats.confusion import cut_at
+from audit.scoring.evaluation import Evaluation
+from audit.scoring.evaluator import Evaluator, SliceSums
+from audit.scoring.outcomes import withheld
+from audit.scoring.sampling import SamplingDesign
 from audit.stats.intervals import Reading, g_test, two_sided
-from audit.tasks.binary import Binary
-from audit.tasks.policy import Policy
 
 _TESTABLE_CASES = 20  # below this, a bootstrap says little about its own tails
 
 
-def confusion_of(scored: Scored) -> Confusion | None:
-    if "tp" not in scored.view.point:
-        return None
-    (tn, fp), (fn, tp) = scored.sums["rows"].tolist()
-    return Confusion(tp=tp, fp=fp, fn=fn, tn=tn)
+@dataclass(frozen=True)
+class _SliceStatistic:
+    statistic: Reading
+    weight: float  # what the slice counts for among the others: its weight, or that of a proportion's denominator
 
 
 @dataclass(frozen=True)
 class Slicer:
-    evidence: Evidence
-    design: Design
-    yardstick: str | None = None
+    evaluator: Evaluator
+    design: SamplingDesign
+    gain_metric: str | None = None  # on which a slice is set against its own baseline, where it can be
 
-    def performance(self, names: list[str], sliced: Sliced, compare: bool = True) -> list[Slice]:
-        task, model = self.evidence.task, self.evidence.predictors[MAIN]
-        shared = task.class_rows(sliced["sums"]).sum((0, 2)) > 0
-        scored = {
-            at: Scored(
-                task, model, {key: each[at] for key, each in sliced["sums"].items()}, tallies, self.design, shared
-            )
-            for at, tallies in sorted(sliced["tallies"].items())
-        }
-        readings: dict[str, dict[int, Reading]] = {}
-        slices, weights = {}, {}
-        for at in list(scored):
-            each = scored.pop(at)  # its resamples are large, and needed only here
-            if (rows := int(each.class_rows.sum())) < NAMED_ROWS:
-                slices[at] = withheld(names[at], rows, _slice_metrics(each))
+    def slicing(self, outcomes: Slicing, names: list[str], sums: SliceSums) -> Slicing:
+        """Add the model's metrics, and the gaps between slices, to a slicing of the outcome."""
+        outcome_of = {part.name: part.outcome for part in outcomes.slices}
+        slices = self.performance(names, sums, compare=True)
+        with_outcomes = [part.model_copy(update={"outcome": outcome_of[part.name]}) for part in slices]
+        return Slicing(name=outcomes.name, slices=with_outcomes, shift=outcomes.shift)
+
+    def performance(self, names: list[str], sums: SliceSums, *, compare: bool = False) -> list[Slice]:
+        """Estimate the model's metrics in each slice that has rows. With `compare`, also its gaps to the others."""
+        task, model, baselines = self.evaluator.task, self.evaluator.model, self.evaluator.baselines
+        shared_buckets = task.class_rows(sums.sums).sum((0, 2)) > 0
+        slices, statistics = {}, {}
+        for code, tallies in sorted(sums.tallies.items()):  # one at a time, since their resamples are large
+            by_bucket = {name: by_slice[code] for name, by_slice in sums.sums.items()}
+            evaluation = Evaluation(task, model, by_bucket, tallies, self.design, baselines, shared_buckets)
+            rows = int(evaluation.class_rows.sum())
+            if rows < NAMED_ROWS:
+                slices[code] = withheld(names[code], rows, [metric.name for metric in _slice_metrics(evaluation)])
                 continue
-            slices[at], weights[at] = self._slice(names[at], each, readings, at), self._weights(each)
-            slices[at].best_threshold = _best_threshold(each) if compare else None
-        for name in dict.fromkeys([*task.gap_metrics, *task.skill_metrics]) if compare else ():
-            counted = {at: each.get(name, each[""]) for at, each in weights.items()}
-            for at, (own, rest) in _gaps(readings.get(name, {}), counted).items():
-                slices[at].gaps[name] = self._tested(own, rest)
-        return list(slices.values())
+            slices[code] = self._slice(names[code], evaluation, with_threshold=compare)
+            statistics[code] = _defined_statistics(evaluation)
+        gaps = self._gaps(statistics) if compare else {}
+        return [part.model_copy(update={"gaps": gaps.get(code, {})}) for code, part in slices.items()]
 
-    def _weights(self, scored: Scored) -> dict[str, float]:
-        """What each slice counts for among the others: its weight, or that of a proportion's denominator."""
-        shares = [METRICS[name] for name in scored.task.gap_metrics if scored.view.has(METRICS[name])]
-        wholes = {metric.name: float(metric.share(scored.view.point)[1]) for metric in shares if metric.share}
-        return wholes | {"": float(scored.view.point["total"])}
+    def _slice(self, name: str, evaluation: Evaluation, with_threshold: bool) -> Slice:
+        task, classes = evaluation.task, evaluation.class_rows.astype(int).tolist()
+        gain, gain_metric, trivial = self._gain(evaluation) or (None, None, None)
+        has_threshold = with_threshold and evaluation.class_rows.min() >= _TESTABLE_CASES
+        return Slice(
+            name=name,
+            rows=sum(classes),
+            classes=classes if task.has_classes else [],
+            weights=evaluation.inputs.point["actual"].tolist() if task.has_positive_class else [],
+            outcome=Estimate(),
+            metrics={metric.name: evaluation.estimate(metric) for metric in _slice_metrics(evaluation)},
+            confusion=evaluation.confusion,
+            gain=gain,
+            gain_metric=gain_metric,
+            trivial=trivial,
+            best_threshold=task.best_threshold(evaluation.predictor, evaluation.tallies) if has_threshold else None,
+        )
 
-    def _slice(self, name: str, scored: Scored, readings: dict[str, dict[int, Reading]], at: int) -> Slice:
-        task, metrics = scored.task, {}
-        for metric in (METRICS[key] for key in _slice_metrics(scored)):
-            reading = scored.read(metric)
-            metrics[metric.name] = self.design.estimate(reading, metric.undefined)
-            if math.isfinite(reading.value):
-                readings.setdefault(metric.name, {})[at] = reading
-        classes = scored.class_rows.astype(int).tolist()
-        found = Slice(
-            name=name, rows=sum(classes), classes=classes if task.classes else [], outcome=Estimate(), metrics=metrics,
-            weights=scored.view.point["actual"].tolist() if task.name == "binary" else [],
-            confusion=confusion_of(scored),
-        )  # fmt: skip
-        for metric in filter(None, [METRICS.get(self.yardstick or ""), scored.skill_metric()]):
-            if scored.view.has(metric) and (best := scored.best_trivial(metric)):
-                own = scored.read(metric)
+    def _gain(self, evaluation: Evaluation) -> tuple[Difference, str, float] | None:
+        """Estimate the model's lead over the slice's best trivial baseline. Also return the metric and that value."""
+        preferred = [metric for metric in evaluation.task.metrics if metric.name == self.gain_metric]
+        for metric in filter(None, [*preferred, evaluation.skill_metric]):
+            if evaluation.has(metric) and (best := evaluation.best_trivial(metric)):
+                own = evaluation.statistic(metric)
                 gain = self.design.difference(own, best) if metric.better > 0 else self.design.difference(best - own)
-                gain.reliable &= scored.cases >= _TESTABLE_CASES
-                found.gain, found.gain_metric, found.trivial = gain, metric.name, best.value
-                break
-        return found
-
-    def _tested(self, own: Reading, rest: Reading) -> Difference:
-        gap = self.design.difference(own - rest)
-        if own.proportion:
-            cases = np.array([[each.value, 1 - each.value] for each in (own, rest)]) * [[own.cases], [rest.cases]]
-            gap.p = g_test(cases.clip(min=0))
-        elif min(own.cases, rest.cases) < _TESTABLE_CASES:
-            gap.p = 1.0
-        else:  # a small slice that happens to do well or badly also happens to look steady
-            error = max(gap.error or 0, rest.error * math.sqrt(rest.cases / own.cases))
-            gap.p = two_sided(own.value - rest.value, error, min(own.cases, own.buckets) - 1)
-        return gap
-
-    def slicing(self, title: str, names: list[str], key: str) -> Slicing:
-        slicing = OutcomeSlicer(self.evidence, self.design).slicing(title, names, key)
-        outcomes = {each.name: each.outcome for each in slicing.slices}
-        slicing.slices = self.performance(names, self.evidence.sums["slices"][key])
-        for each in slicing.slices:
-            each.outcome = outcomes[each.name]
-        return slicing
-
-
-def _slice_metrics(scored: Scored) -> list[str]:
-    """Those that the model's kind of predictions can give."""
-    return [name for name in scored.task.slice_metrics if scored.view.has(METRICS[name])]
-
-
-def _gaps(readings: dict[int, Reading], weights: dict[int, float]) -> dict[int, tuple[Reading, Reading]]:
-    """Each slice beside the weighted mean of the others. Pooling them would credit a ranking with their differences."""
-    if len(readings) < 2:
-        return {}
-    weight = np.array([weights[at] for at in readings])
-    values = np.array([each.value for each in readings.values()])
-    draws = np.array([np.where(np.isfinite(each.draws), each.draws, each.value) for each in readings.values()])
-    cases, pooled = sum(each.cases for each in readings.values()), weight @ draws
-    pairs = {}
-    for index, (at, own) in enumerate(readings.items()):
-        if (others := weight.sum() - weight[index]) > 0 and cases > own.cases:
-            value = float((weight @ values - weight[index] * own.value) / others)
-            drawn = (pooled - weight[index] * draws[index]) / others
-            pairs[at] = own, replace(own, value=value, draws=drawn, cases=cases - own.cases, variance=None)
-    return pairs
-
-
-def _best_threshold(scored: Scored) -> float | None:
-    """On the slice's own rows, by cost or else by balanced accuracy. It shows movement, and is not advice."""
-    task, tally, sign = scored.task, scored.tallies.get("score"), scored.predictor.sign
-    if not isinstance(task, Binary) or tally is None or scored.class_rows.min() < _TESTABLE_CASES:
+                reliable = gain.reliable and evaluation.cases >= _TESTABLE_CASES
+                return gain.model_copy(update={"reliable": reliable}), metric.name, best.value
         return None
-    if task.decision.costs:
-        return Policy(task.decision.costs).cheapest(tally, sign)
-    false_positive_rate, recall = ratio(from_top(tally.ranks), tally.ranks.sum(1, keepdims=True))
-    return cut_at(tally, int(np.argmax(recall - false_positive_rate)), sign)
+
+    def _gaps(self, by_slice: dict[int, dict[str, _SliceStatistic]]) -> dict[int, dict[str, Difference]]:
+        """Estimate each slice's difference from the others, in the metrics that slices are compared on."""
+        task = self.evaluator.task
+        gaps: dict[int, dict[str, Difference]] = {code: {} for code in by_slice}
+        for name in dict.fromkeys(
+            [*task.gap_metrics, *task.skill_metrics, *(extra.name for extra in task.extra_metrics)]
+        ):
+            defined = {code: statistics[name] for code, statistics in by_slice.items() if name in statistics}
+            for code, rest in _means_of_others(defined).items():
+                own = defined[code].statistic
+                gap = self.design.difference(own - rest)
+                gaps[code][name] = gap.model_copy(update={"p": _gap_p_value(own, rest, gap)})
+        return gaps
+
+
+def _slice_metrics(evaluation: Evaluation) -> list[Metric]:
+    """List the metrics of a slice that the model's kind of predictions can give."""
+    task = evaluation.task
+    return list(filter(evaluation.has, [*(METRICS[name] for name in task.slice_metrics), *task.extra_metrics]))
+
+
+def _defined_statistics(evaluation: Evaluation) -> dict[str, _SliceStatistic]:
+    found, inputs = {}, evaluation.inputs.point
+    for metric in _slice_metrics(evaluation):
+        statistic = evaluation.statistic(metric)
+        if math.isfinite(statistic.value):
+            weight = metric.share(inputs)[1] if metric.share else inputs["total"]
+            found[metric.name] = _SliceStatistic(statistic, float(weight))
+    return found
+
+
+def _means_of_others(slices: dict[int, _SliceStatistic]) -> dict[int, Reading]:
+    """Compute for each slice the weighted mean of the others. Pooling would credit a ranking with their differences."""
+    if len(slices) < 2:
+        return {}
+    statistics = [part.statistic for part in slices.values()]
+    weight = np.array([part.weight for part in slices.values()])
+    values = np.array([own.value for own in statistics])
+    draws = np.array([np.where(np.isfinite(own.draws), own.draws, own.value) for own in statistics])
+    cases, pooled_draws = sum(own.cases for own in statistics), weight @ draws
+    means = {}
+    for index, (code, own) in enumerate(zip(slices, statistics, strict=True)):
+        others = weight.sum() - weight[index]
+        if others > 0 and cases > own.cases:
+            value = float((weight @ values - weight[index] * own.value) / others)
+            drawn = (pooled_draws - weight[index] * draws[index]) / others
+            means[code] = replace(own, value=value, draws=drawn, cases=cases - own.cases, variance=None)
+    return means
+
+
+def _gap_p_value(own: Reading, rest: Reading, gap: Difference) -> float:
+    if own.proportion:
+        table = np.array([[side.value, 1 - side.value] for side in (own, rest)]) * [[own.cases], [rest.cases]]
+        return g_test(table.clip(min=0))
+    if min(own.cases, rest.cases) < _TESTABLE_CASES:
+        return 1.0
+    # A small slice that happens to do well or badly also happens to look steady, so the rest's spread is a floor.
+    floor = rest.error * math.sqrt(rest.cases / own.cases)
+    error = floor if gap.error is None else max(gap.error, floor)
+    return two_sided(own.value - rest.value, error, min(own.cases, own.buckets) - 1)

@@ -52,3 +52,9 @@ def weighted_median(values: Array, weights: Array) -> Array:
     half = running[..., -1:] / 2
     lower, upper = (running >= half * (1 - 1e-12)).argmax(-1), (running > half * (1 + 1e-12)).argmax(-1)
     return np.where(half[..., 0] > 0, (values[lower] + values[upper]) / 2, np.nan)
+
+
+def top_share(weight: Array, values: Array, share: float) -> float:
+    """Compute how much of the sum of `values` the first rows hold, up to a share of the weight."""
+    held = np.interp(share * weight.sum(), np.r_[0, np.cumsum(weight)], np.r_[0, np.cumsum(values)])
+    return float(ratio(held, values.sum()))

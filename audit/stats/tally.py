@@ -65,11 +65,13 @@ class Tally:
         return np.stack([self["negative"], self["positive"]])
 
     @property
+    def is_weighted(self) -> bool:
+        return "negative_rows" in self.columns
+
+    @property
     def row_ranks(self) -> Array:
         """As `ranks`, but rows in place of weights."""
-        return (
-            np.stack([self["negative_rows"], self["positive_rows"]]) if "negative_rows" in self.columns else self.ranks
-        )
+        return np.stack([self["negative_rows"], self["positive_rows"]]) if self.is_weighted else self.ranks
 
     @property
     def weight(self) -> Array:

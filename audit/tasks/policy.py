@@ -1,13 +1,13 @@
 """For two classes: the threshold that a capacity or costs imply."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from audit.core.task import Predictor
+from audit.core.predictor import Predictor
 from audit.core.threshold import Threshold, ThresholdSource
-from audit.spec.section import Column
 from audit.stats.arrays import Array, from_top
 from audit.stats.confusion import cut_at, stored_cut
 from audit.stats.tally import Tally
@@ -15,8 +15,15 @@ from audit.stats.tally import Tally
 
 @dataclass(frozen=True)
 class Policy:
-    costs: dict[str, float | Column]
+    """The declared costs and capacity, and the thresholds that follow from them."""
+
+    costs: Mapping[str, object]
     capacity: float | None = None  # as a share of the evaluated rows
+
+    @property
+    def most_flagged(self) -> float:
+        """The share of the rows that may be flagged."""
+        return 1.0 if self.capacity is None else self.capacity
 
     @property
     def cost_odds(self) -> float | None:
@@ -28,7 +35,7 @@ class Policy:
         return harm / (costs.get("false_negative", 0) - costs.get("true_positive", 0))
 
     def implied(self, predictor: Predictor, tally: Tally, validation: Tally | None) -> Predictor:
-        """Capacity, then costs, then 0.5 for a probability. Other scores stay without a threshold."""
+        """Set the threshold from the capacity, else the costs, else 0.5 for a probability. Other scores get none."""
         if self.capacity is not None:
             return self.at_capacity(predictor, tally)
         if predictor.probability and (odds := self.cost_odds):
@@ -39,9 +46,9 @@ class Policy:
         return with_threshold(predictor, 0.5, "default") if predictor.probability else predictor
 
     def at_capacity(self, predictor: Predictor, tally: Tally) -> Predictor:
-        """Flags the top share exactly. Where that cuts through tied scores, each of them counts in part."""
+        """Flag exactly the top share. Where that cuts through tied scores, each of them counts in part."""
         flagged = from_top(tally.weight)
-        room = (self.capacity or 1) * flagged[0]
+        room = self.most_flagged * flagged[0]
         position = int(np.argmax(flagged <= room * (1 + 1e-12)))
         spare = room - flagged[position]
         merged = "moved" in tally.columns and tally["moved"][position - 1] > 0
@@ -52,17 +59,19 @@ class Policy:
         return replace(with_threshold(predictor, key * predictor.sign, "capacity", tie_share=tie_share), cut=key)
 
     def cost_by_position(self, extra: Array, weight: Array) -> Array:
-        """What flagging from each position up adds to the cost; infinite where that is beyond the capacity."""
+        """Compute what flagging all from each position up adds to the cost. Beyond the capacity it is infinite."""
         flagged = from_top(weight)
-        return np.where(flagged <= (self.capacity or 1) * flagged[0] * (1 + 1e-12), from_top(extra), np.inf)
+        return np.where(flagged <= self.most_flagged * flagged[0] * (1 + 1e-12), from_top(extra), np.inf)
 
     def cheapest(self, tally: Tally, sign: int) -> float:
+        """Find the threshold of least cost on the tallied rows, within the capacity."""
         return cut_at(tally, int(np.argmin(self.cost_by_position(tally["extra_cost"], tally.weight))), sign)
 
 
 def with_threshold(
     predictor: Predictor, value: float, source: ThresholdSource, *, fitted: bool = False, tie_share: float = 1.0
 ) -> Predictor:
+    """Return the predictor operated at a threshold, which is given in the score's own units."""
     direction: Literal["higher", "lower"] = "higher" if predictor.sign > 0 else "lower"
     threshold = Threshold(value=value, source=source, direction=direction, fitted=fitted, tie_share=tie_share)
     return replace(predictor, threshold=threshold, cut=stored_cut(value, predictor.sign))

@@ -1,18 +1,27 @@
-"""A quantity. The chief tally is of the size of each error."""
+"""A numeric target. The main tally is of the size of each error."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
+from audit.core.baseline import Baseline
+from audit.core.metric import Metric
+from audit.core.metric_function import MetricFunction
 from audit.core.metrics import spread_of_target
-from audit.core.task import MAIN, Groups, Predictor, Rows, Tallies, Task, shares_of
-from audit.spec.models import Model
+from audit.core.predictor import MODEL, Predictor, PredictorKey, ScoredRows
+from audit.core.task import Groups, Tallies, Task, TaskSetup, inner_quantiles
+from audit.errors import InputError
+from audit.spec.decision import Decision
+from audit.spec.models import Model, Spec
 from audit.stats import ranking
 from audit.stats.arrays import Array, Sums, bin_of, ratio, sum_by
 from audit.stats.tally import Tally
+from audit.tasks import spec_keys
 
+ALWAYS_THE_MEDIAN = PredictorKey("baseline", "always the median")
 _ERROR_BINS = 400
+_POOLED_TARGETS = 2_000  # on which the best constant for a loss is searched for
 
 
 @dataclass(frozen=True)
@@ -22,102 +31,163 @@ class Regression(Task):
     name = "regression"
     has_classes = False
     check_titles: ClassVar = {"imbalance": "Shape of the target", "threshold": "Tolerance", "calibration": "Bias"}
-    trend_metrics = ("mae", "rmse")
-    headline_metrics = ("mae", "r2", "bias", "rmse")
-    scoreboard_metrics = ("mae", "rmse", "median_absolute_error")
+    default_metrics = ("rmse", "rmse")
+    worth_metric = "r2"
     slice_metrics = segment_columns = period_columns = ("mae", "rmse", "r2", "bias", "cost")
     gap_metrics = ("mae",)
     skill_metrics = ("rmse",)
+    trend_metrics = ("mae", "rmse")
+    headline_metrics = ("mae", "r2", "bias", "rmse")
+    scoreboard_metrics = ("mae", "rmse", "median_absolute_error")
 
-    def _predicted(self, rows: Rows, predictor: Predictor) -> Array:
-        if predictor.constant is not None:
-            return np.full(len(rows["y"]), predictor.constant)
-        return rows[f"output:{predictor.key}:0"]
+    @classmethod
+    def build(cls, setup: TaskSetup) -> Self:
+        return cls([], setup.decision, setup.extra_metrics, float(np.median(setup.sample_y)))
 
-    def tallies(self, rows: Rows, predictor: Predictor, *, brief: bool = False) -> Tallies:
-        y = rows["y"]
-        weight = {"weight": rows.get("weight", np.ones(len(y)))}
-        tallies, by_target = {}, weight
-        if predictor.scored and predictor.key == MAIN:
-            tallies["predicted"] = Tally.of(self._predicted(rows, predictor), weight, predictor.grid)
-        if brief:
-            return tallies
+    @classmethod
+    def foreign_keys(cls, spec: Spec) -> list[str]:
+        return [*spec_keys.binary_keys(spec), *spec_keys.classification_keys(spec)]
+
+    @classmethod
+    def check_costs(cls, decision: Decision) -> None:
+        spec_keys.check_flat_costs(decision, cls.name, ("over", "under"))
+        costs = [decision.costs.get(direction, 0.0) for direction in ("over", "under")]
+        if any(isinstance(cost, float) and cost <= 0 for cost in costs):
+            raise InputError("decision.costs needs 'over' and 'under': the positive cost of one unit of each error.")
+
+    @classmethod
+    def usual_outcome(cls, class_rows: Array, sample_y: Array) -> float:
+        return float(sample_y.mean())
+
+    def tallies(self, rows: ScoredRows, predictor: Predictor, *, coarse: bool = False) -> Tallies:
+        weight = np.ones(len(rows)) if rows.weight is None else rows.weight
+        predicted = errors = None
+        if predictor.scored and predictor.key == MODEL:
+            predicted = Tally.of(rows.prediction.score, {"weight": weight}, predictor.grid)
+        if coarse:
+            return Tallies(predicted=predicted)
+        by_target = {"weight": weight}
         if predictor.scored:
-            size = np.abs(self._predicted(rows, predictor) - y)
-            tallies["score"] = Tally.of(size, weight, predictor.grid)
-            by_target = weight | {"relative": weight["weight"] * np.nan_to_num(ratio(size, np.abs(y)))}
-        if predictor.key == MAIN:
-            tallies["target"] = Tally.of(y, by_target, predictor.grid)
-        return tallies
+            size = np.abs(rows.prediction.score - rows.y)
+            errors = Tally.of(size, {"weight": weight}, predictor.grid)
+            by_target["relative"] = weight * _relative(size, rows.y)
+        target = Tally.of(rows.y, by_target, predictor.grid) if predictor.key == MODEL else None
+        return Tallies(score=errors, predicted=predicted, target=target)
 
     def settle(self, predictor: Predictor, model: Model | None, tallies: Tallies, validation: Tallies) -> Predictor:
-        bins = {"score": _ERROR_BINS, "predicted": 10}
-        edges = {name: np.unique(tallies[name].quantiles(shares_of(bins[name]))) for name in bins.keys() & tallies}
-        if "target" in tallies:
-            low, high = tallies["target"].quantiles(np.array([0.005, 0.995]))
+        edges = {}
+        if tallies.score:
+            edges["score"] = np.unique(tallies.score.quantiles(inner_quantiles(_ERROR_BINS)))
+        if tallies.predicted:
+            edges["predicted"] = np.unique(tallies.predicted.quantiles(inner_quantiles(10)))
+        if tallies.target:
+            low, high = tallies.target.quantiles(np.array([0.005, 0.995]))
             edges["target"] = np.linspace(low, high if high > low else low + max(abs(low), 1), 25)
         return replace(predictor, edges=edges)
 
-    def extra_predictors(self, tallies: Tallies, model: Predictor) -> list[tuple[Predictor, Tallies]]:
-        target, costs = tallies["target"], self.decision.costs
-        constants = {
-            "the mean": np.average(target.keys, weights=target.weight),
-            "the median": ranking.weighted_median(target.keys, target.weight),
-        }
-        if costs and all(isinstance(cost, float) for cost in costs.values()):
-            constants["the cheapest constant"] = target.quantiles(np.array(costs["under"] / sum(costs.values())))
-        extras = []
-        for name, value in constants.items():
-            errors = {"score": Tally.of(np.abs(target.keys - value), {"weight": target.weight})}
-            rule = Predictor(f"trivial:{name}", f"always {name}", scored=True, constant=float(value))
-            extras.append((self.settle(rule, None, errors, {}), errors))
-        return extras
+    def baselines(self, tallies: Tallies) -> list[Baseline]:
+        target, costs = tallies.target, self.decision.fixed_costs
+        assert target
+        mean = _constant("always the mean", np.average(target.keys, weights=target.weight))
+        baselines = [
+            replace(mean, expected=_predicting_mean),
+            _constant(str(ALWAYS_THE_MEDIAN.id), float(ranking.weighted_median(target.keys, target.weight))),
+        ]
+        if costs:
+            cheapest = target.quantiles(np.array(costs["under"] / sum(costs.values())))
+            baselines.append(_constant("always the cheapest constant", float(cheapest)))
+        for metric in self.extra_metrics:
+            if metric.row_loss:
+                best = _constant(
+                    f"the best constant for {metric.label}", _best_constant(metric.row_loss, target), metric
+                )
+                baselines.append(best)
+        return baselines
 
-    def sums(self, rows: Rows, predictor: Predictor, groups: Groups) -> Sums:
-        y = rows["y"]
-        weight, centred = rows.get("weight", np.ones(len(y))), y - self.centre
-        values = {"total": np.ones(len(y)), "centred": centred, "centred_squares": centred**2}
+    def constant_tallies(self, constant: float, model_tallies: Tallies) -> Tallies:
+        target = model_tallies.target
+        assert target
+        return Tallies(score=Tally.of(np.abs(target.keys - constant), {"weight": target.weight}))
+
+    def sums(self, rows: ScoredRows, predictor: Predictor, groups: Groups) -> Sums:
+        y, centred = rows.y, rows.y - self.centre
+        weight = np.ones(len(y)) if rows.weight is None else rows.weight
         sums = {"rows": sum_by(groups.codes, (groups.count, 1))}
+        per_row = {"total": np.ones(len(y)), "centred": centred, "centred_squares": centred**2}
 
-        def by_bin(name: str, of: Array, weights: Array) -> Array:
-            size = len(predictor.edges[name]) + 1
-            return sum_by(groups.codes * size + bin_of(predictor.edges[name], of), (groups.count, size), weights)
+        def by_bin(edges: Array, of: Array, values: Array) -> Array:
+            bins = len(edges) + 1
+            return sum_by(groups.codes * bins + bin_of(edges, of), (groups.count, bins), values)
 
         if predictor.scored:
-            error = self._predicted(rows, predictor) - y
+            error = rows.prediction.score - y
             size = np.abs(error)
-            values |= {"signed": error, "absolute": size, "squared": error**2}
+            per_row |= {"signed": error, "absolute": size, "squared": error**2}
             if self.decision.costs:
-                values["cost"] = size * np.where(error > 0, self.row_cost(rows, "over"), self.row_cost(rows, "under"))
-            if not groups.brief:
-                values |= {"relative": np.nan_to_num(ratio(size, np.abs(y))), "zeros": y == 0, "cross": error * centred}
-                sums["error_weights"] = by_bin("score", size, weight)
-            if not groups.brief and "predicted" in predictor.edges:
-                parts = (weight, weight * centred, weight * error)
-                sums["by_prediction"] = np.stack([by_bin("predicted", y + error, part) for part in parts], 1)
-        return sums | {name: sum_by(groups.codes, (groups.count,), weight * each) for name, each in values.items()}
+                per_row["cost"] = size * np.where(error > 0, self.row_cost(rows, "over"), self.row_cost(rows, "under"))
+            if predictor.is_declared or predictor.constant is not None:  # scorecards are compared on RMSE alone
+                per_row |= {name: loss(y, rows.prediction.score) for name, loss in self.row_losses.items()}
+            if not groups.coarse:
+                per_row |= {"relative": _relative(size, y), "zeros": y == 0, "cross": error * centred}
+                sums["error_weights"] = by_bin(predictor.edges["score"], size, weight)
+            if not groups.coarse and "predicted" in predictor.edges:
+                columns = (weight, weight * centred, weight * error)
+                by_decile = [by_bin(predictor.edges["predicted"], y + error, column) for column in columns]
+                sums["by_prediction"] = np.stack(by_decile, 1)
+        return sums | {name: sum_by(groups.codes, (groups.count,), weight * values) for name, values in per_row.items()}
 
-    def tables(self, rows: Rows, model: Predictor, unlabelled: Rows) -> Sums:
+    def matrix(self, rows: ScoredRows, model: Predictor) -> Array | None:
         if not model.scored:
-            return {}
+            return None
         inner = model.edges["target"][1:-1]
-        actual, predicted, size = bin_of(inner, rows["y"]), bin_of(inner, self._predicted(rows, model)), len(inner) + 1
-        return {"matrix": sum_by(actual * size + predicted, (size, size))}
+        bins = len(inner) + 1
+        return sum_by(bin_of(inner, rows.y) * bins + bin_of(inner, rows.prediction.score), (bins, bins))
 
-    def view(self, sums: Sums, predictor: Predictor, tallies: Tallies | None = None) -> Sums:
+    def metric_inputs(self, sums: Sums, predictor: Predictor, tallies: Tallies | None = None) -> Sums:
         if "error_weights" not in sums:
             return sums
-        if tallies:
-            return sums | {"error_sizes": tallies["score"].keys, "error_weights": tallies["score"].weight}
+        if tallies and tallies.score:
+            return sums | {"error_sizes": tallies.score.keys, "error_weights": tallies.score.weight}
         return sums | {"error_sizes": np.r_[0, predictor.edges["score"]]}
-
-    def trivial(self, view: Sums) -> dict[str, Sums]:
-        """For slices. The whole table's constants are predictors of their own, since most metrics need their errors."""
-        spread = {name: view[name] for name in ("total", "centred", "centred_squares")}
-        return {"always the mean": spread | {"squared": spread_of_target(view)}}
 
     def class_rows(self, sums: Sums) -> Array:
         return sums["rows"]
 
-    def lacks(self, predictor: Predictor, need: str) -> str:
+    def why_undefined(self, predictor: Predictor, metric: Metric) -> str:
         return "no costs are declared"
+
+
+def _relative(error_size: Array, y: Array) -> Array:
+    """Rows whose target is zero add nothing here. They are counted apart, and make MAPE undefined."""
+    return np.nan_to_num(ratio(error_size, np.abs(y)))
+
+
+def _constant(name: str, value: float, best_for: Metric | None = None) -> Baseline:
+    key = PredictorKey("baseline", best_for.name if best_for else name)  # two metrics may share a label
+    return Baseline(name, "trivial", Predictor(key, name, scored=True, constant=float(value)))
+
+
+def _predicting_mean(inputs: Sums) -> Sums:
+    """Within a slice, this is the slice's own mean."""
+    of_target = {name: inputs[name] for name in ("total", "centred", "centred_squares")}
+    return of_target | {"squared": spread_of_target(inputs)}
+
+
+def _best_constant(loss: MetricFunction, target: Tally) -> float:
+    """Search for the constant with the least loss: among the target's quantiles, then ever more finely around it."""
+    starts = np.arange(0, len(target.keys), len(target.keys) // _POOLED_TARGETS + 1)
+    weights = np.add.reduceat(target.weight, starts)
+    values = np.add.reduceat(target.keys * target.weight, starts) / weights
+    values = values.clip(target.keys[starts], np.maximum.reduceat(target.keys, starts))  # against rounding
+    mean = np.average(values, weights=weights)
+    candidates = np.unique(np.r_[target.quantiles(np.linspace(0, 1, 101)), mean])
+    best = float(mean)
+    for _ in range(4):
+        losses = loss(np.tile(values, len(candidates)), np.repeat(candidates, len(values)))
+        totals = losses.reshape(len(candidates), -1) @ weights
+        if np.isnan(totals).all():
+            break
+        position = int(np.nanargmin(totals))
+        best, neighbours = float(candidates[position]), candidates[max(position - 1, 0) : position + 2]
+        candidates = np.unique(np.r_[np.linspace(neighbours[0], neighbours[-1], 41), best])
+    return best

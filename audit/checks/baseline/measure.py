@@ -1,149 +1,133 @@
-"""The model beside trivial rules, simple models and challengers, on the same rows."""
+"""The model beside its baselines and challengers, on the same rows."""
 
 import math
 from dataclasses import replace
 
 import numpy as np
 
-from audit.checks.aggregation import Evidence
+from audit.checks.aggregation import Aggregates
 from audit.checks.baseline.result import Comparison
-from audit.checks.baseline.simple_models import LAST_OUTCOME, SCORECARD, SINGLE, WITH_LEAKS
-from audit.checks.leakage.result import Worth
+from audit.core.baseline import Baseline
 from audit.core.estimate import Difference, Estimate
 from audit.core.metric import Metric
 from audit.core.metrics import METRICS
-from audit.core.task import MAIN
-from audit.dataset.splits import TEST
-from audit.scoring.scores import Scored, View
+from audit.core.predictor import MODEL, PredictorKey
+from audit.core.task import PairedSums
+from audit.scoring.evaluation import DELONG_SCALES, Evaluation, MetricInputs
 from audit.stats import ranking
 from audit.stats.arrays import Array, ratio
 from audit.stats.intervals import Reading, binomial_sf
-from audit.tasks.binary import Binary
 from audit.utils.clock import instant
 from audit.utils.wording import listing, quoted
 
+Evaluations = dict[PredictorKey, Evaluation]
 
-def _judging(model: Scored) -> list[Metric]:
+
+def compare_with_baselines(baselines: list[Baseline], evaluations: Evaluations) -> list[Comparison]:
+    """Compare the model with trivial baselines on every metric, and with simple ones on its skill metric.
+
+    With no model, the trivial baselines are still measured.
+    """
+    model, comparisons = evaluations[MODEL], []
+    for baseline in baselines:
+        scored = evaluations[baseline.predictor.key] if baseline.predictor else None
+        if baseline.kind == "trivial":
+            inputs = scored.inputs if scored else model.inputs.expected_of(baseline)
+            comparisons += [_with_trivial(model, baseline.name, inputs)] if inputs else []
+        elif baseline.kind == "simple" and scored and (metric := model.skill_metric):
+            comparisons.append(_with_simple(model, scored, metric))
+    return comparisons
+
+
+def compare_with_challengers(aggregates: Aggregates, evaluations: Evaluations) -> list[Comparison]:
+    """Compare the model with each challenger on every metric that both have."""
+    model, comparisons = evaluations[MODEL], []
+    for index, challenger in enumerate(aggregates.evaluator.models[1:], start=1):
+        other, paired = evaluations[challenger.key], aggregates.model.paired[challenger.key]
+        shared = [metric for metric in _judging_metrics(model) if model.has(metric) and other.has(metric)]
+        comparison = Comparison(
+            name=challenger.name,
+            kind="challenger",
+            metrics=other.estimates(),
+            differences={metric.name: _paired_difference(model, other, metric, paired) for metric in shared},
+            threshold=challenger.threshold,
+            unfair=_advantages(aggregates, index, other),
+        )
+        comparisons.append(comparison)
+    return comparisons
+
+
+def _judging_metrics(model: Evaluation) -> list[Metric]:
     return [metric for metric in model.task.metrics if metric.listed]
 
 
-def trivial_rules(scored: dict[str, Scored]) -> list[Comparison]:
-    model = scored[MAIN]
-    constants = {each.predictor.name: each.view for each in scored.values() if each.predictor.constant is not None}
-    own = {metric.name: model.read(metric) for metric in _judging(model) if model.view.has(metric)}
-
-    def rival(name: str, view: View) -> Comparison:
-        readings = {metric.name: view.read(metric) for metric in _judging(model) if view.has(metric)}
-        metrics = {
-            key: Estimate(
-                value=each.value,
-                why=None if math.isfinite(each.value) else METRICS[key].undefined.replace("model", "rule"),
-            )
-            for key, each in readings.items()
-        }
-        differences = {key: model.design.difference(own[key], readings[key]) for key in own if key in readings}
-        constant = {f"always “{c}”": c for c in model.task.classes}.get(name)
-        if name == "always the commonest class":
-            constant = model.task.classes[int(model.view.point["actual"].argmax())]
-        return Comparison(name=name, kind="trivial", constant_class=constant, metrics=metrics, differences=differences)
-
-    return [rival(name, view) for name, view in (constants or model.trivial).items()]
+def _with_trivial(model: Evaluation, name: str, inputs: MetricInputs) -> Comparison:
+    metrics, differences = {}, {}
+    for metric in filter(inputs.has, _judging_metrics(model)):
+        statistic = inputs.statistic(metric)
+        why = None if math.isfinite(statistic.value) else metric.undefined.replace("model", "rule")
+        metrics[metric.name] = Estimate(value=statistic.value, why=why)
+        if model.has(metric):
+            differences[metric.name] = model.design.difference(model.statistic(metric), statistic)
+    chosen = np.flatnonzero(inputs.point.get("chosen", []))
+    constant = model.task.classes[chosen[0]] if len(chosen) == 1 else None
+    return Comparison(name=name, kind="trivial", metrics=metrics, differences=differences, constant_class=constant)
 
 
-def simple_models(scored: dict[str, Scored]) -> list[Comparison]:
-    model = scored[MAIN]
-    rivals = []
-    for key in (SINGLE, SCORECARD, LAST_OUTCOME):
-        if key in scored and (metric := model.skill_metric()):
-            helper = scored[key]
-            reading = helper.read(metric) if helper.view.has(metric) else _at_same_share(helper, model, metric)
-            difference = model.design.difference(model.read(metric), reading)
-            metrics = {metric.name: model.design.estimate(reading, metric.undefined)}
-            rivals.append(
-                Comparison(
-                    name=helper.predictor.name, kind="simple", metrics=metrics, differences={metric.name: difference}
-                )
-            )
-    return rivals
+def _with_simple(model: Evaluation, simple: Evaluation, metric: Metric) -> Comparison:
+    statistic = simple.statistic(metric) if simple.has(metric) else _flagging_as_many(simple, model)
+    return Comparison(
+        name=simple.predictor.name,
+        kind="simple",
+        metrics={metric.name: model.design.estimate(statistic, metric.undefined)},
+        differences={metric.name: model.design.difference(model.statistic(metric), statistic)},
+    )
 
 
-def _at_same_share(helper: Scored, model: Scored, metric: Metric) -> Reading:
-    """Against hard decisions, a scorecard flags as many rows as the model does."""
+def _flagging_as_many(simple: Evaluation, model: Evaluation) -> Reading:
+    """Compute a scorecard's balanced accuracy when it flags as much as a model that gives only hard decisions."""
 
     def balanced_accuracy(ranks: Array, flagged: Array) -> Array:
-        weight = ranks.sum(-2)[..., ::-1]
+        weight = ranks.sum(-2)[..., ::-1]  # from the highest score down
         room = flagged[..., None] - (np.cumsum(weight, -1) - weight)
         taken = np.nan_to_num(np.clip(ratio(room, weight), 0, 1))[..., None, ::-1]
         rates = ratio((ranks * taken).sum(-1), ranks.sum(-1))
         return np.asarray((rates[..., 1] + 1 - rates[..., 0]) / 2)
 
-    value = balanced_accuracy(helper.view.point["ranks"], model.view.point["chosen"][1])
-    return helper.reading(
-        float(value), balanced_accuracy(helper.view.draws["ranks"], model.view.draws["chosen"][:, 1]), metric.bounds
-    )
+    value = balanced_accuracy(simple.inputs.point["ranks"], model.inputs.point["chosen"][1])
+    draws = balanced_accuracy(simple.inputs.draws["ranks"], model.inputs.draws["chosen"][:, 1])
+    return simple.statistic_from(value, draws, (0, 1))
 
 
-def challengers(evidence: Evidence, scored: dict[str, Scored]) -> list[Comparison]:
-    model, rivals = scored[MAIN], []
-    for index in range(1, len(evidence.table.spec.models)):
-        other = scored[str(index)]
-        shared = [metric for metric in _judging(model) if model.view.has(metric) and other.view.has(metric)]
-        rivals.append(
-            Comparison(
-                name=other.predictor.name,
-                kind="challenger",
-                metrics=other.estimates(),
-                differences={metric.name: _paired(evidence, model, other, metric) for metric in shared},
-                threshold=other.predictor.threshold,
-                unfair=_unfair(evidence, index) + _overrun(other),
-            )
-        )
-    return rivals
-
-
-def _paired(evidence: Evidence, model: Scored, other: Scored, metric: Metric) -> Difference:
-    """DeLong's and McNemar's tests where rows are independent, else the bootstrap."""
-    design, key = model.design, other.predictor.key
-    gap = model.read(metric) - other.read(metric)
-    if design.independent and metric.name in ("roc_auc", "gini") and model.class_rows.min() > 1:
-        scale = 2 if metric.name == "gini" else 1
-        centred = evidence.sums["pairs"][key]["placement_gaps"] - model.class_rows * (gap.value / scale) ** 2
+def _paired_difference(model: Evaluation, other: Evaluation, metric: Metric, paired: PairedSums | None) -> Difference:
+    """Use DeLong's test for ROC-AUC and McNemar's for accuracy where rows are independent, and else the bootstrap."""
+    design, gap = model.design, model.statistic(metric) - other.statistic(metric)
+    if not design.independent or paired is None:
+        return design.difference(gap)
+    if metric.name in DELONG_SCALES and paired.placement_gaps is not None and model.class_rows.min() > 1:
+        scale = DELONG_SCALES[metric.name]
+        centred = paired.placement_gaps - model.class_rows * (gap.value / scale) ** 2
         gap = replace(gap, variance=ranking.variance_of_placements(centred, model.class_rows) * scale**2)
-    difference = design.difference(gap)
-    partial = any(each.predictor.threshold and each.predictor.threshold.tie_share < 1 for each in (model, other))
-    if design.independent and metric.name == "accuracy" and not partial:
-        discordant = evidence.sums["pairs"][key]["discordant"]
-        difference.p = min(2 * binomial_sf(discordant.max(), discordant.sum(), 0.5), 1.0)
-    return difference
+    thresholds = filter(None, (model.predictor.threshold, other.predictor.threshold))
+    if metric.name == "accuracy" and all(threshold.tie_share == 1 for threshold in thresholds):
+        p = min(2 * binomial_sf(paired.discordant.max(), paired.discordant.sum(), 0.5), 1.0)
+        return design.difference(gap).model_copy(update={"p": p})
+    return design.difference(gap)
 
 
-def _overrun(rival: Scored) -> list[str]:
-    capacity = rival.task.policy.capacity if isinstance(rival.task, Binary) else None
-    flagged = rival.read(METRICS["flagged"]).value if capacity and rival.view.has(METRICS["flagged"]) else 0
-    return ["it flags more than the capacity"] if capacity and flagged > capacity + 1e-9 else []
-
-
-def _unfair(evidence: Evidence, index: int) -> list[str]:
-    table, reasons = evidence.table, []
-    unshared = [each.name for each in table.features if index in each.users and not each.used]
-    if leaks := [name for name in unshared if name in evidence.leaks]:
-        uses = "uses" if table.spec.models[index].names_features else "is assumed to use"
+def _advantages(aggregates: Aggregates, index: int, challenger: Evaluation) -> list[str]:
+    """List the reasons why a challenger's figures may flatter it."""
+    dataset, reasons = aggregates.dataset, []
+    declared = dataset.spec.models[index]
+    unshared = [feature.name for feature in dataset.features if index in feature.users and not feature.used]
+    if leaks := [name for name in unshared if name in aggregates.leaks]:
+        uses = "uses" if declared.names_features else "is assumed to use"
         reasons.append(f"it {uses} {listing(map(quoted, leaks))}, which the model does without")
-    until = table.spec.models[index].trained_until
-    if until and instant(until, table.spec.dataset.read.timezone)[1] >= table.census["time"][TEST].low:
-        reasons.append("it was trained into the evaluated period")
+    if declared.trained_until:
+        _, training_ends = instant(declared.trained_until, dataset.timezone)
+        if training_ends >= dataset.summary.tested.low:
+            reasons.append("it was trained into the evaluated period")
+    capacity, flagged = challenger.task.capacity, METRICS["flagged"]
+    if capacity and challenger.has(flagged) and challenger.statistic(flagged).value > capacity + 1e-9:
+        reasons.append("it flags more than the capacity")
     return reasons
-
-
-def worth_of_leaks(evidence: Evidence, scored: dict[str, Scored]) -> Worth | None:
-    if WITH_LEAKS not in scored:
-        return None
-    leaky, sound = scored[WITH_LEAKS], scored[SCORECARD]
-    metric = METRICS["r2" if leaky.task.name == "regression" else leaky.task.skill_metrics[0]]
-    return Worth(
-        features=[each.name for each in evidence.table.features if each.used and each.name in evidence.leaks],
-        metric=metric.name,
-        with_leaks=leaky.estimate(metric),
-        without=sound.estimate(metric),
-        drop=leaky.design.difference(leaky.read(metric) - sound.read(metric)),
-    )

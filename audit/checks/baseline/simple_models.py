@@ -1,85 +1,125 @@
-"""The simple models that are fitted to compare the model with, and to say what its leaks are worth."""
+"""The simple baselines: scorecards and the entity's last outcome. Scorecards also say what the leaks are worth."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from audit.checks.baseline.scorecard import CrossFitted, cross_fit
-from audit.checks.partition import Prepared
-from audit.core.task import Predictor, Rows
+from audit.checks.baseline.scorecard import CrossFitted, FittingRows, cross_fit
+from audit.core.baseline import Baseline
+from audit.core.predictor import Prediction, Predictor, PredictorKey
+from audit.core.task import Task
 from audit.dataset.binning.plan import Plan
 from audit.dataset.binning.sample import sample_rates
-from audit.dataset.loading import Table
+from audit.dataset.data import EvaluationData
+from audit.dataset.entities import as_of_join, rank_by
+from audit.dataset.loading import DatasetInfo
 from audit.dataset.splits import TEST
 from audit.stats.arrays import Array
 
-SCORECARD, SINGLE, WITH_LEAKS, LAST_OUTCOME = "scorecard", "single", "with-leaks", "last-outcome"
+SINGLE_FEATURE = PredictorKey("baseline", "single feature")
+SCORECARD = PredictorKey("baseline", "scorecard")
+WITH_LEAKS = PredictorKey("baseline", "with leaks")
+LAST_OUTCOME = PredictorKey("baseline", "last outcome")
 _FIT_ROWS = 50
 
 
 @dataclass(frozen=True)
-class Helpers:
-    scorecards: dict[str, CrossFitted]
-    predictors: list[Predictor]
-    usual: float  # what stands in where an entity has no last outcome
-    fitted_on: int
+class SimpleModels:
+    baselines: list[Baseline]
+    scorecards: dict[PredictorKey, CrossFitted]
+    usual_outcome: float  # what stands in where an entity has no last outcome
+    fitted_on: int  # rows
 
-    def columns(self, rows: Rows, bins: Array) -> Rows:
-        values = {key: card.predict(bins, rows["bucket"]) for key, card in self.scorecards.items()}
-        if "last_outcome" in rows:
-            values[LAST_OUTCOME] = np.nan_to_num(rows["last_outcome"], nan=self.usual)
-        return dict(
-            (f"decision:{each.key}", values[each.key].astype(np.int16))
-            if each.decided
-            else (f"output:{each.key}:0", values[each.key])
-            for each in self.predictors
+    def predict(self, bins: Array, bucket: Array, last_outcome: Array | None) -> dict[PredictorKey, Prediction]:
+        """Predict rows from their binned features and their entity's last outcome."""
+        values = {key: scorecard.predict(bins, bucket) for key, scorecard in self.scorecards.items()}
+        if last_outcome is not None:
+            values[LAST_OUTCOME] = np.nan_to_num(last_outcome, nan=self.usual_outcome)
+        predictions = {}
+        for predictor in filter(None, (baseline.predictor for baseline in self.baselines)):
+            own = values[predictor.key]
+            predictions[predictor.key] = (
+                Prediction(decision=own.astype(np.int16)) if predictor.decided else Prediction([own])
+            )
+        return predictions
+
+
+def last_outcomes(data: EvaluationData) -> Array | None:
+    """Find for each row the outcome of its entity's latest earlier row that was known by then; else NaN."""
+    if data.time is None:
+        return None
+    known_from = data.time.last + 1
+    if data.settles is not None:
+        known_from = np.maximum(known_from, data.settles)
+    elif data.outcome_at is not None:
+        known_from = np.maximum(known_from, data.outcome_at.last)
+    labelled = np.isfinite(data.y) if data.y.dtype.kind == "f" else data.y >= 0
+    time = data.time.first
+    found = as_of_join(data.entity, time, data.entity, np.where(labelled, known_from, np.nan), rank_by(data.row, time))
+    return np.asarray(np.r_[data.y.astype(float), np.nan][found])
+
+
+def fit_simple_models(
+    plan: Plan, sample: EvaluationData, bucket: Array, bins: Array, leaks: set[str], has_last_outcomes: bool
+) -> SimpleModels:
+    """Fit on the sample's training rows or, if there are too few, by cross-fitting on its evaluated rows."""
+    dataset, is_training = plan.dataset, sample.split != TEST
+    if is_training.sum() < _FIT_ROWS:
+        is_training[:] = False
+    scorecards = _fit_scorecards(plan, FittingRows(bins, sample.y, bucket, is_training), leaks)
+    names = _scorecard_names(dataset, scorecards, leaks)
+    if has_last_outcomes and dataset.spec.model:
+        names[LAST_OUTCOME] = "the entity’s last known outcome"
+    chooses_class, coarse = _chooses_class(dataset.task), not dataset.task.has_positive_class
+    baselines = [
+        Baseline(
+            name,
+            "with_leaks" if key == WITH_LEAKS else "simple",
+            Predictor(key, name, scored=not chooses_class, decided=chooses_class, coarse=coarse),
         )
-
-
-def fit_helpers(plan: Plan, sample: Prepared, leaks: set[str], has_last_outcomes: bool) -> Helpers:
-    table, rows = plan.table, sample.rows
-    learn = rows["part"] != TEST
-    if learn.sum() < _FIT_ROWS:  # then the evaluated rows are cross-fitted
-        learn[:] = False
-    cards = _fit_scorecards(plan, sample, learn, leaks)
-    names = _names(table, cards, leaks)
-    keys = [*cards, LAST_OUTCOME] if has_last_outcomes and table.spec.model else list(cards)
-    many = table.task == "multiclass"
-    predictors = [
-        Predictor(key, names[key], scored=not many, decided=many, brief=table.task != "binary") for key in keys
+        for key, name in names.items()
     ]
-    usual = {"binary": 0.5, "multiclass": table.census["rows"].sum(0).argmax(), "regression": rows["y"].mean()}
-    return Helpers(cards, predictors, float(usual[table.task]), int(learn.sum() or len(learn)))
+    usual = dataset.task.usual_outcome(dataset.summary.rows.sum(0), sample.y)
+    return SimpleModels(baselines, scorecards, usual, int(is_training.sum() or len(sample)))
 
 
-def _fit_scorecards(plan: Plan, sample: Prepared, learn: Array, leaks: set[str]) -> dict[str, CrossFitted]:
-    table, rows = plan.table, sample.rows
-    if len(learn) < _FIT_ROWS or (not learn.any() and len(np.unique(rows["bucket"] % 2)) < 2):
+def _chooses_class(task: type[Task]) -> bool:
+    """Past two classes, a simple baseline gives the likeliest class and no score."""
+    return task.has_classes and not task.has_positive_class
+
+
+def _fit_scorecards(plan: Plan, rows: FittingRows, leaks: set[str]) -> dict[PredictorKey, CrossFitted]:
+    dataset, cross_fitted = plan.dataset, not rows.is_training.any()
+    if len(rows.y) < _FIT_ROWS or (cross_fitted and len(np.unique(rows.bucket % 2)) < 2):
         return {}
-    everything = [at for at, feature in enumerate(table.features) if feature.used or feature.name not in leaks]
-    sound = [at for at in everything if table.features[at].name not in leaks]
-    wanted = {}  # the candidate features, and how many of them to keep
-    if len(everything) > len(sound):
-        wanted = {WITH_LEAKS: (everything, len(everything)), SCORECARD: (sound, len(sound))}
-    if table.spec.model and sound:
-        wanted |= {SCORECARD: (sound, len(sound)), SINGLE: (sound, 1)}
-    offsets = -np.log(sample_rates(table)[0 if learn.any() else 1]) if table.task == "multiclass" else np.zeros(1)
-    fitted = {"y": rows["y"], "bucket": rows["bucket"], "learn": learn}
-    return {
-        key: cross_fit(sample.bins, plan.probes, features, fitted, offsets, most)
-        for key, (features, most) in wanted.items()
-    }
+    features = list(enumerate(dataset.features))
+    sound = [index for index, feature in features if feature.name not in leaks]
+    with_leaks = [index for index, feature in features if feature.used or feature.name not in leaks]
+    offsets = np.zeros(1)
+    if _chooses_class(dataset.task):
+        offsets = -np.log(sample_rates(dataset)[int(cross_fitted)])
+
+    def fit(candidates: list[int], most: int | None = None) -> CrossFitted:
+        return cross_fit(rows, plan.features, candidates, offsets, len(candidates) if most is None else most)
+
+    is_compared, has_leaks = bool(dataset.spec.model and sound), len(with_leaks) > len(sound)
+    scorecards = {}
+    if is_compared:
+        scorecards[SINGLE_FEATURE] = fit(sound, most=1)
+    if is_compared or has_leaks:
+        scorecards[SCORECARD] = fit(sound)
+    if has_leaks:
+        scorecards[WITH_LEAKS] = fit(with_leaks)
+    return scorecards
 
 
-def _names(table: Table, cards: dict[str, CrossFitted], leaks: set[str]) -> dict[str, str]:
-    names = {
-        SCORECARD: "a scorecard on the legitimate features",
-        WITH_LEAKS: "a scorecard with the leaks",
-        LAST_OUTCOME: "the entity’s last known outcome",
-    }
-    if any(feature.name in leaks and feature.known != "after" for feature in table.features):
+def _scorecard_names(
+    dataset: DatasetInfo, scorecards: dict[PredictorKey, CrossFitted], leaks: set[str]
+) -> dict[PredictorKey, str]:
+    names = {SCORECARD: "a scorecard on the legitimate features", WITH_LEAKS: "a scorecard with the leaks"}
+    if any(feature.name in leaks and feature.known != "after" for feature in dataset.features):
         names[SCORECARD] = "a scorecard without the late or suspect features"
-    if SINGLE in cards:
-        picks = [next(iter(card.points)) for card in cards[SINGLE].cards]
-        names[SINGLE] = f"the best single feature, “{table.features[max(picks, key=picks.count)].name}”"
-    return names
+    if SINGLE_FEATURE in scorecards:
+        picks = [feature for card in scorecards[SINGLE_FEATURE].cards for feature in card.points]
+        names[SINGLE_FEATURE] = f"the best single feature, “{dataset.features[max(picks, key=picks.count)].name}”"
+    return {key: names[key] for key in scorecards}

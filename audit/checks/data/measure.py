@@ -1,42 +1,73 @@
-"""What the evaluated rows are: their classes, their period, and how they were held out."""
+"""What the evaluated rows are: their classes, their period, how they were held out, and what their features lack."""
+
+from typing import Literal
 
 import numpy as np
 
 from audit.checks.data.result import Data
-from audit.dataset.loading import Table
+from audit.dataset.binning.features import EMPTY_BIN, OTHER_BIN
+from audit.dataset.features import Feature
+from audit.dataset.loading import DatasetInfo
 from audit.dataset.splits import TEST
 from audit.spec.dataset import TestFrom
+from audit.stats.arrays import Array
+from audit.stats.tally import Span
 from audit.utils.clock import instant, show_time
 
 
-def describe_data(table: Table) -> Data:
-    dataset, census = table.spec.dataset, table.census
-    data = Data(held_out=_held_out(table), weighted=bool(dataset.weight), absent_labels=census["absent"])
-    records = sum(each.rows for each in table.inputs if each.role == "labels")
-    data.unmatched_labels = max(records - census["labels_joined"], 0)
-    if table.classes:
-        data.classes, data.class_rows = table.classes.names, census["rows"][TEST].astype(int).tolist()
-    if "time" in census:
-        zone, window = dataset.read.timezone, table.calendar.window
-        tested, read = census["time"][TEST], census["time"]["read"]
-        data.period = (show_time(tested.low, zone), show_time(tested.high, zone)) if tested else None
-        data.latest = show_time(read.high, zone) if read else None
-        if window:
-            data.window = show_time(window.low, zone), show_time(window.high - 1, zone)
-            ended = census["time"]["ended"].high
-            data.quiet_share = float(np.clip((window.high - ended) / max(window.high - window.low, 1), 0, 1))
-    return data
+def describe_data(dataset: DatasetInfo) -> Data:
+    """Describe what the dataset's summary shows, which is all that there is if no row is evaluated."""
+    summary, window, zone = dataset.summary, dataset.calendar.window, dataset.timezone
+    label_records = sum(file.rows for file in dataset.inputs if file.role == "labels")
+    return Data(
+        classes=dataset.classes.names if dataset.classes else [],
+        class_rows=summary.rows[TEST].astype(int).tolist() if dataset.classes else [],
+        period=(show_time(summary.tested.low, zone), show_time(summary.tested.high, zone)) if summary.tested else None,
+        window=(show_time(window.low, zone), show_time(window.high - 1, zone)) if window is not None else None,
+        latest=show_time(summary.time.read.high, zone) if summary.time and summary.time.read else None,
+        quiet_share=_quiet_share(window, summary.time.ended) if window is not None and summary.time else None,
+        held_out=_held_out(dataset),
+        weighted=bool(dataset.spec.dataset.weight),
+        absent_labels=summary.labels_absent,
+        unmatched_labels=max(label_records - summary.labels_joined, 0),
+    )
 
 
-def _held_out(table: Table) -> str | None:
-    dataset, model = table.spec.dataset, table.spec.model
-    if isinstance(dataset.split, TestFrom):
-        return f"by time, from {dataset.split.test_from.isoformat()}"
-    if dataset.is_split:
+def labels_by_side(counts: Array | None) -> dict[str, tuple[int, int]]:
+    """Name the two sides of the threshold in what `count_labels_by_side` counted."""
+    if counts is None:
+        return {}
+    not_flagged, flagged = counts.astype(int).tolist()
+    return {"not flagged": tuple(not_flagged), "flagged": tuple(flagged)}
+
+
+def stray_rows(feature: Feature, by_split_and_bin: Array) -> int:
+    """Count the rows on which a numeric feature holds text."""
+    return int(by_split_and_bin[:, OTHER_BIN].sum()) if feature.kind == "number" else 0
+
+
+def empty_rows(by_split_and_bin: Array, has_training_rows: bool) -> Literal["evaluated", "all"] | None:
+    """Tell on which rows a feature has no value at all."""
+    filled = by_split_and_bin[:, :EMPTY_BIN]
+    if not filled.any():
+        return "all"
+    return "evaluated" if has_training_rows and not filled[TEST].any() else None
+
+
+def _quiet_share(window: Span, evaluated: Span) -> float:
+    return float(np.clip((window.high - evaluated.high) / max(window.high - window.low, 1), 0, 1))
+
+
+def _held_out(dataset: DatasetInfo) -> str | None:
+    keys, model = dataset.spec.dataset, dataset.spec.model
+    if isinstance(keys.split, TestFrom):
+        return f"by time, from {keys.split.test_from.isoformat()}"
+    if keys.is_split:
         return "as the test split"
-    if dataset.fold:
-        return f"by cross-validation, in {len(table.census['values']['fold'])} folds"
-    until = model.trained_until if model else None
-    if until and instant(until, dataset.read.timezone)[1] < table.census["time"][TEST].low:
-        return f"by time: the model was trained until {until.isoformat()}"
-    return "on the owner’s word" if dataset.held_out else None
+    if keys.fold:
+        return f"by cross-validation, in {len(dataset.summary.folds)} folds"
+    if model and model.trained_until:
+        _, training_ends = instant(model.trained_until, dataset.timezone)
+        if training_ends < dataset.summary.tested.low:
+            return f"by time: the model was trained until {model.trained_until.isoformat()}"
+    return "on the owner’s word" if keys.held_out else None

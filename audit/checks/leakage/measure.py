@@ -1,110 +1,121 @@
-"""Each feature's timing, strength and drift, and what the two sides of the split share."""
-
-from typing import Literal
+"""Each feature's timing and strength, what the two sides of the split share, and what the leaks are worth."""
 
 import numpy as np
 
-from audit.checks.leakage.result import FeatureRecord, Leakage, Overlap, Proof, SplitOrder
-from audit.checks.leakage.timing import BACKFILLED, LATE, OUTCOME_FIRST, UNDECIDED, UNKNOWN
-from audit.checks.stability.result import Drift
-from audit.dataset.splits import TEST, TRAIN
+from audit.checks.aggregation import Aggregates
+from audit.checks.baseline.simple_models import SCORECARD, WITH_LEAKS
+from audit.checks.data.measure import empty_rows, stray_rows
+from audit.checks.leakage.overlap import OverlapKind
+from audit.checks.leakage.result import FeatureRecord, Leakage, Overlap, Proof, SplitOrder, Worth
+from audit.checks.leakage.timing import BACKFILLED, OUTCOME_FIRST, UNDECIDED, UNKNOWN, TimingTest
+from audit.checks.stability.measure import feature_drift
+from audit.core.metrics import METRICS
+from audit.core.predictor import PredictorKey
+from audit.scoring.evaluation import Evaluation
 from audit.scoring.slices import Slicer
-from audit.stats.arrays import Array, sum_by
-from audit.stats.intervals import binomial_sf, g_test, psi
+from audit.stats.intervals import binomial_sf
 from audit.utils.clock import SECOND, show_time
 
-_DRIFT_BINS = 10
 
-
-def drift(counts: Array, ordered: bool, design_effect: float) -> Drift:
-    """`counts` has two rows of bins, of which the last holds missing values. Thin bins are merged first."""
-    pooled = counts.sum(0)[:-1]
-    if ordered:
-        middles = (np.cumsum(pooled) - pooled / 2) / max(pooled.sum(), 1)
-        merged = (middles * _DRIFT_BINS).astype(int).clip(max=_DRIFT_BINS - 1)
-    else:
-        merged = np.minimum(np.argsort(np.argsort(-pooled, kind="stable")), 2 * _DRIFT_BINS)
-    codes = np.r_[merged, merged.max() + 1]
-    table = np.stack([sum_by(codes, (codes[-1] + 1,), side) for side in counts])
-    table = table[:, table.sum(0) > 0]
-    return Drift(psi=psi(*table), p=g_test(table / design_effect))
-
-
-def _proof(slicer: Slicer, name: str) -> Proof | None:
-    evidence = slicer.evidence
-    if (flags := evidence.survey["flags"].get(name)) is None:
-        return None
-    counts, delays = flags["counts"].astype(int), flags["delays"]
-    proof = Proof(
-        rows=counts[LATE] + counts[BACKFILLED],
-        backfilled=counts[BACKFILLED],
-        undecided=counts[UNDECIDED],
-        unknown=counts[UNKNOWN],
-        training_rows=flags["training"],
-    )
-    if proof.rows:
-        proof.typical_seconds, proof.longest_seconds = delays.quantiles(np.array([0.5, 1])) / SECOND
-        names = ["the other rows", "outcome already known" if name == OUTCOME_FIRST else "late rows"]
-        proof.slices = slicer.performance(names, evidence.sums["slices"][f"proof:{name}"], compare=False)
-    return proof
-
-
-def _empty(by_side: Array, has_training_rows: bool) -> Literal["evaluated", "all"] | None:
-    filled = by_side[:, :-1]
-    if not filled.any():
-        return "all"
-    return "evaluated" if has_training_rows and not filled[TEST].any() else None
-
-
-def features(slicer: Slicer) -> list[FeatureRecord]:
-    evidence, records = slicer.evidence, []
-    for index, feature in enumerate(evidence.table.features):
-        by_side = evidence.survey["probes"][index].sum((1, 3))
-        compared = evidence.plan.has_training_rows and by_side[TRAIN].any() and feature.kind != "date"
-        moved = drift(by_side[[TRAIN, TEST]], feature.kind == "number", evidence.design_effect) if compared else None
-        records.append(
-            FeatureRecord(
-                name=feature.name,
-                kind=feature.kind,
-                used=feature.used,
-                known=feature.known,
-                basis=feature.basis,
-                strength=evidence.screening.strengths[feature.name],
-                stray=int(by_side[:, -2].sum()) if feature.kind == "number" else 0,
-                empty=_empty(by_side, evidence.plan.has_training_rows),
-                timestamps=_proof(slicer, f"timestamp:{feature.name}"),
-                history=_proof(slicer, f"history:{feature.name}"),
-                suspicion=evidence.screening.suspicions.get(feature.name),
-                drift=moved,
-            )
+def describe_features(aggregates: Aggregates, slicer: Slicer) -> list[FeatureRecord]:
+    """Record all that is declared and measured of each feature."""
+    records, has_training_rows = [], aggregates.dataset.summary.has_training_rows
+    for index, feature in enumerate(aggregates.dataset.features):
+        counts = aggregates.data.features.by_split_and_bin(index)
+        record = FeatureRecord(
+            name=feature.name,
+            kind=feature.kind,
+            used=feature.used,
+            known=feature.known,
+            basis=feature.basis,
+            strength=aggregates.screening.strengths[feature.name],
+            stray=stray_rows(feature, counts),
+            empty=empty_rows(counts, has_training_rows),
+            timestamps=_proof(aggregates, slicer, TimingTest("leakage.timestamp", feature.name)),
+            history=_proof(aggregates, slicer, TimingTest("leakage.history", feature.name)),
+            suspicion=aggregates.screening.suspicions.get(feature.name),
+            drift=feature_drift(feature, counts, slicer.design.design_effect) if has_training_rows else None,
         )
+        records.append(record)
     return records
 
 
-def leakage(slicer: Slicer) -> Leakage:
-    evidence = slicer.evidence
-    table = evidence.table
-    found = Leakage(
-        strength_name="AUC" if table.classes else "concordance",
-        ignored=table.ignored,
-        outcome_first=_proof(slicer, OUTCOME_FIRST),
-        row_order=evidence.screening.positions,
-        fitted_on=evidence.fitted_on,
+def measure_leakage(aggregates: Aggregates, slicer: Slicer, evaluations: dict[PredictorKey, Evaluation]) -> Leakage:
+    """Measure the leakage that belongs to no single feature."""
+    return Leakage(
+        strength_name=aggregates.screening.measure,
+        ignored=aggregates.dataset.ignored,
+        outcome_first=_proof(aggregates, slicer, OUTCOME_FIRST),
+        order=_split_order(aggregates),
+        overlap={kind: _overlap(aggregates, slicer, kind) for kind in aggregates.overlap},
+        row_order=aggregates.screening.positions,
+        worth=_worth_of_leaks(aggregates, evaluations),
+        fitted_on=aggregates.fitted_on,
     )
-    if (end := evidence.training_end) and (tested := table.census["time"][TEST]):
-        zone, (rows, unsettled, undecided) = table.spec.dataset.read.timezone, evidence.sums["order"].tolist()
-        found.order = SplitOrder(
-            basis=end.basis, trained_until=show_time(end.shown, zone), tested_from=show_time(tested.low, zone),
-            rows=rows, unsettled=unsettled, undecided=undecided - rows,
-        )  # fmt: skip
-    for kind, shared in evidence.overlap.items():
-        found.overlap[kind] = overlap = Overlap(rows=shared["rows"], by_chance=shared["decoys"])
-        if kind == "rows":
-            overlap.p = binomial_sf(shared["rows"], shared["rows"] + shared["decoys"], 0.5)
-        elif kind == "copies":
-            candidates = evidence.overlap["ids"]["rows"]
-            overlap.by_chance = candidates * shared["chance"]
-            overlap.p = binomial_sf(shared["rows"], candidates, shared["chance"])
-        if "sliced" in shared:
-            overlap.slices = slicer.performance(["unseen", "seen"], shared["sliced"], compare=False)
-    return found
+
+
+def _proof(aggregates: Aggregates, slicer: Slicer, test: TimingTest) -> Proof | None:
+    counts = aggregates.data.timing.get(test)
+    if counts is None:
+        return None
+    typical = longest = None
+    slices = []
+    if counts.late:
+        typical, longest = counts.delays.quantiles(np.array([0.5, 1])) / SECOND
+        names = ["the other rows", "outcome already known" if test == OUTCOME_FIRST else "late rows"]
+        slices = slicer.performance(names, aggregates.model.slices[test])
+    return Proof(
+        rows=counts.late,
+        undecided=int(counts.evaluated[UNDECIDED]),
+        unknown=int(counts.evaluated[UNKNOWN]),
+        training_rows=counts.late_in_training,
+        backfilled=int(counts.evaluated[BACKFILLED]),
+        typical_seconds=typical,
+        longest_seconds=longest,
+        slices=slices,
+    )
+
+
+def _split_order(aggregates: Aggregates) -> SplitOrder | None:
+    end, counts, dataset = aggregates.training_end, aggregates.model.order, aggregates.dataset
+    if not end or not counts or not dataset.summary.tested:
+        return None
+    return SplitOrder(
+        basis=end.basis,
+        trained_until=show_time(end.shown, dataset.timezone),
+        tested_from=show_time(dataset.summary.tested.low, dataset.timezone),
+        rows=counts.before_rows,
+        unsettled=counts.before_labels,
+        undecided=counts.not_surely_after - counts.before_rows,
+    )
+
+
+def _overlap(aggregates: Aggregates, slicer: Slicer, kind: OverlapKind) -> Overlap:
+    """Identical rows are tested against their decoys, and copies against the chance of two rows agreeing."""
+    counts = aggregates.overlap[kind]
+    by_chance, p = float(counts.decoys), 0.0
+    if kind == "rows":
+        p = binomial_sf(counts.rows, counts.rows + counts.decoys, 0.5)
+    elif counts.chance is not None:
+        sharing_an_id = aggregates.overlap["ids"].rows
+        by_chance, p = sharing_an_id * counts.chance, binomial_sf(counts.rows, sharing_an_id, counts.chance)
+    slices = slicer.performance(["unseen", "seen"], counts.seen.sums) if counts.seen else []
+    return Overlap(rows=counts.rows, by_chance=by_chance, p=p, slices=slices)
+
+
+def _worth_of_leaks(aggregates: Aggregates, evaluations: dict[PredictorKey, Evaluation]) -> Worth | None:
+    """Compare a scorecard that has the leaks in use with one that has not."""
+    if WITH_LEAKS not in evaluations:
+        return None
+    leaky, sound = evaluations[WITH_LEAKS], evaluations[SCORECARD]
+    metric, used = (
+        METRICS[leaky.task.worth_metric],
+        (feature for feature in aggregates.dataset.features if feature.used),
+    )
+    return Worth(
+        features=[feature.name for feature in used if feature.name in aggregates.leaks],
+        metric=metric.name,
+        with_leaks=leaky.estimate(metric),
+        without=sound.estimate(metric),
+        drop=leaky.design.difference(leaky.statistic(metric) - sound.statistic(metric)),
+    )

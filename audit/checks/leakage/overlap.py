@@ -1,127 +1,167 @@
 """Evaluated rows that the model may have seen: in the training rows, or in another fold."""
 
+from dataclasses import dataclass, replace
 from functools import partial
-from operator import attrgetter
-from typing import Any, NotRequired, TypedDict
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from audit.checks.partition import Prepared
-from audit.core.task import MAIN, Rows
-from audit.dataset.binning.sample import sample_rates
-from audit.dataset.loading import Table
-from audit.dataset.parsing import frame
+from audit.checks.leakage.row_hashes import ContentHashes
+from audit.checks.partition import BinnedRows
+from audit.core.columns import Columns, RowIds
+from audit.core.finding import FindingKey
+from audit.core.predictor import ScoredRows
+from audit.dataset.binning.plan import BY_FOLD
+from audit.dataset.binning.sample import row_rates, sample_rates
+from audit.dataset.loading import DatasetInfo
 from audit.dataset.splits import NONE, TEST
-from audit.engine.local import Partitioned
-from audit.scoring.evaluator import Judge, Sliced, columns_of, identify
+from audit.engine.local import Partitioned, concatenate
+from audit.scoring.evaluator import Evaluator, SliceSums
 from audit.stats.arrays import Array, splitmix64
 
+# Rows can share an id; an id and their contents, which makes them copies; their contents alone; or an entity.
+OverlapKind = Literal["ids", "copies", "rows", "entities"]
 
-class Shared(TypedDict):
+
+@dataclass(frozen=True)
+class SeenRows:
+    sums: SliceSums  # of the unseen rows, and then the seen ones
+    listed: list[RowIds]
+
+
+@dataclass(frozen=True)
+class OverlapCounts:
     rows: int
-    decoys: int
-    chance: NotRequired[float]  # that two unrelated rows have the same contents
-    sliced: NotRequired[Sliced]  # unseen, then seen
-    listed: NotRequired[list[pd.DataFrame]]
+    decoys: int  # that match too
+    chance: float | None = None  # for copies: that two unrelated rows have the same contents
+    seen: SeenRows | None = None
 
 
-def find_overlap(prepared: Partitioned, judge: Judge, sample: Prepared) -> dict[str, Shared]:
-    """Counts first, on keys alone. Predictions travel only where there is overlap to judge."""
-    table, rows = judge.plan.table, prepared.map(attrgetter("rows"))
-    dataset = table.spec.dataset
-    carried = (*columns_of(sample.rows, MAIN), "row", *(name for name in sample.rows if name.startswith("id:")))
-    possible = {"ids": dataset.id, "copies": dataset.id, "rows": len(table.features) > 1, "entities": dataset.entity}
-    found: dict[str, Shared] = {}
-    for kind in possible:
-        if not possible[kind] or (kind == "copies" and not found["ids"]["rows"]):
-            continue
-        arrange = partial(_with_decoys, backs=sample.rows["back"]) if kind == "rows" else partial(_keyed, kind=kind)
-        found[kind] = shared = rows.map(arrange).shuffle("match").sum(_count)
-        if shared["rows"] > shared["decoys"] and kind != "ids":
-            matched = rows.map(partial(_keyed, kind=kind, carried=carried)).shuffle("match")
-            shared |= matched.sum(partial(_seen_and_unseen, judge=judge))
-    if "copies" in found:
-        found["copies"]["chance"] = _chance_of_same_contents(sample, table)
+@dataclass(frozen=True)
+class _Candidates(Columns):
+    """Usable rows, to be shuffled by the key on which they may match."""
+
+    match: Array
+    side: Array  # rows on different sides must not match
+    evaluated: Array
+    decoy: Array | None = None
+    scored: ScoredRows | None = None
+    ids: RowIds | None = None
+
+
+def find_overlap(
+    rows: Partitioned[BinnedRows], sample: BinnedRows, evaluator: Evaluator, dataset: DatasetInfo
+) -> dict[OverlapKind, OverlapCounts]:
+    """Count each kind of overlap on keys alone. Predictions travel only where there is overlap to judge."""
+
+    def search(kind: OverlapKind) -> OverlapCounts:
+        if kind == "rows":
+            candidates = rows.map(partial(_with_decoys, backs=_contents(sample).back))
+        else:
+            candidates = rows.map(partial(_candidates, kind=kind))
+        counts = candidates.shuffle("match").sum(_count_matches)
+        if counts.rows <= counts.decoys or kind == "ids":
+            return counts
+        scored = rows.map(partial(_candidates, kind=kind, with_predictions=True)).shuffle("match")
+        return replace(counts, seen=scored.sum(partial(_sum_seen, evaluator=evaluator)))
+
+    found: dict[OverlapKind, OverlapCounts] = {}
+    if dataset.spec.dataset.id:
+        found["ids"] = search("ids")
+        if found["ids"].rows:
+            found["copies"] = replace(search("copies"), chance=_chance_of_same_contents(sample, dataset))
+    if len(dataset.features) > 1:
+        found["rows"] = search("rows")
+    if dataset.spec.dataset.entity:
+        found["entities"] = search("entities")
     return found
 
 
-def _match_keys(rows: Rows, kind: str) -> Array:
-    if kind in ("ids", "entities"):
-        return rows["key" if kind == "ids" else "unit"]
-    contents = rows["front"] ^ splitmix64(rows["back"])
+def overlap_finding(kind: OverlapKind) -> FindingKey:
+    """Return the rule and subject under which a kind of overlap is reported."""
+    return "leakage.overlap", None if kind == "copies" else kind
+
+
+def _contents(rows: BinnedRows) -> ContentHashes:
+    assert rows.contents
+    return rows.contents
+
+
+def _observation_hashes(rows: BinnedRows) -> Array:
+    """Hash each row's contents with its time, since one id at two times is two observations."""
+    time = np.uint64(0) if rows.data.time is None else splitmix64(rows.data.time.first.view(np.uint64))
+    return splitmix64(_contents(rows).whole ^ time)
+
+
+def _match_keys(rows: BinnedRows, kind: OverlapKind) -> Array:
+    if kind == "copies":
+        return np.asarray(_observation_hashes(rows) ^ rows.data.key)
     if kind == "rows":
-        return np.asarray(contents)
-    # One id at two times is two observations.
-    time = splitmix64(rows["time"].view(np.uint64)) if "time" in rows else np.uint64(0)
-    return np.asarray(splitmix64(contents ^ time) ^ rows["key"])
+        return _contents(rows).whole
+    return rows.data.key if kind == "ids" else rows.data.entity
 
 
-def _side(rows: Rows) -> Array:
-    """Rows on different sides must not match. Without folds, all that the model learnt from is one side."""
-    return rows["fold"] if "fold" in rows else (rows["part"] == TEST).view(np.int8)
+def _sides(rows: BinnedRows) -> Array:
+    """Each fold is a side. Without folds, all that the model learnt from is one."""
+    return rows.slices[BY_FOLD] if BY_FOLD in rows.slices else (rows.data.split == TEST).view(np.int8)
 
 
-def _keyed(rows: Rows, kind: str, carried: tuple[str, ...] = ()) -> pd.DataFrame:
-    usable = np.flatnonzero(rows["part"] != NONE) if (rows["part"] == NONE).any() else slice(None)
-    columns = {"match": _match_keys(rows, kind), "side": _side(rows), "judged": rows["part"] == TEST}
-    return frame({name: values[usable] for name, values in (columns | {name: rows[name] for name in carried}).items()})
+def _candidates(rows: BinnedRows, kind: OverlapKind, with_predictions: bool = False) -> _Candidates:
+    candidates = _Candidates(_match_keys(rows, kind), _sides(rows), rows.data.split == TEST)
+    if with_predictions:
+        candidates = replace(candidates, scored=rows.models[0], ids=rows.ids)
+    usable = rows.data.split != NONE
+    return candidates if usable.all() else candidates.take(np.flatnonzero(usable))
 
 
-def _with_decoys(rows: Rows, backs: Array) -> pd.DataFrame:
-    """Beside each evaluated row, one with the same first half and the second half of a row drawn at random.
+def _with_decoys(rows: BinnedRows, backs: Array) -> _Candidates:
+    """Add beside each evaluated row one with the same first half, and the second half of a row drawn at random.
 
     How often those decoys match shows how many identical rows chance alone would give.
     """
-    real = _keyed(rows, "rows").assign(decoy=False)
-    judged = rows["part"] == TEST
-    back = backs[(splitmix64(~rows["key"][judged]) % np.uint64(len(backs))).astype(np.intp)]
-    decoys = {
-        "match": rows["front"][judged] ^ splitmix64(back),
-        "side": _side(rows)[judged],
-        "judged": True,
-        "decoy": True,
-    }
-    return pd.concat([real, frame(decoys)], ignore_index=True)
+    real, evaluated = _candidates(rows, "rows"), rows.data.split == TEST
+    drawn = (splitmix64(~rows.data.key[evaluated]) % np.uint64(len(backs))).astype(np.intp)
+    hashes, everywhere = ContentHashes(_contents(rows).front[evaluated], backs[drawn]), np.ones(len(drawn), bool)
+    decoys = _Candidates(hashes.whole, _sides(rows)[evaluated], evaluated=everywhere, decoy=everywhere)
+    return concatenate([replace(real, decoy=np.zeros(len(real), bool)), decoys])
 
 
-def _seen(rows: pd.DataFrame) -> Array:
-    """Whether a real row on another side has the same key."""
-    match, side = rows["match"].to_numpy(), rows["side"].to_numpy()
-    ordered = np.sort(match)
+def _is_seen(rows: _Candidates) -> Array:
+    """Mark the evaluated rows whose key a real row on another side has too."""
+    ordered = np.sort(rows.match)
     repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
-    found = np.zeros(len(rows), bool)
+    seen = np.zeros(len(rows), bool)
     if len(repeated):
-        group = pd.Index(repeated).get_indexer(match)
-        at = np.flatnonzero(group >= 0)
-        real = at[~rows["decoy"].to_numpy()[at]] if "decoy" in rows else at
-        least, most = np.full(len(repeated), np.iinfo(np.int32).max), np.full(len(repeated), -1)
-        np.minimum.at(least, group[real], side[real].astype(int))
-        np.maximum.at(most, group[real], side[real].astype(int))
-        found[at] = (least[group[at]] < side[at]) | (most[group[at]] > side[at])
-    return np.asarray(found & rows["judged"].to_numpy())
+        group = pd.Index(repeated).get_indexer(pd.Index(rows.match))
+        grouped = np.flatnonzero(group >= 0)
+        real = grouped if rows.decoy is None else grouped[~rows.decoy[grouped]]
+        lowest_side, highest_side = np.full(len(repeated), np.iinfo(np.int32).max), np.full(len(repeated), -1)
+        np.minimum.at(lowest_side, group[real], rows.side[real].astype(int))
+        np.maximum.at(highest_side, group[real], rows.side[real].astype(int))
+        own_side, own_group = rows.side[grouped], group[grouped]
+        seen[grouped] = (lowest_side[own_group] < own_side) | (highest_side[own_group] > own_side)
+    return np.asarray(seen & rows.evaluated)
 
 
-def _count(rows: pd.DataFrame) -> Shared:
-    found = _seen(rows)
-    decoys = int(found[rows["decoy"].to_numpy()].sum()) if "decoy" in rows else 0
-    return Shared(rows=int(found.sum()) - decoys, decoys=decoys)
+def _count_matches(rows: _Candidates) -> OverlapCounts:
+    seen = _is_seen(rows)
+    decoys = 0 if rows.decoy is None else int(seen[rows.decoy].sum())
+    return OverlapCounts(rows=int(seen.sum()) - decoys, decoys=decoys)
 
 
-def _seen_and_unseen(matched: pd.DataFrame, judge: Judge) -> dict[str, Any]:
-    judged = matched["judged"].to_numpy()
-    found = _seen(matched)[judged]
-    rows = {name: matched[name].to_numpy()[judged] for name in matched.columns}
-    sliced = judge.sliced(judge.completed(columns_of(rows, MAIN), [judge.model]), found.view(np.int8), 2)
-    return {"sliced": sliced, "listed": [identify(rows, found)] if judge.plan.keep_ids else []}
+def _sum_seen(rows: _Candidates, evaluator: Evaluator) -> SeenRows:
+    assert rows.scored is not None
+    seen = _is_seen(rows)
+    evaluated = evaluator.complete(rows.scored.take(rows.evaluated))
+    sums = evaluator.slice_sums(evaluated, seen[rows.evaluated].view(np.int8), 2)
+    return SeenRows(sums, [] if rows.ids is None else [rows.ids.take(seen)])
 
 
-def _chance_of_same_contents(sample: Prepared, table: Table) -> float:
-    """That two unrelated rows agree, as rows with one id are where each file numbers its rows from 1."""
-    rows = sample.rows
-    rates = sample_rates(table)
-    weight = 1 / rates[(rows["part"] == TEST).astype(int), rows["y"] if rates.shape[1] > 1 else 0]
-    contents = _match_keys(rows | {"key": np.zeros_like(rows["key"])}, "copies")
-    by_contents = np.bincount(np.unique(contents, return_inverse=True)[1], weight)
+def _chance_of_same_contents(sample: BinnedRows, dataset: DatasetInfo) -> float:
+    """Estimate how often two unrelated rows agree. Rows with one id are unrelated if each file numbers its own."""
+    weight = 1 / row_rates(sample.data, sample_rates(dataset))
+    _, contents = np.unique(_observation_hashes(sample), return_inverse=True)
+    by_contents = np.bincount(contents, weight)
     pairs = weight.sum() ** 2 - weight @ weight
     return float(max(by_contents @ by_contents - weight @ weight, 0) / pairs) if pairs else 1.0

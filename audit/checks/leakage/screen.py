@@ -9,234 +9,275 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from audit.checks.leakage import shapes as screen
+from audit.checks.leakage.cutoffs import ScreenCutoffs
+from audit.checks.leakage.feature_stats import FeatureStats
 from audit.checks.leakage.pictures import bin_label, picture
 from audit.checks.leakage.result import Suspicion
-from audit.dataset.binning.features import BinnedFeature
+from audit.checks.leakage.shapes import Pocket, chance_error, find_pockets, separation, univariate_auc
+from audit.checks.leakage.timing import TimingTest
+from audit.dataset.binning.features import EMPTY_BIN
 from audit.dataset.binning.plan import Plan
-from audit.dataset.splits import TEST
+from audit.dataset.features import Feature
+from audit.dataset.splits import TEST, TRAIN
+from audit.limits import NAMED_ROWS
+from audit.spec.dataset import UNVOUCHED
 from audit.stats import ALPHA, CRITICAL_Z
 from audit.stats.arrays import Array, ratio
-from audit.utils import wording
+from audit.utils.wording import count, percent, quoted, words_of
 
-_DECISIVE = {False: 0.99, True: 0.95}  # by whether the target is a quantity, whose concordance runs lower
-_STRONG = 0.78
-_VERY_STRONG = 0.85
-_LEAD = 1.7  # times the next feature's separation
-_LEAD_BESIDE_A_LEAK = 1.5
-_NEAR_COPY = 0.95
 _TIME_WORD = re.compile("time|days?|weeks|months|years|end|stop|followup|futime|survival|duration")
 
 
 @dataclass(frozen=True)
 class Screening:
-    strengths: dict[str, float]
+    measure: str  # the name of the strengths
+    strengths: dict[str, float]  # each feature's univariate AUC
     suspicions: dict[str, Suspicion]
     positions: dict[str, float]  # the strength of the rows' order and of their id, where beyond chance
 
 
 @dataclass(frozen=True)
-class _Clue:
+class _Sign:
+    """A shape that a feature shows."""
+
     shape: str
     description: str
     decisive: bool = False
-    shown: int | None = None  # the probe to picture, where it is not the feature's own
+    pictured: int | None = None  # the derived feature to draw, in place of the feature itself
 
 
-def screen_features(plan: Plan, tallies: dict[int, Array], sample_bins: Array, design_effect: float) -> Screening:
-    screened = _Screen(plan, tallies, sample_bins, design_effect)
-    clues, names = screened.clues(), [feature.name for feature in plan.table.features]
+def screen_features(
+    plan: Plan, stats: FeatureStats, sample_bins: Array, design_effect: float, cutoffs: ScreenCutoffs
+) -> Screening:
+    """Measure every feature's strength, and look for the shapes of a leak."""
+    screen = _Screen(plan, stats, sample_bins, design_effect, cutoffs)
     suspicions = {}
-    for index, clue in clues.items():
-        shown = index if clue.shown is None else clue.shown
-        labels, rows, outcome = picture(plan, plan.probes[shown], screened.counts[shown])
-        suspicions[names[index]] = Suspicion(
-            shape=clue.shape,
-            description=clue.description,
-            decisive=clue.decisive,
+    for index, sign in screen.signs().items():
+        pictured = index if sign.pictured is None else sign.pictured
+        labels, rows, outcome = picture(plan, plan.features[pictured], screen.counts[pictured])
+        suspicions[plan.features[index].name] = Suspicion(
+            shape=sign.shape,
+            description=sign.description,
+            decisive=sign.decisive,
             labels=labels,
             rows=rows,
             outcome=outcome,
         )
-    positions = [at for at, probe in enumerate(plan.probes) if probe.kind == "position" and screened.is_real(at)]
-    return Screening(
-        dict(zip(names, screened.strengths, strict=False)),
-        suspicions,
-        {plan.probes[at].name: screened.strengths[at] for at in positions},
-    )
+    positions = {
+        feature.name: screen.strengths[index]
+        for index, feature in enumerate(plan.features)
+        if feature.kind in ("row", "id") and screen.is_beyond_chance(index)
+    }
+    strengths = {plan.features[index].name: screen.strengths[index] for index in screen.own}
+    return Screening(screen.measure, strengths, suspicions, positions)
+
+
+def leaking_features(features: list[Feature], failed: list[TimingTest], screening: Screening) -> list[str]:
+    """List the features that are declared late, shown to be late, or suspected without being vouched for."""
+    shown_late = {test.feature for test in failed}
+
+    def leaks(feature: Feature) -> bool:
+        suspicion = screening.suspicions.get(feature.name)
+        is_suspect = suspicion is not None and (suspicion.decisive or feature.basis in UNVOUCHED)
+        return feature.known == "after" or feature.name in shown_late or is_suspect
+
+    return [feature.name for feature in features if leaks(feature)]
 
 
 class _Screen:
-    def __init__(self, plan: Plan, tallies: dict[int, Array], sample_bins: Array, design_effect: float) -> None:
-        self.plan, self.tallies, self.sample_bins, self.design_effect = plan, tallies, sample_bins, design_effect
-        self.probes, self.quantity = plan.probes, plan.outcomes.edges is not None
-        self.features = range(len(plan.table.features))
-        self.counts = [tallies[at].sum((0, 1)) for at in range(len(self.probes))]
-        self.strengths = [self._strength(at, tallies[at].sum(0)) for at in range(len(self.probes))]
-        self.measure = "concordance" if self.quantity else "AUC"
-        self.critical = float(-special.ndtri(ALPHA / 2 / max(len(self.probes), 1)))
+    """Features are given by their index among the plan's. There is one method for each shape."""
 
-    def _strength(self, at: int, by_fold: Array) -> float:
-        return screen.strength(by_fold, self.probes[at].kind != "category", self.quantity)
+    def __init__(
+        self, plan: Plan, stats: FeatureStats, sample_bins: Array, design_effect: float, cutoffs: ScreenCutoffs
+    ) -> None:
+        self.plan, self.stats, self.sample_bins = plan, stats, sample_bins
+        self.design_effect, self.cutoffs = design_effect, cutoffs
+        self.features, self.numeric_target = plan.features, plan.outcomes.are_ordered
+        self.own = range(len(plan.dataset.features))  # the rest are derived
+        everything = range(len(self.features))
+        self.counts = [stats.by_bin_and_outcome(index) for index in everything]
+        self.strengths = [self._strength(index, stats.counts[index].sum(0)) for index in everything]
+        self.measure = "concordance" if self.numeric_target else "AUC"
+        self.decisive = cutoffs.decisive_concordance if self.numeric_target else cutoffs.decisive_auc
+        self.critical_z = float(-special.ndtri(ALPHA / 2 / max(len(self.features), 1)))
 
-    def _error(self, counts: Array) -> float:
-        return screen.chance_error(counts.sum(0) / self.design_effect, self.quantity)
+    def signs(self) -> dict[int, _Sign]:
+        """Find each suspect's shape. Leaks come in families, so weaker signs count once there is a decisive one."""
+        found: dict[int, _Sign] = {}
+
+        def has_decisive() -> bool:
+            return any(sign.decisive for sign in found.values())
+
+        for index in self.own:
+            if sign := self._decides(index) or self._pocket(index) or self._follow_up(index) or self._jump(index):
+                found[index] = sign
+        for index, sign in self._dates():
+            found.setdefault(index, sign)
+        while leaders := self._far_ahead(found, beside_leak=has_decisive()):
+            found |= leaders
+        if has_decisive():
+            others = [index for index in self.own if index not in found]
+            found |= {index: sign for index in others if (sign := self._pocket(index, beside_leak=True))}
+        return {index: sign for index in self.own if (sign := found.get(index) or self._kin(index, found))}
+
+    def is_beyond_chance(self, index: int) -> bool:
+        return self.strengths[index] - 0.5 > self.critical_z * self._standard_error
 
     @cached_property
-    def error(self) -> float:
-        return self._error(self.counts[0])
+    def _standard_error(self) -> float:
+        """Of a useless feature's strength. Every feature is counted on the same rows, so any will do."""
+        return self._error_on(self.counts[0])
 
-    def is_real(self, at: int) -> bool:
-        return self.strengths[at] - 0.5 > self.critical * self.error
+    def _error_on(self, counts: Array) -> float:
+        return chance_error(counts.sum(0) / self.design_effect, self.numeric_target)
 
-    def _strength_text(self, at: int) -> str:
-        return f"{self.measure} {self.strengths[at]:.2f} on its own"
+    def _strength(self, index: int, by_fold: Array) -> float:
+        return univariate_auc(by_fold, self.features[index].is_ordered, self.numeric_target)
 
-    def clues(self) -> dict[int, _Clue]:
-        """Leaks come in families, so weaker signs count once the table has shown a strong one."""
-        found: dict[int, _Clue] = {}
-        for at in self.features:
-            if clue := self._decides(at) or self._pocket(at, strict=True) or self._follow_up(at) or self._jump(at):
-                found[at] = clue
-        for at, clue in self._dates():
-            found.setdefault(at, clue)
-        while leaders := self._leaders(found, as_group=any(clue.decisive for clue in found.values())):
-            found |= leaders
-        if any(clue.decisive for clue in found.values()):
-            found |= {at: clue for at in self.features if at not in found and (clue := self._pocket(at, strict=False))}
-        return {at: clue for at in self.features if (clue := found.get(at) or self._kin(at, found))}
+    def _alone(self, index: int) -> str:
+        return f"{self.measure} {self.strengths[index]:.2f} on its own"
 
-    def _decides(self, at: int) -> _Clue | None:
-        if self.strengths[at] >= _DECISIVE[self.quantity] and self.is_real(at):
-            return _Clue("decides", f"it all but decides the outcome ({self._strength_text(at)})", True)
+    def _decides(self, index: int) -> _Sign | None:
+        if self.strengths[index] >= self.decisive and self.is_beyond_chance(index):
+            return _Sign("decides", f"it all but decides the outcome ({self._alone(index)})", decisive=True)
         return None
 
-    def _pocket(self, at: int, strict: bool) -> _Clue | None:
-        probe, counts = self.probes[at], self.counts[at]
-        tests = 3 * counts.size * len(self.probes)
-        rare = 1 / np.count_nonzero(counts.sum(0))
-        for pocket in sorted(
-            screen.pockets(counts, probe.kind != "category", self.design_effect), key=lambda each: each.p
-        ):
-            by_presence = pocket.form in ("present", "missing")
-            # Ruling out the usual outcome's opposite is what many honest features do, so that must cover more.
-            least = 0.05 if pocket.base <= rare or by_presence else 0.5 if strict else 0.25
-            if self.quantity and not by_presence and pocket.base < 0.2:
-                continue  # any feature that a quantity follows closely has a value that falls in one decile
-            if pocket.p * tests < ALPHA and pocket.coverage >= least and pocket.rows >= 10:
-                where = {"present": "it is filled in", "missing": "it is empty"}.get(pocket.form)
-                where = where or f"it is {bin_label(self.plan, probe, pocket.at, pocket.form)}"
-                return _Clue(
-                    "presence" if by_presence else "pocket",
-                    f"where {where}, {wording.count(pocket.hits)} of {wording.count(pocket.rows, 'row')} are "
-                    f"{wording.quoted(self.plan.outcomes.names[pocket.outcome])}, against "
-                    f"{wording.percent(pocket.base)} of all rows",
-                    strict,
+    def _pocket(self, index: int, beside_leak: bool = False) -> _Sign | None:
+        feature, counts = self.features[index], self.counts[index]
+        tests = 3 * counts.size * len(self.features)
+        pockets = find_pockets(counts, feature.is_ordered, self.design_effect, self.cutoffs)
+        for pocket in sorted(pockets, key=lambda pocket: pocket.p):
+            if pocket.p * tests < ALPHA and self._is_large(pocket, counts, beside_leak):
+                where = {"present": "filled in", "missing": "empty"}.get(pocket.form)
+                where = where or bin_label(self.plan, feature, pocket.bin, pocket.form)
+                description = (
+                    f"where it is {where}, {count(pocket.hits)} of {count(pocket.rows, 'row')} are "
+                    f"{quoted(self.plan.outcomes.names[pocket.outcome])}, against {percent(pocket.base)} of all rows"
                 )
+                return _Sign("presence" if pocket.by_presence else "pocket", description, decisive=not beside_leak)
         return None
 
-    def _follow_up(self, at: int) -> _Clue | None:
-        probe, known = self.probes[at], self.counts[at][:-1]
+    def _is_large(self, pocket: Pocket, counts: Array, beside_leak: bool) -> bool:
+        cutoffs = self.cutoffs
+        if self.numeric_target and not pocket.by_presence and pocket.base < cutoffs.min_spike_share:
+            return False  # any feature that the target follows closely has a value that falls in one decile
+        least = cutoffs.common_coverage_beside_leak if beside_leak else cutoffs.common_coverage
+        if pocket.by_presence or pocket.base <= 1 / np.count_nonzero(counts.sum(0)):
+            least = cutoffs.rare_coverage
+        return pocket.coverage >= least and pocket.rows >= NAMED_ROWS
+
+    def _follow_up(self, index: int) -> _Sign | None:
+        feature, filled, cutoffs = self.features[index], self.counts[index][:EMPTY_BIN], self.cutoffs
+        has_two_outcomes = filled.shape[1] == 2
         if (
-            probe.kind != "number"
-            or known.shape[1] != 2
-            or not any(map(_TIME_WORD.fullmatch, wording.words_of(probe.name)))
+            feature.kind != "number"
+            or not has_two_outcomes
+            or not any(map(_TIME_WORD.fullmatch, words_of(feature.name)))
         ):
             return None
-        if self.strengths[at] < _STRONG or not self.is_real(at):
+        if self.strengths[index] < cutoffs.strong or not self.is_beyond_chance(index):
             return None
-        events, position = known[:, known.sum(0).argmin()], np.cumsum(known.sum(1)) / known.sum()
-        early, late = (ratio(events[part].sum(), known[part].sum()) for part in (position <= 0.15, position > 0.7))
-        if early >= 0.8 and late <= 0.15:
-            text = (
-                f"it looks like a follow-up time, which ends early when the event happens ({self._strength_text(at)})"
-            )
-            return _Clue("follow-up", text)
+        events, quantile = filled[:, filled.sum(0).argmin()], np.cumsum(filled.sum(1)) / filled.sum()
+        early, late = quantile <= cutoffs.follow_up_early, quantile > cutoffs.follow_up_late
+        early_rate, late_rate = (ratio(events[bins].sum(), filled[bins].sum()) for bins in (early, late))
+        if early_rate >= cutoffs.follow_up_early_rate and late_rate <= cutoffs.follow_up_late_rate:
+            description = "it looks like a follow-up time, which ends early when the event happens"
+            return _Sign("follow-up", f"{description} ({self._alone(index)})")
         return None
 
-    def _jump(self, at: int) -> _Clue | None:
-        sides = self.tallies[at][[0, TEST]]
-        if not sides.sum((1, 2, 3)).all() or self.probes[at].kind == "date" or not self.is_real(at):
+    def _jump(self, index: int) -> _Sign | None:
+        sides = self.stats.counts[index][[TRAIN, TEST]]
+        if not sides.sum((1, 2, 3)).all() or self.features[index].kind == "date" or not self.is_beyond_chance(index):
             return None
-        early, late = (self._strength(at, side) for side in sides)
-        error = math.hypot(*(self._error(side.sum(0)) for side in sides))
-        if max(early, late) >= _STRONG and abs(early - late) >= max(0.2, self.critical * error):
-            first, second = ("training", "test") if self.plan.has_training_rows else ("earlier", "later")
-            return _Clue(
-                "jump", f"its {self.measure} jumps from {early:.2f} on the {first} rows to {late:.2f} on the {second}"
+        before, after = (self._strength(index, side) for side in sides)
+        least = max(self.cutoffs.jump, self.critical_z * math.hypot(*(self._error_on(side.sum(0)) for side in sides)))
+        if max(before, after) >= self.cutoffs.strong and abs(before - after) >= least:
+            first, second = (
+                ("training", "test") if self.plan.dataset.summary.has_training_rows else ("earlier", "later")
             )
+            change = f"from {before:.2f} on the {first} rows to {after:.2f} on the {second}"
+            return _Sign("jump", f"its {self.measure} jumps {change}")
         return None
 
-    def _dates(self) -> Iterator[tuple[int, _Clue]]:
-        index = {probe.column: at for at, probe in enumerate(self.probes[: len(self.features)])}
-        for at, probe in enumerate(self.probes):
-            if probe.kind != "gap" or not (rows := self.counts[at][:-1].sum(1)).any():
+    def _dates(self) -> Iterator[tuple[int, _Sign]]:
+        """Find dates that fall after the decision, and dates whose distance from another gives the outcome away."""
+        index_of = {self.features[index].name: index for index in self.own}
+        for index, gap in enumerate(self.features):
+            rows = self.counts[index][:EMPTY_BIN].sum(1)
+            if gap.kind != "gap" or not rows.any():
                 continue
-            positive = rows[1:][probe.edges > 0].sum() / rows.sum()
-            if probe.minus not in index:
-                if positive >= 0.01:
-                    text = (
-                        f"it is a date that falls after the decision on {wording.percent(positive)} of the rows that "
-                        "have one"
-                    )
-                    yield index[probe.column], _Clue("future-date", text, shown=at)
-                continue
-            earlier, later = (index[probe.minus], index[probe.column])[:: 1 if positive >= 0.5 else -1]
-            alone = max(screen.separation(self.strengths[each]) for each in (earlier, later))
-            ahead = screen.separation(self.strengths[at]) >= _LEAD * alone
-            if ahead and self.strengths[at] >= _VERY_STRONG and self.is_real(at):
-                other = wording.quoted(self.probes[earlier].name)
-                text = f"its distance from {other} gives the outcome away ({self.measure} {self.strengths[at]:.2f})"
-                yield later, _Clue("date-gap", text, self.strengths[at] >= _DECISIVE[self.quantity], at)
+            date, share_later = index_of[gap.name], rows[1:][gap.edges > 0].sum() / rows.sum()
+            if gap.since is not None:
+                earlier, later = (index_of[gap.since], date) if share_later >= 0.5 else (date, index_of[gap.since])
+                if sign := self._date_gap(index, earlier, later):
+                    yield later, sign
+            elif share_later and share_later >= self.cutoffs.future_date_share:
+                description = f"it is a date that falls after the decision on {percent(share_later)} of the rows"
+                yield date, _Sign("future-date", f"{description} that have one", pictured=index)
 
-    def _encoded(self, at: int) -> Array:
-        bins, counts = self.sample_bins[at], self.counts[at]
-        if self.probes[at].kind != "category":
-            return np.asarray(bins, float)
-        return np.asarray(np.nan_to_num(ratio(counts @ np.arange(counts.shape[1]), counts.sum(1)))[bins])
+    def _date_gap(self, gap: int, earlier: int, later: int) -> _Sign | None:
+        strength = self.strengths[gap]
+        either_alone = max(separation(self.strengths[earlier]), separation(self.strengths[later]))
+        is_ahead = separation(strength) >= self.cutoffs.lead * either_alone
+        if not (is_ahead and strength >= self.cutoffs.very_strong and self.is_beyond_chance(gap)):
+            return None
+        other = quoted(self.features[earlier].name)
+        description = f"its distance from {other} gives the outcome away ({self.measure} {strength:.2f})"
+        return _Sign("date-gap", description, decisive=strength >= self.decisive, pictured=gap)
 
-    def _near_copies(self, one: int, other: int) -> bool:
-        if abs(self.strengths[one] - self.strengths[other]) > 0.03:
-            return False
-        first, second = (values - values.mean() for values in map(self._encoded, (one, other)))
-        return bool((first @ second) ** 2 > _NEAR_COPY**2 * (first @ first) * (second @ second))
-
-    def _leaders(self, found: dict[int, _Clue], as_group: bool) -> dict[int, _Clue]:
-        """One feature, or its near-copies, far ahead of all the rest. Beside a plain leak, any few may be."""
-        features = self.plan.table.features
-        left = [
-            at for at in self.features if at not in found and features[at].known != "after" and self.strengths[at] > 0
-        ]
-        left.sort(key=lambda at: -self.strengths[at])
-        for size in range(1, min(len(left) - 1, 8)):
-            last, runner_up = left[size - 1], left[size]
-            in_family = as_group and self.strengths[last] >= _VERY_STRONG
-            together = size == 1 or (in_family and size <= len(left) / 4) or self._near_copies(left[0], last)
-            if self.strengths[last] < _STRONG or not self.is_real(last) or not together:
+    def _far_ahead(self, found: dict[int, _Sign], beside_leak: bool) -> dict[int, _Sign]:
+        """Find one feature, or its near-copies, far ahead of all the rest. Beside a plain leak, any few may be."""
+        cutoffs, strengths, declared = self.cutoffs, self.strengths, self.plan.dataset.features
+        left = [index for index in self.own if index not in found and declared[index].known != "after"]
+        ranked = sorted((index for index in left if strengths[index] > 0), key=lambda index: -strengths[index])
+        for size in range(1, min(len(ranked) - 1, int(cutoffs.max_leaders) + 1)):
+            last, runner_up = ranked[size - 1], ranked[size]
+            in_family = beside_leak and strengths[last] >= cutoffs.very_strong
+            is_few = in_family and size <= len(ranked) * cutoffs.max_leader_share
+            together = size == 1 or is_few or self._are_near_copies(ranked[0], last)
+            if strengths[last] < cutoffs.strong or not self.is_beyond_chance(last) or not together:
                 break
-            own, next_best = self.strengths[last], self.strengths[runner_up]
-            lead = _LEAD_BESIDE_A_LEAK if in_family else _LEAD
-            ahead = screen.separation(own) >= lead * screen.separation(next_best)
-            if ahead and own - next_best >= CRITICAL_Z * self.error:
-                text = f"against {next_best:.2f} for the next, {wording.quoted(self.probes[runner_up].name)}"
+            lead = cutoffs.lead_beside_leak if in_family else cutoffs.lead
+            is_ahead = separation(strengths[last]) >= lead * separation(strengths[runner_up])
+            if is_ahead and strengths[last] - strengths[runner_up] >= CRITICAL_Z * self._standard_error:
+                against = f"against {strengths[runner_up]:.2f} for the next, {quoted(self.features[runner_up].name)}"
                 return {
-                    at: _Clue("far-ahead", f"it is far ahead of the other features ({self._strength_text(at)}, {text})")
-                    for at in left[:size]
+                    index: _Sign(
+                        "far-ahead", f"it is far ahead of the other features ({self._alone(index)}, {against})"
+                    )
+                    for index in ranked[:size]
                 }
         return {}
 
-    def _kin(self, at: int, found: dict[int, _Clue]) -> _Clue | None:
-        """A name never flags alone: the feature must also be strong, or nearly pure somewhere."""
-        for other in found if self.is_real(at) else ():
-            name = wording.quoted(self.probes[other].name)
-            if self._near_copies(at, other):
-                return _Clue("kin", f"it is a near-copy of the suspect {name} ({self._strength_text(at)})")
-            if self.strengths[at] >= _STRONG and _same_family(self.probes[at], self.probes[other]):
-                return _Clue("kin", f"it is strong ({self._strength_text(at)}) and named like the suspect {name}")
+    def _kin(self, index: int, found: dict[int, _Sign]) -> _Sign | None:
+        """Find a near-copy of a suspect, or a strong feature that is named like one. A name never flags alone."""
+        if not found or not self.is_beyond_chance(index):
+            return None
+        for suspect in found:
+            name = self.features[suspect].name
+            if self._are_near_copies(index, suspect):
+                return _Sign("kin", f"it is a near-copy of the suspect {quoted(name)} ({self._alone(index)})")
+            if self.strengths[index] >= self.cutoffs.strong and _are_named_alike(self.features[index].name, name):
+                return _Sign("kin", f"it is strong ({self._alone(index)}) and named like the suspect {quoted(name)}")
         return None
 
+    def _are_near_copies(self, one: int, other: int) -> bool:
+        if abs(self.strengths[one] - self.strengths[other]) > self.cutoffs.near_copy_strength_gap:
+            return False
+        first, second = (values - values.mean() for values in map(self._sample_values, (one, other)))
+        least = self.cutoffs.near_copy_correlation
+        return bool((first @ second) ** 2 > least**2 * (first @ first) * (second @ second))
 
-def _same_family(one: BinnedFeature, other: BinnedFeature) -> bool:
-    """Names such as `refund_date` and `refund_amount`. Numbered names such as x1 and x2 say nothing."""
-    first, second = wording.words_of(one.name), wording.words_of(other.name)
+    def _sample_values(self, index: int) -> Array:
+        """Return the sample's bins as numbers that can be correlated. A category stands for its mean outcome."""
+        bins, counts = self.sample_bins[index], self.counts[index]
+        if self.features[index].is_ordered:
+            return np.asarray(bins, float)
+        mean_outcome = np.nan_to_num(ratio(counts @ np.arange(counts.shape[1]), counts.sum(1)))
+        return np.asarray(mean_outcome[bins])
+
+
+def _are_named_alike(one: str, other: str) -> bool:
+    """Match names such as `refund_date` and `refund_amount`. Numbered names such as x1 and x2 say nothing."""
+    first, second = words_of(one), words_of(other)
     return len(first) > 1 and len(second) > 1 and first != second and first[0] == second[0]

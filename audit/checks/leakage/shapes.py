@@ -1,24 +1,29 @@
-"""The shapes that leakage leaves in a feature's tally. A tally counts rows by fold, bin and outcome."""
+"""The statistics of the leakage screen, on one feature's counts by bin and outcome. The last bin is the empty one."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy import special
 
+from audit.checks.leakage.cutoffs import ScreenCutoffs
 from audit.stats.arrays import Array, ratio
 
-FOLDS = 5
+PocketForm = Literal["value", "low", "high", "present", "missing"]
 _PRIOR_ROWS = 5
 
 
 def _concordance(scores: Array, pairs: Array) -> float:
-    """`pairs[..., i, j]` counts the pairs whose higher outcome is in bin i and whose lower is in bin j."""
+    """Compute the share of pairs of rows that the bins' scores put in the right order, with ties counted half.
+
+    `pairs[..., i, j]` counts the pairs whose higher outcome is in bin i and whose lower is in bin j.
+    """
     agree = (np.sign(scores[..., :, None] - scores[..., None, :]) * pairs).sum()
     return float(0.5 + ratio(agree, 2 * pairs.sum()))
 
 
-def strength(counts: Array, ordered_bins: bool, ordered_outcomes: bool) -> float:
-    """The AUC of one feature alone, each fold scored from the others.
+def univariate_auc(counts: Array, ordered_bins: bool, ordered_outcomes: bool) -> float:
+    """Compute the AUC of one feature alone, from counts by fold, bin and outcome. Each fold is scored from the others.
 
     Past two classes it is the mean of each against the rest; for a quantity, the concordance of its deciles.
     """
@@ -46,7 +51,7 @@ def strength(counts: Array, ordered_bins: bool, ordered_outcomes: bool) -> float
 
 
 def chance_error(outcome_rows: Array, ordered_outcomes: bool) -> float:
-    """The standard error of a useless feature's strength."""
+    """Compute the standard error of a useless feature's strength."""
     rows = outcome_rows[outcome_rows > 0]
     if len(rows) < 2:
         return np.inf
@@ -57,7 +62,7 @@ def chance_error(outcome_rows: Array, ordered_outcomes: bool) -> float:
 
 
 def separation(area: float) -> float:
-    """An AUC as the distance between the classes in standard deviations, on which scale strengths have ratios."""
+    """Convert an AUC to d-prime, the distance between the classes in standard deviations, which can be divided."""
     return float(np.sqrt(2) * special.ndtri(np.clip(area, 0.5, 0.9999)))
 
 
@@ -65,8 +70,8 @@ def separation(area: float) -> float:
 class Pocket:
     """A set of bins in which nearly every row has one outcome."""
 
-    form: str  # present, missing, value, low or high
-    at: int  # the bin, or the last bin of a tail
+    form: PocketForm
+    bin: int  # or the innermost bin of a tail
     outcome: int
     hits: float
     rows: float
@@ -74,37 +79,59 @@ class Pocket:
     coverage: float  # the share of the outcome's rows that lie here
     p: float
 
+    @property
+    def by_presence(self) -> bool:
+        return self.form in ("present", "missing")
 
-def pockets(counts: Array, ordered_bins: bool, design_effect: float) -> list[Pocket]:
-    """For each outcome and form, the largest pocket. `counts` is by bin and outcome.
+
+@dataclass(frozen=True)
+class _Candidates:
+    """The sets of bins of one form."""
+
+    counts: Array  # by set and outcome
+    rate_beside: Array  # of each outcome, in the bins next to each set
+    bins: Array
+
+
+def find_pockets(counts: Array, ordered_bins: bool, design_effect: float, cutoffs: ScreenCutoffs) -> list[Pocket]:
+    """Find the largest pocket of each form and outcome.
 
     Any strong feature has pure tails, so values and tails count only where the rate beside them drops off a cliff.
     """
-    totals, known = counts.sum(0), counts[:-1]
-    base = totals / totals.sum()
-    at = np.flatnonzero(known.sum(1))
-    filled = known[at]
-    rates = filled / filled.sum(1, keepdims=True)
-    rest = np.nan_to_num(ratio(filled.sum(0) - filled, (filled.sum() - filled.sum(1))[:, None]), nan=1)
-    above, below = np.r_[rates[1:], rest[-1:]], np.r_[rest[:1], rates[:-1]]
-    zero = np.zeros((1, len(base)))
-    forms = {"value": (filled, np.maximum(above, below) if ordered_bins else rest, at)}
-    if ordered_bins:
-        forms["low"] = np.cumsum(filled, 0), np.r_[rates[1:], zero + 1][: len(at)], at
-        forms["high"] = np.cumsum(filled[::-1], 0)[::-1], np.r_[zero + 1, rates[:-1]][: len(at)], at
-    if counts[-1].any() and len(at):
-        forms |= {"present": (known.sum(0)[None], zero, at[:1]), "missing": (counts[-1:], zero, at[:1])}
-    found = []
-    for form, (hits, beside, places) in forms.items():
-        rows = hits.sum(1, keepdims=True)
-        # Whether a field is filled in at all is seldom a cause, so there a few exceptions are allowed.
-        tolerance = 0.15 if form in ("present", "missing") else 0.007
-        pure = (rows - hits <= tolerance * rows * (1 - base)) & (beside <= base + 0.4 * (1 - base)) & (hits > 0)
-        for outcome in np.flatnonzero(pure.any(0) & (base < 1)):
-            best = int(np.argmax(hits[:, outcome] * pure[:, outcome]))
+    totals = counts.sum(0)
+    base, pockets = totals / totals.sum(), []
+    for form, candidates in _candidates(counts, ordered_bins).items():
+        hits, rows = candidates.counts, candidates.counts.sum(1, keepdims=True)
+        impurity = cutoffs.presence_impurity if form in ("present", "missing") else cutoffs.pocket_impurity
+        is_pure = (rows - hits <= impurity * rows * (1 - base)) & (hits > 0)
+        is_pocket = is_pure & (candidates.rate_beside <= base + cutoffs.pocket_cliff * (1 - base))
+        for outcome in np.flatnonzero(is_pocket.any(0) & (base < 1)):
+            best = int(np.argmax(hits[:, outcome] * is_pocket[:, outcome]))
             right, size = float(hits[best, outcome]), float(rows[best, 0])
             p = float(special.betainc(right / design_effect, (size - right) / design_effect + 1, base[outcome]))
-            found.append(
-                Pocket(form, int(places[best]), int(outcome), right, size, base[outcome], right / totals[outcome], p)
+            coverage = right / totals[outcome]
+            pockets.append(
+                Pocket(form, int(candidates.bins[best]), int(outcome), right, size, base[outcome], coverage, p)
             )
-    return found
+    return pockets
+
+
+def _candidates(counts: Array, ordered_bins: bool) -> dict[PocketForm, _Candidates]:
+    with_value, empty = counts[:-1], counts[-1:]
+    bins = np.flatnonzero(with_value.sum(1))
+    if not len(bins):
+        return {}
+    filled = with_value[bins]
+    rates = filled / filled.sum(1, keepdims=True)
+    elsewhere = np.nan_to_num(ratio(filled.sum(0) - filled, (filled.sum() - filled.sum(1))[:, None]), nan=1)
+    no_cliff, any_cliff = np.ones_like(empty), np.zeros_like(empty)
+    forms: dict[PocketForm, _Candidates] = {"value": _Candidates(filled, elsewhere, bins)}
+    if ordered_bins:
+        above, below = np.r_[rates[1:], elsewhere[-1:]], np.r_[elsewhere[:1], rates[:-1]]
+        forms["value"] = _Candidates(filled, np.maximum(above, below), bins)
+        forms["low"] = _Candidates(np.cumsum(filled, 0), np.r_[rates[1:], no_cliff], bins)
+        forms["high"] = _Candidates(np.cumsum(filled[::-1], 0)[::-1], np.r_[no_cliff, rates[:-1]], bins)
+    if empty.any():
+        forms["present"] = _Candidates(with_value.sum(0)[None], any_cliff, bins[:1])
+        forms["missing"] = _Candidates(empty, any_cliff, bins[:1])
+    return forms

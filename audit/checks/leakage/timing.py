@@ -1,65 +1,89 @@
 """Comparing the time at which something became known with the time of the decision."""
 
-from typing import TypedDict
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from audit.core.task import Rows
+from audit.core.columns import Columns
+from audit.dataset.data import EvaluationData
 from audit.dataset.splits import NONE, TEST
-from audit.spec.models import Spec
 from audit.stats.arrays import Array, sum_by
 from audit.stats.tally import Tally
 
-FINE, LATE, BACKFILLED, UNDECIDED, UNKNOWN = range(5)
-OUTCOME_FIRST = "outcome-first"
+IN_TIME, LATE, BACKFILLED, UNDECIDED, UNKNOWN = range(5)
 
 
-class FlagTally(TypedDict):
-    counts: Array  # evaluated rows, by flag
-    training: int  # offending rows among the others
+class TimingTest(NamedTuple):
+    rule: Literal["leakage.timestamp", "leakage.history", "leakage.outcome-first"]
+    feature: str | None = None
+
+
+OUTCOME_FIRST = TimingTest("leakage.outcome-first")
+
+
+@dataclass(frozen=True)
+class TimingFlags(Columns):
+    """What one test finds on each row."""
+
+    codes: Array  # IN_TIME, LATE and so on
+    delay: Array  # in microseconds, where it is late
+
+
+@dataclass(frozen=True)
+class FlagCounts:
+    evaluated: Array  # rows, by code
+    late_in_training: int
     delays: Tally
 
-
-def offends(flag: Array) -> Array:
-    return np.asarray((flag == LATE) | (flag == BACKFILLED))
-
-
-def first_that_holds(conditions: list[Array], flags: list[int]) -> Array:
-    return np.select(conditions, flags, UNKNOWN).astype(np.int8)
+    @property
+    def late(self) -> int:
+        """The evaluated rows that are late or backfilled."""
+        return int(self.evaluated[LATE] + self.evaluated[BACKFILLED])
 
 
-def timing_flags(rows: pd.DataFrame, spec: Spec) -> Rows:
-    """`flag:NAME` and `delay:NAME` for each timestamp, and for the outcome."""
-    flags: Rows = {}
-    if "time" not in rows:
-        return flags
-    first, last = rows["time"].to_numpy(), rows["time:last"].to_numpy()
-    for feature, column in spec.timing.known_at.items():
-        known, known_by = rows[f"known:{column}"].to_numpy(), rows[f"known:{column}:last"].to_numpy()
-        # An empty value that is filled in later has told the model nothing.
-        conditions = [rows[f"feature:{feature}"].isna().to_numpy(), known > last, known_by <= first, known <= last]
-        flags[f"flag:timestamp:{feature}"] = first_that_holds(conditions, [FINE, LATE, FINE, UNDECIDED])
-        flags[f"delay:timestamp:{feature}"] = known - first
-    if "outcome_at" in rows:
-        known, known_by = rows["outcome_at"].to_numpy(), rows["outcome_at:last"].to_numpy()
-        # An outcome that never happened has no time, and one stamped with the decision's own instant is in time.
-        conditions = [np.isnan(known), known_by < first, known >= last, known < last]
-        flags[f"flag:{OUTCOME_FIRST}"] = first_that_holds(conditions, [FINE, LATE, FINE, UNDECIDED])
-        flags[f"delay:{OUTCOME_FIRST}"] = first - known
+def is_late(codes: Array) -> Array:
+    return np.asarray((codes == LATE) | (codes == BACKFILLED))
+
+
+def first_that_holds(*cases: tuple[Array, int]) -> Array:
+    """Give each row the code of the first condition that holds for it, or UNKNOWN."""
+    conditions, codes = zip(*cases, strict=True)
+    return np.asarray(np.select(conditions, codes, UNKNOWN), np.int8)
+
+
+def timestamp_flags(data: EvaluationData) -> dict[TimingTest, TimingFlags]:
+    """Test each feature's `timing.known_at`, and `timing.outcome_at`, against the time of the decision."""
+    decided, flags = data.time, {}
+    if decided is None:
+        return {}
+    for feature, known in data.known_at.items():
+        codes = first_that_holds(
+            (pd.isna(data.features[feature]), IN_TIME),  # a value that is filled in later has told the model nothing
+            (known.first > decided.last, LATE),
+            (known.last <= decided.first, IN_TIME),
+            (known.first <= decided.last, UNDECIDED),
+        )
+        flags[TimingTest("leakage.timestamp", feature)] = TimingFlags(codes, known.first - decided.first)
+    if (outcome := data.outcome_at) is not None:
+        codes = first_that_holds(
+            (np.isnan(outcome.first), IN_TIME),  # an outcome that never happened has no time
+            (outcome.last < decided.first, LATE),
+            (outcome.first >= decided.last, IN_TIME),
+            (outcome.first < decided.last, UNDECIDED),
+        )
+        flags[OUTCOME_FIRST] = TimingFlags(codes, decided.first - outcome.first)
     return flags
 
 
-def tally_flags(rows: Rows) -> dict[str, FlagTally]:
-    evaluated, others = rows["part"] == TEST, (rows["part"] != TEST) & (rows["part"] != NONE)
-    tallies = {}
-    for name in (column[5:] for column in rows if column.startswith("flag:")):
-        flag = rows[f"flag:{name}"]
-        delays = rows[f"delay:{name}"][evaluated & offends(flag)]
-        scale = 10.0 ** np.floor(np.log10(np.maximum(delays, 1)) - 3)  # four digits are plenty, and bound the tally
-        tallies[name] = FlagTally(
-            counts=sum_by(flag[evaluated], (UNKNOWN + 1,)),
-            training=int(offends(flag[others]).sum()),
-            delays=Tally.of(np.round(delays / scale) * scale, {"weight": np.ones(len(delays))}),
-        )
-    return tallies
+def count_flags(flags: TimingFlags, split: Array) -> FlagCounts:
+    """Count what a test found in one partition."""
+    evaluated, late = split == TEST, is_late(flags.codes)
+    delays = flags.delay[evaluated & late]
+    scale = 10.0 ** np.floor(np.log10(np.maximum(delays, 1)) - 3)  # four digits are plenty, and bound the tally
+    return FlagCounts(
+        evaluated=sum_by(flags.codes[evaluated], (UNKNOWN + 1,)),
+        late_in_training=int((late & ~evaluated & (split != NONE)).sum()),
+        delays=Tally.of(np.round(delays / scale) * scale, {"weight": np.ones(len(delays))}),
+    )

@@ -1,10 +1,12 @@
 """Which metric a model should be tuned on, and which it should be operated by."""
 
+from audit.checks.imbalance.result import TargetShape
 from audit.checks.metric.result import Advice
 from audit.core.metrics import METRICS
-from audit.result.record import Result
+from audit.core.task import Task
 from audit.spec.decision import Decision
 
+_OVER_CLASSES = {"average_precision": "average_precision_macro", "roc_auc": "roc_auc_macro"}
 _BY_PRIORITY = {
     "recall": Advice(
         tune_on="average_precision",
@@ -34,13 +36,11 @@ _BY_PRIORITY = {
 }
 
 
-def advice(result: Result, decision: Decision) -> Advice:
-    if result.task == "regression":
-        if decision.costs:
-            return Advice(tune_on="cost", operate_by="cost", reason="Errors in the two directions have their own costs")
-        heavy = result.data.target and (result.data.target.tail_share or 0) >= 0.5
-        reason = "Tune on RMSE if one large error is worse than many small ones, and on MAE if not"
-        return Advice(tune_on="mae" if heavy else "rmse", operate_by=None, reason=reason)
+def recommend_metrics(task: Task, target: TargetShape | None) -> Advice:
+    """Recommend both metrics from the declared costs, else the capacity, else the priority."""
+    decision = task.decision
+    if target:
+        return _for_numeric_target(decision, target)
     if decision.costs:
         reason = "Log loss rewards honest probabilities, and the declared costs turn those into the cheapest decisions"
         return Advice(tune_on="log_loss", operate_by="cost", reason=reason)
@@ -49,6 +49,14 @@ def advice(result: Result, decision: Decision) -> Advice:
         return Advice(tune_on="average_precision", operate_by="precision at the capacity", reason=reason)
     if decision.priority:
         usual = _BY_PRIORITY[decision.priority]
-        tune_on = usual.tune_on if result.task in METRICS[usual.tune_on].tasks else f"{usual.tune_on}_macro"
+        tune_on = usual.tune_on if task.name in METRICS[usual.tune_on].tasks else _OVER_CLASSES[usual.tune_on]
         return usual.model_copy(update={"tune_on": tune_on})
     return Advice(tune_on="log_loss", operate_by=None, reason="Log loss favours no class and no threshold")
+
+
+def _for_numeric_target(decision: Decision, target: TargetShape) -> Advice:
+    if decision.costs:
+        return Advice(tune_on="cost", operate_by="cost", reason="Errors in the two directions have their own costs")
+    is_heavy_tailed = target.tail_share is not None and target.tail_share >= 0.5
+    reason = "Tune on RMSE if one large error is worse than many small ones, and on MAE if not"
+    return Advice(tune_on="mae" if is_heavy_tailed else "rmse", operate_by=None, reason=reason)

@@ -1,37 +1,40 @@
-"""The metric on which the model must beat the trivial rules."""
+"""The primary metric, on which the model must beat the trivial baselines."""
 
-from audit.core.metrics import METRICS
+from audit.core.metric import Metric
 from audit.result.record import Result
 from audit.spec.decision import Decision
 
-_FALLBACKS = {
-    "binary": ("roc_auc", "balanced_accuracy"),
-    "multiclass": ("roc_auc_macro", "balanced_accuracy"),
-    "regression": ("rmse",),
-}
+
+def choose_primary_metric(result: Result, decision: Decision) -> str:
+    """Choose cost, else the headline metric, else the task's default: the first that can judge this model fairly."""
+    # KS is above zero even for noise, and Gini is ROC-AUC on another scale.
+    headline = "roc_auc" if decision.metric in ("ks", "gini") else decision.metric
+    with_scores, without_scores = result.task_type.default_metrics
+    for name in filter(None, ("cost", headline, with_scores, without_scores)):
+        if result.metrics[name].value is not None and _can_judge(result.metric(name), result, decision):
+            return name
+    return with_scores if result.model and result.model.scored else without_scores
 
 
-def _can_be_maxed(name: str, decision: Decision) -> bool:
-    """Under a capacity the list has a set length, so precision cannot be bought by flagging almost nobody."""
-    return bool(METRICS[name].maxed_by) and not (decision.capacity and name == "precision")
+def beats_trivial(result: Result, metric: str) -> bool:
+    """Tell whether the model's estimate is better than that of the best trivial baseline."""
+    best = result.best_trivial(metric)
+    difference = best.differences.get(metric) if best else None
+    return (
+        difference is not None and difference.value is not None and difference.value * result.metric(metric).better > 0
+    )
 
 
 def has_free_class(result: Result, decision: Decision) -> bool:
-    """The errors that a cost matrix leaves out are free, so predicting one class for everyone may cost nothing."""
-    best = result.best_trivial("cost") if result.task == "multiclass" else None
-    if best is None or any(cost < 0 for row in decision.costs.values() for cost in row.values()):
+    """Tell whether one class for everyone costs nothing, as it may since errors left out of a cost matrix are free."""
+    costs = [cost for by_predicted in decision.cost_matrix.values() for cost in by_predicted.values()]
+    best = result.best_trivial("cost") if decision.cost_matrix else None
+    return best is not None and all(cost >= 0 for cost in costs) and best.metrics["cost"].value == 0
+
+
+def _can_judge(metric: Metric, result: Result, decision: Decision) -> bool:
+    if not metric.better or (metric.name == "cost" and has_free_class(result, decision)):
         return False
-    return best.metrics["cost"].value == 0
-
-
-def yardstick(result: Result, decision: Decision) -> str:
-    # KS is above zero even for noise, and Gini is ROC-AUC on another scale.
-    headline = "roc_auc" if decision.metric in ("ks", "gini") else decision.metric
-    for name in ("cost", headline, *_FALLBACKS[result.task]):
-        if name is None or result.metrics[name].value is None or not METRICS[name].better:
-            continue
-        if name == "cost" and has_free_class(result, decision):
-            continue
-        if not _can_be_maxed(name, decision) and not (result.threshold_is_assumed and METRICS[name].by_threshold):
-            return name
-    return _FALLBACKS[result.task][0 if result.model and result.model.scored else -1]
+    # Under a capacity the list has a set length, so precision cannot be bought by flagging almost nobody.
+    can_be_maxed = metric.maxed_by and not (decision.capacity and metric.name == "precision")
+    return not can_be_maxed and not (result.threshold_is_assumed and metric.by_threshold)

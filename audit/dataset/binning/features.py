@@ -3,68 +3,143 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from audit.dataset.binning.identifiers import is_identifier, is_numeric_identifier
-from audit.dataset.loading import Table
+from audit.dataset.categories import count_values
+from audit.dataset.data import EvaluationData
+from audit.dataset.loading import DatasetInfo
 from audit.spec.dataset import Dataset
 from audit.stats.arrays import Array, bin_of, quantile_edges
 from audit.utils.clock import DAY
+
+OTHER_BIN = -2  # holds rare categories, or stray text among numbers
+EMPTY_BIN = -1
 
 _OWN_BIN_VALUES = 40
 _CATEGORY_BINS = 250  # codes are single bytes
 _PAIRED_DATES = 12
 _NAMED_CATEGORIES = 50  # with more, a column may hold people's names, so only its large groups are named
 _LARGE_GROUP = 0.05
-ROW_ORDER, NUMERIC_ID = "the order of the rows", "the id"
 
 
 @dataclass(frozen=True)
 class BinnedFeature:
-    """A feature, or something derived from the table, cut into bins. The last bin holds the missing values."""
+    """A feature, or something derived from the table, cut into bins. OTHER_BIN and EMPTY_BIN come last.
+
+    The derived kinds are a `gap`, the days from another date to this one; the `row` number; and a numeric `id`.
+    """
 
     name: str
-    kind: str  # number, date, category, gap (between two dates) or position
-    column: str
-    minus: str | None = None
+    kind: Literal["number", "date", "category", "gap", "row", "id"]
+    since: str | None = None  # the other date of a gap; None for the time of the decision
     edges: Array = field(default_factory=lambda: np.empty(0))
     levels: list[str] = field(default_factory=list)  # the commonest first
     named_bins: int = _CATEGORY_BINS  # the first bins, whose values a report may give
 
     @property
     def size(self) -> int:
-        return (len(self.levels) if self.kind == "category" else len(self.edges)) + 2
+        """The number of bins."""
+        return (len(self.edges) if self.is_ordered else len(self.levels)) + 2
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.kind != "category"
 
     @cached_property
-    def _level_index(self) -> pd.Index:
+    def _level_index(self) -> "pd.Index[str]":
         return pd.Index(self.levels, dtype="str")
 
-    def values(self, rows: pd.DataFrame) -> Array:
-        if self.name == NUMERIC_ID and self.kind == "position":
-            ids = rows[self.column]
+    def numbers(self, data: EvaluationData) -> Array:
+        """Return the values of an ordered kind as floats."""
+        if self.kind == "row":
+            return data.row.astype(float)
+        if self.kind == "id":
+            (column,) = data.ids.values()
+            ids = pd.Series(column)
             numbers = ids.where(ids.str.fullmatch(r"\d{1,15}")).astype("float64[pyarrow]")
             return np.asarray(numbers.to_numpy(float, na_value=np.nan))
-        values: Array = rows[self.column].to_numpy(float)
-        return values if self.minus is None else (values - rows[self.minus].to_numpy()) / DAY
+        values = np.asarray(data.features[self.name], float)
+        if self.kind != "gap":
+            return values
+        if self.since is not None:
+            return np.asarray((values - np.asarray(data.features[self.since])) / DAY)
+        assert data.time is not None
+        return np.asarray((values - data.time.last) / DAY)
 
-    def bins(self, rows: pd.DataFrame) -> Array:
-        if self.kind == "category":
-            column = rows[self.column].astype("category").array
+    def categories(self, data: EvaluationData) -> pd.Categorical:
+        """Return the values of the kind `category`."""
+        column = data.features[self.name]
+        assert isinstance(column, pd.Categorical)
+        return column
+
+    def bins(self, data: EvaluationData) -> Array:
+        """Return each row's bin."""
+        if not self.is_ordered:
+            column = self.categories(data)
             found = self._level_index.get_indexer(column.categories)
-            lookup = np.r_[np.where(found < 0, len(self.levels), found), self.size - 1].astype(np.uint8)
+            lookup = np.r_[np.where(found < 0, self.size + OTHER_BIN, found), self.size + EMPTY_BIN].astype(np.uint8)
             return np.asarray(lookup[column.codes])
-        values = self.values(rows)
+        values = self.numbers(data)
         if (bins := _looked_up(self.edges, values)) is not None:
             return bins
         bins = bin_of(self.edges, values).astype(np.uint8)
-        bins[np.isnan(values)] = self.size - 1
+        bins[np.isnan(values)] = self.size + EMPTY_BIN
         return bins
 
 
+def plan_features(dataset: DatasetInfo, sample: EvaluationData) -> list[BinnedFeature]:
+    """Choose the bins of the features, in their own order, and then of what is derived from them."""
+    keys = dataset.spec.dataset
+    features = [BinnedFeature(feature.name, feature.kind) for feature in dataset.features]
+    dates = [feature.name for feature in features if feature.kind == "date"]
+    features += [BinnedFeature(date, "gap", other) for date, other in combinations(dates[:_PAIRED_DATES], 2)]
+    if sample.time is not None:
+        features += [BinnedFeature(date, "gap") for date in dates]
+    else:  # dated rows are in order for a reason, and `leakage.split-order` sees to them
+        features.append(BinnedFeature("the order of the rows", "row"))
+        if len(keys.id) == 1:
+            features.append(BinnedFeature("the id", "id"))
+    return [(_with_edges if feature.is_ordered else _with_levels)(feature, sample, keys) for feature in features]
+
+
+def _with_levels(feature: BinnedFeature, sample: EvaluationData, keys: Dataset) -> BinnedFeature:
+    """Give a bin to each category that recurs in the sample."""
+    counts = count_values(feature.categories(sample))
+    recurring = [level for level, rows in counts.items() if rows > 1]
+    levels = sorted(recurring, key=lambda level: (-counts[level], level))[:_CATEGORY_BINS]
+    named = len(levels)
+    if is_identifier(feature.name, levels, keys):
+        named = 0
+    elif len(counts) > _NAMED_CATEGORIES and feature.name not in keys.public:
+        named = sum(counts[level] >= _LARGE_GROUP * len(sample) for level in recurring)
+    return replace(feature, levels=levels, named_bins=named)
+
+
+def _with_edges(feature: BinnedFeature, sample: EvaluationData, keys: Dataset) -> BinnedFeature:
+    """Cut at quantiles, and more finely in the tails. A spike, which is a frequent value, gets a bin to itself."""
+    values = feature.numbers(sample)
+    values = values[np.isfinite(values)]
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) <= min(_OWN_BIN_VALUES, max(len(values) // 15, 6)):
+        spikes, edges = distinct, distinct[:0]
+    else:
+        spikes = distinct[counts >= max(10, len(values) // 40)]
+        tails = [rows for rows in len(values) // np.array([50, 100, 200]) if rows >= 20]
+        ends = np.sort(values)[[*tails, *(-rows for rows in tails)]]
+        edges = np.r_[quantile_edges(values, int(np.clip(len(values) // 25, 4, 32))), ends]
+    zero = [np.nextafter(0, 1)] if feature.kind == "gap" else []
+    # Stray text is stored as infinity, and so falls beyond the last edge.
+    edges = np.unique(np.r_[edges, spikes, np.nextafter(spikes, np.inf), zero, np.inf])
+    is_private = feature.kind == "number" and is_numeric_identifier(feature.name, distinct, keys)
+    return replace(feature, edges=edges, named_bins=0 if is_private else len(edges))
+
+
 def _looked_up(edges: Array, values: Array) -> Array | None:
-    """Whole numbers in a short range take their bins from a table, which is several times quicker than a search."""
+    """Bin whole numbers in a short range from a table, which is several times quicker than a search."""
     if len(values) < 10_000 or (np.floor(values[:100]) != values[:100]).any():
         return None
     low, high = values.min(), values.max()
@@ -75,49 +150,3 @@ def _looked_up(edges: Array, values: Array) -> Array | None:
         return None
     whole -= int(low)
     return np.asarray(bin_of(edges, np.arange(low, high + 1)).astype(np.uint8)[whole])
-
-
-def _planned(probe: BinnedFeature, sample: pd.DataFrame, dataset: Dataset) -> BinnedFeature:
-    if probe.kind == "category":
-        counts = sample[probe.column].value_counts(sort=False)
-        distinct, counts = np.count_nonzero(counts), counts[counts > 1]
-        ordered = [level for level, _ in sorted(counts.items(), key=lambda item: (-item[1], item[0]))][:_CATEGORY_BINS]
-        is_varied = distinct > _NAMED_CATEGORIES and probe.name not in dataset.public
-        named = int((counts >= _LARGE_GROUP * len(sample)).sum()) if is_varied else len(ordered)
-        return replace(probe, levels=ordered, named_bins=0 if is_identifier(probe.name, ordered, dataset) else named)
-    return _planned_numbers(probe, sample, dataset)
-
-
-def _planned_numbers(probe: BinnedFeature, sample: pd.DataFrame, dataset: Dataset) -> BinnedFeature:
-    values = probe.values(sample)
-    values = values[np.isfinite(values)]
-    distinct, counts = np.unique(values, return_counts=True)
-    if len(distinct) <= min(_OWN_BIN_VALUES, max(len(values) // 15, 6)):
-        spikes, edges = distinct, distinct[:0]
-    else:
-        spikes = distinct[counts >= max(10, len(values) // 40)]
-        tails = [rows for rows in len(values) // np.array([50, 100, 200]) if rows >= 20]
-        ends = np.sort(values)[[*tails, *(-rows for rows in tails)]]
-        edges = np.r_[quantile_edges(values, int(np.clip(len(values) // 25, 4, 32))), ends]
-    zero = [np.nextafter(0, 1)] if probe.minus else []
-    # A spike gets a bin to itself, and so does stray text, which is stored as infinity.
-    edges = np.unique(np.r_[edges, spikes, np.nextafter(spikes, np.inf), zero, np.inf])
-    is_private = probe.kind == "number" and is_numeric_identifier(probe.name, distinct, dataset)
-    return replace(probe, edges=edges, named_bins=0 if is_private else len(edges))
-
-
-def plan_probes(table: Table, sample: pd.DataFrame) -> list[BinnedFeature]:
-    """The features come first, in their own order."""
-    probes = [BinnedFeature(each.name, each.kind, f"feature:{each.name}") for each in table.features]
-    dates = [probe for probe in probes if probe.kind == "date"]
-    probes += [
-        BinnedFeature(one.name, "gap", one.column, other.column)
-        for one, other in combinations(dates[:_PAIRED_DATES], 2)
-    ]
-    if "time" in sample:
-        probes += [BinnedFeature(each.name, "gap", each.column, "time:last") for each in dates]
-    else:  # dated rows are in order for a reason, and `leakage.split-order` sees to them
-        probes.append(BinnedFeature(ROW_ORDER, "position", "row"))
-        if len(table.spec.dataset.id) == 1:
-            probes.append(BinnedFeature(NUMERIC_ID, "position", f"id:{table.spec.dataset.id[0]}"))
-    return [_planned(probe, sample, table.spec.dataset) for probe in probes]

@@ -23,7 +23,7 @@ class Grouping:
 
     @classmethod
     def of(cls, column: str, counts: Counter[str], dataset: Dataset, *, is_fold: bool) -> "Grouping":
-        """`counts` has the evaluated rows of each spelling. A group takes its commonest one as its name."""
+        """Group a column's spellings, given the evaluated rows of each. A group is named by its commonest one."""
         rows: Counter[str] = Counter()
         for spelling, count in counts.items():
             rows[label_key(spelling)] += count
@@ -39,6 +39,7 @@ class Grouping:
         ]
         return cls([*shown, RARE_VALUES], {key: code for code, key in enumerate(keys)})
 
-    def coded(self, column: pd.Series) -> Array:
+    def codes_of(self, column: pd.Categorical) -> Array:
+        """Return each row's group."""
         rare = len(self.codes)
         return recode(column, lambda value: self.codes.get(label_key(value), rare), self.codes.get("", rare))

@@ -32,7 +32,7 @@ _EMAIL = re.compile(r"[^\s@]@[^\s@]+\.\w")
 
 
 def is_identifier(name: str, values: Collection[str], dataset: Dataset) -> bool:
-    """Whether the spec, the column's name or the form of most of its distinct values says so."""
+    """Tell an identifier by the spec, the column's name, or the form of most of its distinct values."""
     forms = [form for form, least in _VALUES.items() if len(values) > least]
     matching = sum(any(form.search(value[:200]) for form in forms) for value in values)
     looks_so = matching > len(values) / 2 or any(_EMAIL.search(value[:200]) for value in values)
@@ -40,7 +40,7 @@ def is_identifier(name: str, values: Collection[str], dataset: Dataset) -> bool:
 
 
 def is_numeric_identifier(name: str, distinct: Array, dataset: Dataset) -> bool:
-    """For a column of numbers, given its distinct values in order. Amounts differ in length, and serial numbers not."""
+    """Tell an identifier from its sorted distinct numbers. Amounts differ in length, and serial numbers do not."""
     if len(distinct) <= 2 or (distinct != np.floor(distinct)).any():
         return False
     shortest, longest = (len(f"{value:.0f}") for value in distinct[[0, -1]])

@@ -21,7 +21,7 @@ class Periods:
 
     @classmethod
     def covering(cls, span: Span, sample: Array, rows: float, zone: str | None) -> "Periods | None":
-        """The finest calendar unit that gives few enough periods, with enough rows in each.
+        """Choose the finest calendar unit that gives few enough periods, with enough rows in each.
 
         `sample` holds some of the times. Those far from the rest, such as a mistyped year, get a period of their own
         at either end, and have no say in the unit.
@@ -44,11 +44,15 @@ class Periods:
         return cls(names, starts) if len(names) > 1 else None
 
     def codes(self, time: Array) -> Array:
+        """Return each time's period, or NONE."""
         return np.where(np.isnan(time), NONE, bin_of(self.starts, time) - 1).astype(np.int16)
 
 
 def without_outliers(span: Span, sample: Array) -> Span:
-    """An outlier lies beyond the middle 80% of the days by over twice their range, and by over half a year."""
+    """Narrow a span of times to leave out its outliers.
+
+    An outlier lies beyond the middle 80% of the days by over twice their range, and by over half a year.
+    """
     sample = sample[~np.isnan(sample)]
     if not len(sample):
         return span

@@ -1,108 +1,109 @@
-"""What every partition must agree on before it is summed: bins, outcome groups, segments and periods."""
+"""What every partition must agree on before it is summed: the bins of features and the outcome, groups and periods."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import Literal, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from audit.dataset.binning.features import BinnedFeature, plan_probes
+from audit.dataset.binning.features import BinnedFeature, plan_features
 from audit.dataset.binning.groups import Grouping
+from audit.dataset.binning.outcomes import OutcomeBins
 from audit.dataset.binning.periods import Periods, without_outliers
-from audit.dataset.loading import Table
-from audit.dataset.splits import TEST
-from audit.stats.arrays import Array, bin_of, quantile_edges
+from audit.dataset.data import EvaluationData
+from audit.dataset.loading import DatasetInfo
+from audit.dataset.splits import NONE, TEST
+from audit.spec.values import SPLITS
+from audit.stats.arrays import Array, bin_of
 from audit.stats.tally import Span
 from audit.utils.clock import day_starts
-from audit.utils.wording import number
-
-_SCREENED_CLASSES = 20
 
 
-@dataclass(frozen=True)
-class Outcomes:
-    """The outcome as a few groups: its classes, with the rarest pooled past twenty, or a quantity's deciles."""
+class SliceBy(NamedTuple):
+    """One way of cutting the rows into slices."""
 
-    names: list[str]
-    lookup: Array | None = None
-    edges: Array | None = None
+    kind: Literal["split", "timeline", "period", "fold", "segment"]
+    column: str | None = None  # of a segment
 
-    @classmethod
-    def of(cls, table: Table, sample: pd.DataFrame) -> "Outcomes":
-        if not table.classes:
-            return cls._deciles(sample["y"].to_numpy())
-        names = table.classes.names
-        kept = np.sort(np.argsort(-table.census["rows"].sum(0), kind="stable")[:_SCREENED_CLASSES])
-        lookup = np.full(len(names), len(kept), np.int8)
-        lookup[kept] = np.arange(len(kept))
-        pooled = ["other classes"] if len(kept) < len(names) else []
-        return cls([*(names[code] for code in kept), *pooled], lookup)
+    @property
+    def covers_training(self) -> bool:
+        """Whether it slices all usable rows, for the outcome alone, and not only the evaluated ones."""
+        return self.kind in ("split", "timeline")
 
-    @classmethod
-    def _deciles(cls, y: Array) -> "Outcomes":
-        # With mostly one value, such as zero, everything above it is the next group.
-        least, past_least = number(y.min()), np.nextafter(y.min(), np.inf)
-        edges = np.unique(np.maximum(quantile_edges(y, 10), past_least))
-        names = [f"of {least}" if edges[0] == past_least else f"below {number(edges[0])}"]
-        for low, high in pairwise(edges):
-            start = f"above {least} and" if low == past_least else f"from {number(low)} to"
-            names.append(f"{start} under {number(high)}")
-        last = f"above {least}" if edges[-1] == past_least else f"of {number(edges[-1])} or more"
-        return cls([*names, last], edges=edges)
 
-    def codes(self, y: Array) -> Array:
-        return bin_of(self.edges, y) if self.edges is not None else np.asarray(self.lookup)[y]
+BY_SPLIT, TIMELINE, BY_PERIOD, BY_FOLD = SliceBy("split"), SliceBy("timeline"), SliceBy("period"), SliceBy("fold")
 
 
 @dataclass(frozen=True)
 class Plan:
-    table: Table
-    probes: list[BinnedFeature]
-    outcomes: Outcomes
-    groups: dict[str, Grouping]  # for segments and folds
-    timeline: Periods | None
-    periods: Periods | None
-    midpoint: float | None  # with no training rows, early and late rows stand in for the two sides
+    dataset: DatasetInfo
+    features: list[BinnedFeature]  # the dataset's, in their order, and then those derived for the leakage screen
+    outcomes: OutcomeBins
+    groupings: dict[SliceBy, Grouping]  # of the folds and each segment
+    periods: dict[SliceBy, Periods]
+    midpoint: float | None  # with no training rows, the rows before and after this time stand in for the two sides
     days: Array | None  # the start of each, where the capacity is per day
-    keep_ids: bool
 
     @property
-    def has_training_rows(self) -> bool:
-        return bool(self.table.census["rows"][:TEST].any())
-
-    @property
-    def focus(self) -> int:
-        """The outcome group whose share stands for the outcome: the positive class, else the commonest."""
-        if self.table.task == "binary":
-            return 1
-        return int(self.outcomes.codes(self.table.census["rows"].sum(0).argmax())) if self.table.classes else 0
+    def slice_names(self) -> dict[SliceBy, list[str]]:
+        """Every way in which this audit's rows are sliced, with the names of the slices."""
+        of_groups = {by: grouping.names for by, grouping in self.groupings.items()}
+        return {BY_SPLIT: list(SPLITS)} | of_groups | {by: periods.names for by, periods in self.periods.items()}
 
     @property
     def has_sides(self) -> bool:
-        return self.has_training_rows or "fold" in self.groups
+        """Whether there are rows that the model learnt from: training rows, or other folds."""
+        return self.dataset.summary.has_training_rows or BY_FOLD in self.groupings
+
+    def slice_codes(self, data: EvaluationData) -> dict[SliceBy, Array]:
+        """Find each row's slice in every way of slicing. A row that is in none has NONE."""
+        columns = {SliceBy("segment", name): column for name, column in data.segments.items()}
+        columns |= {} if data.fold is None else {BY_FOLD: data.fold}
+        codes = {BY_SPLIT: data.split} | {by: self.groupings[by].codes_of(column) for by, column in columns.items()}
+        if data.time is not None:
+            codes |= {by: periods.codes(data.time.first) for by, periods in self.periods.items()}
+        return codes
+
+    def day_codes(self, data: EvaluationData) -> Array | None:
+        """Find each row's position among `days`, or NONE."""
+        if self.days is None or data.time is None:
+            return None
+        return np.where(np.isnan(data.time.first), NONE, bin_of(self.days, data.time.first) - 1)
 
 
-def make_plan(table: Table, sample: pd.DataFrame, keep_ids: bool) -> Plan:
-    census, dataset = table.census, table.spec.dataset
-    groups = {}
-    for column, counts in census["values"].items():
-        name = str(dataset.fold) if column == "fold" else column.removeprefix("segment:")
-        groups[column] = Grouping.of(name, counts, dataset, is_fold=column == "fold")
-    timeline = periods = midpoint = None
-    if "time" in census:
-        spans, zone = [census["time"][part] for part in range(TEST + 1)], dataset.read.timezone
-        times, evaluated = sample["time"].to_numpy(), sample["part"].to_numpy() == TEST
-        timeline = Periods.covering(sum(spans, Span()), times, census["rows"].sum(), zone)
-        periods = Periods.covering(spans[TEST], times[evaluated], census["rows"][TEST].sum(), zone)
-        if spans[TEST] and not census["rows"][:TEST].any():
-            usual = without_outliers(spans[TEST], times)
-            midpoint = (usual.low + usual.high) / 2
-    probes, outcomes = plan_probes(table, sample), Outcomes.of(table, sample)
-    return Plan(table, probes, outcomes, groups, timeline, periods, midpoint, _days(table), keep_ids)
+def make_plan(dataset: DatasetInfo, sample: EvaluationData) -> Plan:
+    """Plan all bins from the dataset's summary and a sample of its rows."""
+    summary, keys = dataset.summary, dataset.spec.dataset
+    groupings = {
+        SliceBy("segment", name): Grouping.of(name, counts, keys, is_fold=False)
+        for name, counts in summary.segments.items()
+    }
+    if keys.fold:
+        groupings[BY_FOLD] = Grouping.of(keys.fold, summary.folds, keys, is_fold=True)
+    midpoint = None
+    if sample.time is not None and summary.tested and not summary.has_training_rows:
+        usual = without_outliers(summary.tested, sample.time.first)
+        midpoint = (usual.low + usual.high) / 2
+    features, outcomes = plan_features(dataset, sample), OutcomeBins.of(dataset, sample.y)
+    return Plan(dataset, features, outcomes, groupings, _periods(dataset, sample), midpoint, _days(dataset))
 
 
-def _days(table: Table) -> Array | None:
-    capacity = table.spec.decision.capacity
-    if not capacity or not capacity.per or not (span := table.census["time"][TEST]):
+def _periods(dataset: DatasetInfo, sample: EvaluationData) -> dict[SliceBy, Periods]:
+    summary = dataset.summary
+    if summary.time is None or sample.time is None:
+        return {}
+    whole, times = sum(summary.time.by_split.values(), Span()), sample.time.first
+    planned = {
+        TIMELINE: Periods.covering(whole, times, summary.rows.sum(), dataset.timezone),
+        BY_PERIOD: Periods.covering(
+            summary.tested, times[sample.split == TEST], summary.rows[TEST].sum(), dataset.timezone
+        ),
+    }
+    return {by: periods for by, periods in planned.items() if periods}
+
+
+def _days(dataset: DatasetInfo) -> Array | None:
+    capacity, tested = dataset.spec.decision.capacity, dataset.summary.tested
+    if not capacity or not capacity.per or not tested:
         return None
-    return day_starts(span.low, span.high, "D", table.spec.dataset.read.timezone)[1]
+    _, starts = day_starts(tested.low, tested.high, "D", dataset.timezone)
+    return starts

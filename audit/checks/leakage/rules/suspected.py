@@ -1,7 +1,9 @@
 """What the data's shapes suggest, where timing proves nothing."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 
+from audit.checks.leakage.cutoffs import ScreenCutoffs
 from audit.checks.leakage.result import FeatureRecord
 from audit.checks.leakage.rules.remarks import assumed_use, strongest_first, worth_of
 from audit.core.finding import Finding
@@ -19,6 +21,7 @@ _ONE_WHEN_FLAWLESS = ("r2", "roc_auc", "accuracy")  # the first that a model has
     why="Leaks leave shapes in the data. A shape is a reason to ask, not proof: only timing proves.",
     remedy="Ask the owner when it is recorded, and whether the outcome can change it. Then declare its timing by name.",
     needs_model=False,
+    cutoffs=asdict(ScreenCutoffs()),
 )
 def suspect(context: RuleContext) -> Iterator[Finding]:
     """Screens every feature, out of sample, for the shapes of a leak. A suspect is only a note when the model does not
