@@ -170,8 +170,8 @@ def test_a_read_only_folder_gives_a_clear_error(monkeypatch):
 
 def test_an_input_replaced_in_mid_run_does_not_mix_with_its_hash(monkeypatch):
     spec = write_spec()
-    expected, gather = audit.run(spec), audit.pipeline.gather
-    monkeypatch.setattr("audit.pipeline.gather", lambda *arguments: WORSE.to_csv("model.csv") or gather(*arguments))
+    expected, aggregate = audit.run(spec), audit.pipeline.aggregate
+    monkeypatch.setattr("audit.pipeline.aggregate", lambda *arguments: WORSE.to_csv("model.csv") or aggregate(*arguments))
     result = audit.run(spec)
     assert (result.metrics, result.provenance.inputs) == (expected.metrics, expected.provenance.inputs)
 
