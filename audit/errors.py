@@ -21,15 +21,17 @@ class OutputError(RuntimeError):
 
 
 def nearest(name: str, valid: Iterable[str]) -> str:
-    """A sentence that offers the closest valid name, or else lists them."""
+    """Write a sentence that offers the closest valid name, or else lists them."""
     names = list(valid)
-    if close := get_close_matches(name.casefold(), [each.casefold() for each in names], n=1):
-        return f"Did you mean '{next(each for each in names if each.casefold() == close[0])}'?"
+    folded = [known.casefold() for known in names]
+    if close := get_close_matches(name.casefold(), folded, n=1):
+        return f"Did you mean '{names[folded.index(close[0])]}'?"
     more = f" and {len(names) - 20} more" if len(names) > 20 else ""
-    return f"Choose from: {', '.join(each[:60] for each in names[:20])}{more}."
+    return f"Choose from: {', '.join(known[:60] for known in names[:20])}{more}."
 
 
 def require_extra(module: str, extra: str, purpose: str) -> None:
+    """Refuse with the command that installs an optional dependency, if it is missing."""
     if find_spec(module) is None:
         raise InputError(
             f"{purpose} needs the '{extra}' extra. Install it with: pip install 'prediction-audit[{extra}]' "

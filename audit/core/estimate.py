@@ -1,4 +1,4 @@
-"""Estimates and findings: the pieces of which the rest of a result is made."""
+"""Estimates with their intervals: the pieces of which the rest of a result is made."""
 
 import math
 from typing import Annotated, Self

@@ -12,13 +12,13 @@ from audit.dataset.data import EvaluationData
 from audit.dataset.parsing import ParsedDataset
 from audit.dataset.splits import NONE, TEST, TRAIN, recode, split_codes
 from audit.errors import InputError
+from audit.io.clock import instant, shifted
 from audit.result.rows import LEFT_OUT
 from audit.spec.dataset import TestFrom
 from audit.spec.models import Spec
 from audit.spec.values import Length
 from audit.stats.arrays import Array
 from audit.stats.tally import Span
-from audit.utils.clock import instant, shifted
 
 EVALUATED = "evaluated"
 REASONS = [EVALUATED, *LEFT_OUT]

@@ -11,7 +11,7 @@ import numpy as np
 from audit.dataset.roles import dataset_columns, outcome_times
 from audit.errors import InputError, nearest
 from audit.io.headers import is_saved_index
-from audit.io.schema import Kind
+from audit.io.schema import ColumnKind
 from audit.io.sources import Source
 from audit.spec.dataset import Basis
 from audit.spec.models import Model, Spec
@@ -23,7 +23,7 @@ _STAR, _GLOB, _NAME = 1, 2, 3  # how specifically a pattern matches a column: `*
 @dataclass(frozen=True)
 class Feature:
     name: str
-    kind: Kind
+    kind: ColumnKind
     users: frozenset[int]  # the models that use it, by their place in the spec
     known: Literal["before", "after"] | None  # the owner's statement
     basis: Basis
@@ -92,7 +92,7 @@ def find_features(spec: Spec, source: Source) -> tuple[list[Feature], list[str]]
 
 def _kinds(
     spec: Spec, source: Source, columns: list[str], after: dict[str, int], proven: set[str], ignored: dict[str, int]
-) -> tuple[dict[str, Kind], list[str]]:
+) -> tuple[dict[str, ColumnKind], list[str]]:
     """Return each feature's kind, and the ignored columns.
 
     A column that a model is said to use, or whose timing is at issue, stays a feature though it is ignored.

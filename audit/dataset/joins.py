@@ -46,20 +46,22 @@ def parse_and_join(
 
     times = outcome_times(spec)
     own_times = [role for role, named in times.items() if sources.holder_of(named.column) is sources.dataset]
-    rows = sources.dataset.parts.map(partial(parser.dataset, features=features, models=own_models, times=own_times))
+    rows = sources.dataset.partitions.map(
+        partial(parser.dataset, features=features, models=own_models, times=own_times)
+    )
     if spec.dataset.id:
         rows.map(_only_keys).shuffle("key").sum(_refuse_repeated_ids)
     if source := sources.labels:
         other_times = [role for role in times if role not in own_times]
-        labels = source.parts.map(partial(parser_of(source).labels, times=other_times))
+        labels = source.partitions.map(partial(parser_of(source).labels, times=other_times))
         rows = rows.join(labels, "key", partial(_join_labels, source=source.name))
     for source, models in sources.predictions:
         start = 0 if spec.dataset.id else first_row(source, sources.dataset, sources.in_order)
-        predictions = source.parts.map(partial(parser_of(source).predictions, models=models, first_row=start))
+        predictions = source.partitions.map(partial(parser_of(source).predictions, models=models, first_row=start))
         rows = rows.join(predictions, "key", partial(_join_predictions, source=source.name))
     kinds = {feature.name: feature.kind for feature in features}
     histories = [
-        source.parts.map(partial(parser_of(source).history, history=history, kinds=kinds))
+        source.partitions.map(partial(parser_of(source).history, history=history, kinds=kinds))
         for source, history in zip(sources.histories, spec.timing.history, strict=True)
     ]
     return rows, histories

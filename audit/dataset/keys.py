@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from audit.errors import InputError
 from audit.io.arrow import ArrowColumn
-from audit.io.text import LARGEST_EXACT_FLOAT, as_text, without_padding
+from audit.io.text import LARGEST_EXACT_FLOAT, as_text, strip_zero_padding
 from audit.stats.arrays import Array, splitmix64
 
 
@@ -44,7 +44,7 @@ def _hashes(name: str, column: ArrowColumn, zeros_matter: bool) -> tuple[Array, 
         numbers = column.to_numpy()
         if not len(numbers) or max(-int(numbers.min()), int(numbers.max())) < 10**18:
             return numbers.astype(np.int64).view(np.uint64), np.zeros(len(numbers), bool)
-    text = without_padding(pc.utf8_trim_whitespace(as_text(column)).fill_null(""))
+    text = strip_zero_padding(pc.utf8_trim_whitespace(as_text(column)).fill_null(""))
     if pc.any(pc.match_substring_regex(text, r"^\d([.,]\d+)?[eE]\+\d\d$")).as_py():  # as Excel writes a long number
         raise _inexact(name)
     whole = pc.match_substring_regex(text, r"^-?(0|[1-9]\d{0,17})$" if zeros_matter else r"^-?0*\d{1,18}$")

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from audit.dataset.roles import dataset_columns, feature_columns, number_columns, outcome_times, spellings, time_columns
 from audit.errors import require_extra
-from audit.io.headers import Request
+from audit.io.headers import ReadRequest
 from audit.io.in_memory import is_dask_frame
 from audit.io.pieces import Reader
-from audit.io.schema import mixed_zones
+from audit.io.schema import mixed_zones_error
 from audit.io.sources import Source, open_source
 from audit.spec.dataset import FeatureHistory
 from audit.spec.models import Spec
@@ -68,7 +68,7 @@ def open_all(spec: Spec, reader: Reader) -> Sources:
     def opened(source: SingleSource | BySplit, role: str, required: Sequence[tuple[str, str]]) -> Source:
         columns = [name for _, name in required]
         summed = [name for name in outcomes if name in columns]
-        request = Request(
+        request = ReadRequest(
             dataset.read, role, columns, [*columns, *names], number_columns(spec), time_columns(spec), summed
         )
         found = open_source(source, request, reader)
@@ -112,4 +112,4 @@ def _refuse_mixed_zones(spec: Spec, sources: Sources) -> None:
         columns += [(source, history.time), (source, history.recorded)]
     zoned = {zone: name for source, name in columns if name for zone in source.schema.columns[name].zones}
     if len(zoned) > 1 and zoned[True] != zoned[False]:
-        raise mixed_zones(f"Times in '{zoned[True]}' have a time zone and times in '{zoned[False]}' have none.")
+        raise mixed_zones_error(f"Times in '{zoned[True]}' have a time zone and times in '{zoned[False]}' have none.")

@@ -13,8 +13,8 @@ from audit.dataset.features import Feature
 from audit.dataset.keys import key_hashes
 from audit.dataset.roles import OutcomeTime, outcome_times
 from audit.errors import InputError
-from audit.io.pieces import Raw
-from audit.io.schema import Blank, Kind, Schema
+from audit.io.pieces import UnparsedRows
+from audit.io.schema import ColumnKind, PlaceholderPolicy, Schema
 from audit.io.sources import SPLIT
 from audit.io.text import as_text, categories
 from audit.spec.dataset import FeatureHistory
@@ -85,7 +85,7 @@ class ColumnParser:
     zeros_matter: bool  # whether 007 and 7 are different ids
 
     def dataset(
-        self, raw: Raw, features: Sequence[Feature], models: list[int], times: Collection[OutcomeTime]
+        self, raw: UnparsedRows, features: Sequence[Feature], models: list[int], times: Collection[OutcomeTime]
     ) -> ParsedDataset:
         """Parse the dataset, with the predictions of `models` and the outcome's `times` that it holds itself."""
         dataset, known_at = self.spec.dataset, self.spec.timing.known_at
@@ -115,15 +115,15 @@ class ColumnParser:
             segments={name: self._segment(raw, name, columns.get(name)) for name in dataset.segments},
         )
 
-    def labels(self, raw: Raw, times: Collection[OutcomeTime]) -> ParsedLabels:
+    def labels(self, raw: UnparsedRows, times: Collection[OutcomeTime]) -> ParsedLabels:
         """Parse the table under `dataset.labels`."""
         return ParsedLabels(**vars(self._keys(raw)), outcome=self._outcome(raw, times, with_label=True))
 
-    def predictions(self, raw: Raw, models: list[int], first_row: int) -> ParsedPredictions:
+    def predictions(self, raw: UnparsedRows, models: list[int], first_row: int) -> ParsedPredictions:
         """Parse a table of predictions. With no id, its first row belongs to the dataset's `first_row`."""
         return ParsedPredictions(**vars(self._keys(raw, first_row)), predictions=self._predictions(raw, models))
 
-    def history(self, raw: Raw, history: FeatureHistory, kinds: dict[str, Kind]) -> HistoryRecords:
+    def history(self, raw: UnparsedRows, history: FeatureHistory, kinds: dict[str, ColumnKind]) -> HistoryRecords:
         """Parse a table under `timing.history`, giving each feature the kind that it has in the dataset."""
         entity, _ = self._entities(raw)
         return HistoryRecords(
@@ -134,7 +134,7 @@ class ColumnParser:
             features={name: self._feature(raw, name, kinds[name]) for name in history.features},
         )
 
-    def _keys(self, raw: Raw, first_row: int = 0) -> JoinKeys:
+    def _keys(self, raw: UnparsedRows, first_row: int = 0) -> JoinKeys:
         names, split_key = self.spec.dataset.id, self.spec.dataset.split
         rows = np.arange(len(raw.table)) + (raw.start + first_row)
         split_column = split_key if isinstance(split_key, str) else SPLIT
@@ -148,19 +148,19 @@ class ColumnParser:
             )
         return JoinKeys(rows, keys, {name: as_text(raw[name]).to_pandas().array for name in names}, split)
 
-    def _entities(self, raw: Raw) -> tuple[Array, Array]:
+    def _entities(self, raw: UnparsedRows) -> tuple[Array, Array]:
         columns = [(name, self.schema.entities(raw[name], name)) for name in self.spec.dataset.entity]
         return key_hashes(columns, zeros_matter=self.zeros_matter)
 
-    def _outcome(self, raw: Raw, times: Collection[OutcomeTime], *, with_label: bool) -> ParsedOutcome:
+    def _outcome(self, raw: UnparsedRows, times: Collection[OutcomeTime], *, with_label: bool) -> ParsedOutcome:
         target, named = self.spec.dataset.target, outcome_times(self.spec)
         label: Array | pd.Categorical | None = None
         if with_label:
             label = self._numbers(raw, target) if self.numeric_target else categories(raw[target])
-        blank: dict[OutcomeTime, Blank] = {"outcome_at": "all", "settles": "past"}
+        blank: dict[OutcomeTime, PlaceholderPolicy] = {"outcome_at": "all", "settles": "past"}
         return ParsedOutcome(label, {role: self._times(raw, named[role].column, blank[role]) for role in times})
 
-    def _predictions(self, raw: Raw, models: Iterable[int]) -> dict[int, ParsedPrediction]:
+    def _predictions(self, raw: UnparsedRows, models: Iterable[int]) -> dict[int, ParsedPrediction]:
         predictions = {}
         for index in models:
             model = self.spec.models[index]
@@ -169,10 +169,10 @@ class ColumnParser:
             predictions[index] = ParsedPrediction(outputs, predicted)
         return predictions
 
-    def _segment(self, raw: Raw, name: str, as_feature: FeatureColumn | None) -> pd.Categorical:
+    def _segment(self, raw: UnparsedRows, name: str, as_feature: FeatureColumn | None) -> pd.Categorical:
         return as_feature if isinstance(as_feature, pd.Categorical) else self.schema.groups(raw[name], name)
 
-    def _numbers(self, raw: Raw, name: str) -> Array:
+    def _numbers(self, raw: UnparsedRows, name: str) -> Array:
         """Parse a column that may hold nothing but numbers and empty cells."""
         numbers, stray = self.schema.numbers(raw[name], name)
         if stray is not None:
@@ -185,10 +185,10 @@ class ColumnParser:
         huge = np.abs(numbers) > _LARGEST
         return np.where(huge, np.copysign(np.inf, numbers), numbers) if huge.any() else numbers
 
-    def _times(self, raw: Raw, name: str, blank: Blank = "none") -> Timestamps:
+    def _times(self, raw: UnparsedRows, name: str, blank: PlaceholderPolicy = "none") -> Timestamps:
         return Timestamps(*self.schema.times(raw[name], name, blank=blank))
 
-    def _feature(self, raw: Raw, name: str, kind: Kind) -> FeatureColumn:
+    def _feature(self, raw: UnparsedRows, name: str, kind: ColumnKind) -> FeatureColumn:
         if kind == "category":
             return categories(raw[name])
         if pa.types.is_integer(raw[name].type) and not raw[name].null_count:

@@ -10,7 +10,7 @@ from audit.dataset.keys import category_hashes
 from audit.errors import InputError
 from audit.io.arrow import ArrowColumn
 from audit.io.headers import INDEX
-from audit.io.pieces import Raw
+from audit.io.pieces import UnparsedRows
 from audit.io.sources import SPLIT, Source
 from audit.io.text import categories
 from audit.stats.arrays import Array, splitmix64
@@ -55,8 +55,8 @@ def _refuse_other_order(predictions: Source, dataset: Source) -> None:
     if not names:
         return
     skipped = dataset.rows - predictions.rows
-    theirs = predictions.parts.sum(partial(_digests, names=names, skipped=0))
-    ours = dataset.parts.sum(partial(_digests, names=[held[name] for name in names], skipped=skipped))
+    theirs = predictions.partitions.sum(partial(_digests, names=names, skipped=0))
+    ours = dataset.partitions.sum(partial(_digests, names=[held[name] for name in names], skipped=skipped))
     for name in names:
         their, our = theirs[name], ours[held[name]]
         same_values, same_order = (their.hashes == our.hashes).tolist()
@@ -74,10 +74,10 @@ def _as_id(name: str, dataset: Source) -> str:
     return f", such as '{name}'" if name == INDEX and name in dataset.columns else ""
 
 
-def _digests(raw: Raw, names: list[str], skipped: int) -> dict[str, _Digest]:
+def _digests(raw: UnparsedRows, names: list[str], skipped: int) -> dict[str, _Digest]:
     """Digest the named columns of a partition, without the source's first `skipped` rows."""
     rows = raw.start + np.arange(len(raw.table)) - skipped
-    kept, rows = Raw(raw.table.slice(int((rows < 0).sum()))), rows[rows >= 0]
+    kept, rows = UnparsedRows(raw.table.slice(int((rows < 0).sum()))), rows[rows >= 0]
     digests = {}
     for name in names:
         column = pa.chunked_array([rows]) if name == _ROW else kept[name]

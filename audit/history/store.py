@@ -9,9 +9,8 @@ from pathlib import Path
 
 from audit.errors import InputError
 from audit.history.changes import snapshot, trend_point
-from audit.report.formats import RESULT
 from audit.result.change import Past, Snapshot, TrendPoint
-from audit.result.record import Result
+from audit.result.record import RESULT_FILE, Result
 from audit.spec.loading import LoadedSpec, load_spec
 from audit.utils.files import locked, replace_file, staged
 
@@ -38,7 +37,7 @@ def read_runs(folder: Path) -> Iterator[tuple[Path, Result | None]]:
     """Read the runs' results, latest first and only as far as the caller goes. A damaged result is None."""
     for run in runs(folder):
         try:
-            yield run, Result.read(run / RESULT)
+            yield run, Result.read(run / RESULT_FILE)
         except InputError:
             yield run, None
 

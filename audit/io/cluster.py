@@ -13,10 +13,10 @@ from distributed import Client
 from audit.engine.dask import Call, DaskFrame, opaque
 from audit.engine.local import Partitioned
 from audit.io import delimited, formats
-from audit.io.headers import Contents, Request
+from audit.io.headers import Contents, ReadRequest
 from audit.io.in_memory import content_hash, is_dask_frame
 from audit.io.locations import File
-from audit.io.pieces import Output, Piece, Placement, Raw, Reader
+from audit.io.pieces import Output, Piece, Placement, Reader, UnparsedRows
 
 if TYPE_CHECKING:
     from dask.dataframe import DataFrame
@@ -37,7 +37,7 @@ class ClusterReader(Reader):
         for file, version in self.versions:
             file.check_unchanged(version)
 
-    def read_files(self, files: list[File], request: Request, name: str) -> Iterator[tuple[str, Sequence[object]]]:
+    def read_files(self, files: list[File], request: ReadRequest, name: str) -> Iterator[tuple[str, Sequence[object]]]:
         for file in files:
             self.versions.append((file, file.version()))
             with file.open() as stream:
@@ -59,7 +59,7 @@ class ClusterReader(Reader):
     def map(self, step: Callable[[Placement, Contents], Output], pieces: Sequence[Piece]) -> list[Output]:
         return self._distribute(step, pieces).collect()
 
-    def partitions(self, pieces: Sequence[Piece]) -> Partitioned[Raw]:
+    def partitions(self, pieces: Sequence[Piece]) -> Partitioned[UnparsedRows]:
         return self._distribute(Placement.apply, pieces)
 
     def _distribute(self, step: Callable[[Placement, Contents], Output], pieces: Sequence[Piece]) -> DaskFrame[Output]:
@@ -72,7 +72,7 @@ def _apply_step(step: Call, placement: Placement, contents: Call | Contents) -> 
     return step(placement, contents() if isinstance(contents, Call) else contents)
 
 
-def _plan_reads(file: File, stream: IO[bytes], request: Request) -> list[Call]:
+def _plan_reads(file: File, stream: IO[bytes], request: ReadRequest) -> list[Call]:
     """Cut a file into pieces, and return for each the call that reads it."""
     kind, encoding = formats.suffix(file.name), request.options.encoding
     if kind in formats.PARQUET:
@@ -117,5 +117,5 @@ def _read_block(file: File, start: int, end: int, dialect: delimited.Dialect, en
     return delimited.read_rows(text, dialect, file.name, has_header=start == 0, has_foot=end == file.size)
 
 
-def _read_whole_file(file: File, request: Request) -> Contents:
+def _read_whole_file(file: File, request: ReadRequest) -> Contents:
     return formats.read_file(file.read(), file.name, request)

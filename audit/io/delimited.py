@@ -18,7 +18,7 @@ from audit.io.headers import (
     SEARCHED_ROWS,
     Contents,
     HeaderFit,
-    Request,
+    ReadRequest,
     drop_non_data_rows,
     find_header,
     is_footnote,
@@ -51,7 +51,7 @@ def decode(content: bytes, encoding: str, name: str) -> str:
         ) from None
 
 
-def find_dialect(text: str, request: Request, name: str) -> Dialect:
+def find_dialect(text: str, request: ReadRequest, name: str) -> Dialect:
     """Find the header, which is the first line that holds the spec's columns, and the separator that splits them."""
     fits: dict[str, HeaderFit] = {}
     dialects: dict[str, Dialect] = {}

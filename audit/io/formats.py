@@ -18,7 +18,7 @@ from audit.errors import InputError
 from audit.io import delimited
 from audit.io.column_types import simplify_types
 from audit.io.database import run_query
-from audit.io.headers import INDEX, Contents, Request
+from audit.io.headers import INDEX, Contents, ReadRequest
 from audit.io.in_memory import to_arrow
 from audit.io.lakes import DeltaFolder
 from audit.io.locations import File, explaining_access_errors
@@ -51,7 +51,7 @@ def read_table(source: object) -> Contents:
     return Contents(run_query(source) if isinstance(source, Query) else to_arrow(source))
 
 
-def read_file(content: bytes, name: str, request: Request) -> Contents:
+def read_file(content: bytes, name: str, request: ReadRequest) -> Contents:
     """Parse the bytes of a file, in the format that its name gives."""
     with explaining_damage(name):
         content, inner = _unpack(content, name)
@@ -149,24 +149,24 @@ def _unpack(content: bytes, name: str) -> tuple[bytes, str]:
     return content, name
 
 
-def _read_parquet(content: bytes, request: Request, name: str) -> Contents:
+def _read_parquet(content: bytes, request: ReadRequest, name: str) -> Contents:
     parquet = open_parquet(pa.BufferReader(content))
     return read_row_groups(parquet, list(range(parquet.num_row_groups)))
 
 
-def _read_arrow(content: bytes, request: Request, name: str) -> Contents:
+def _read_arrow(content: bytes, request: ReadRequest, name: str) -> Contents:
     opener = pa.ipc.open_file if content.startswith(b"ARROW1") else pa.ipc.open_stream
     table = opener(content).read_all()
     table.validate(full=True)  # the format is mapped, not parsed, so damage would otherwise go unseen
     return _restore_range_index(table, 0, len(table))
 
 
-def _read_delimited(content: bytes, request: Request, name: str) -> Contents:
+def _read_delimited(content: bytes, request: ReadRequest, name: str) -> Contents:
     text = delimited.decode(content, request.options.encoding, name)
     return delimited.read_rows(text, delimited.find_dialect(text, request, name), name)
 
 
-_READERS: dict[str, Callable[[bytes, Request, str], Contents]] = {
+_READERS: dict[str, Callable[[bytes, ReadRequest, str], Contents]] = {
     **dict.fromkeys(DELIMITED, _read_delimited),
     **dict.fromkeys(PARQUET, _read_parquet),
     **dict.fromkeys((".arrow", ".arrows", ".feather", ".ipc"), _read_arrow),

@@ -30,7 +30,7 @@ _SAVED_INDEX = re.compile(r"\(index\)|Unnamed: [\d.]+|__index_level_\d+__|__null
 
 
 @dataclass(frozen=True)
-class Request:
+class ReadRequest:
     """What the spec tells a reader about a source."""
 
     options: Read

@@ -16,7 +16,7 @@ from audit.io.arrow import (
     ArrowColumn,
 )
 from audit.io.column_types import MixedTypes, mixed_columns_as_text, stack_tables
-from audit.io.headers import Contents, Request, respell_columns
+from audit.io.headers import Contents, ReadRequest, respell_columns
 from audit.io.in_memory import content_hash
 from audit.io.locations import File
 from audit.io.profile import Profile
@@ -26,7 +26,7 @@ Output = TypeVar("Output")
 
 
 @dataclass(frozen=True)
-class Raw:
+class UnparsedRows:
     """Rows whose cells are not yet parsed. `start` is the number of the first within its source, from zero."""
 
     table: pa.Table
@@ -59,7 +59,7 @@ class Placement:
     totals: Sequence[int] = ()  # the rows of the piece to drop
     start: int = 0  # the number of its first row within the source
 
-    def apply(self, contents: Contents) -> Raw:
+    def apply(self, contents: Contents) -> UnparsedRows:
         """Add the constant columns, give all columns the source's names and types, and drop the totals."""
         table = contents.table
         for name, value in self.constants.items():
@@ -71,7 +71,7 @@ class Placement:
             table = mixed_columns_as_text(table, self.mixed_types)
         if self.totals:
             table = table.take(np.delete(np.arange(len(table)), self.totals))
-        return Raw(table, self.start)
+        return UnparsedRows(table, self.start)
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class Reader:
 
     folder: Path  # to which paths are relative
 
-    def read_files(self, files: list[File], request: Request, name: str) -> Iterator[tuple[str, Sequence[object]]]:
+    def read_files(self, files: list[File], request: ReadRequest, name: str) -> Iterator[tuple[str, Sequence[object]]]:
         """Yield each file's SHA-256, and the contents of its pieces."""
         refuse_beyond_memory(sum(map(formats.memory_needed, files)), name)
         with ThreadPoolExecutor(1) as hasher:
@@ -130,8 +130,8 @@ class Reader:
             outputs.append(step(piece.placement, piece.contents))
         return outputs
 
-    def partitions(self, pieces: Sequence[Piece]) -> Partitioned[Raw]:
+    def partitions(self, pieces: Sequence[Piece]) -> Partitioned[UnparsedRows]:
         """Turn the pieces into the partitions that later passes work on."""
         table = stack_tables([raw.table for raw in self.map(Placement.apply, pieces)])
         pa.default_memory_pool().release_unused()  # the parsers' buffers
-        return LocalFrame(Raw(table))
+        return LocalFrame(UnparsedRows(table))

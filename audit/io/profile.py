@@ -13,10 +13,10 @@ from audit.io.arrow import (
     ArrowColumn,
     to_strings,
 )
+from audit.io.clock import DAY
 from audit.io.numbers import NumberForm, number_forms, parse_numbers
 from audit.io.text import factorize, is_missing, is_text, matches
 from audit.io.times import TimeFormat, read_times
-from audit.utils.clock import DAY
 
 MANY_VALUES = 50  # distinct values are kept only until there are this many
 _SAMPLED_VALUES = 200

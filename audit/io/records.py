@@ -7,12 +7,12 @@ from pydantic_core import from_json
 
 from audit.errors import InputError
 from audit.io.delimited import decode
-from audit.io.headers import Contents, Request
+from audit.io.headers import Contents, ReadRequest
 from audit.io.in_memory import to_arrow_array
 from audit.io.size import refuse_mostly_empty, refuse_too_wide
 
 
-def read_json(content: bytes, request: Request, name: str) -> Contents:
+def read_json(content: bytes, request: ReadRequest, name: str) -> Contents:
     """Read a file of JSON records.
 
     Arrow's own reader is quicker, but refuses the NaN that Python writes, and forgets that a time had a zone.

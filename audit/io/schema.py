@@ -13,17 +13,17 @@ from audit.io.arrow import (
     null_where,
     to_mask,
 )
-from audit.io.headers import Request
+from audit.io.clock import DAY, EARLIEST, from_wall_clock
+from audit.io.headers import ReadRequest
 from audit.io.numbers import MARKS, DecimalMark, parse_numbers
 from audit.io.profile import MANY_VALUES, Profile
 from audit.io.text import as_text, categories, factorize, is_missing, is_text
 from audit.io.times import TimeFormat, epoch_unit, infer_date_orders, read_times
 from audit.spec.dataset import Read
 from audit.stats.arrays import Array
-from audit.utils.clock import DAY, EARLIEST, from_wall_clock
 
-Kind = Literal["number", "date", "category"]
-Blank = Literal["none", "past", "all"]
+ColumnKind = Literal["number", "date", "category"]
+PlaceholderPolicy = Literal["none", "past", "all"]
 _USUAL_SHARE = 0.9
 # What databases and statistics packages write for "no date" or "for ever", as days since 1970.
 _PLACEHOLDERS = np.array(
@@ -38,7 +38,7 @@ _TEN_YEARS = 3_660
 class ColumnSchema:
     """How the cells of one column are read."""
 
-    kind: Kind
+    kind: ColumnKind
     decimal: DecimalMark | None  # None where it is in doubt
     time_format: TimeFormat | None  # likewise
     zones: frozenset[bool]  # whether its times have a zone: one answer, both, or none
@@ -58,7 +58,7 @@ class Schema:
     options: Read
 
     @classmethod
-    def infer(cls, profiles: dict[str, Profile], request: Request, separators: Collection[str | None]) -> "Schema":
+    def infer(cls, profiles: dict[str, Profile], request: ReadRequest, separators: Collection[str | None]) -> "Schema":
         """Infer the schema from the columns' profiles and the separators of the source's files."""
         kinds = {name: _infer_kind(profile) for name, profile in profiles.items()}
         marks = _DecimalEvidence.gather(profiles, kinds, request.numbers, separators)
@@ -92,7 +92,7 @@ class Schema:
         return parse_numbers(column, mark, only_mark=self.options.decimal is not None)
 
     def times(
-        self, column: ArrowColumn, name: str, *, strict: bool = True, blank: Blank = "none"
+        self, column: ArrowColumn, name: str, *, strict: bool = True, blank: PlaceholderPolicy = "none"
     ) -> tuple[Array, Array]:
         """Parse a column as the first and last microsecond of each time, in UTC.
 
@@ -106,7 +106,7 @@ class Schema:
                 "dataset.read.date_format, such as '%d/%m/%Y', '%m/%d/%y' or '%y-%m-%d'."
             )
         if len(column_schema.zones) > 1 and not zone:
-            raise mixed_zones(f"Some times in '{name}' have a time zone and others have none.")
+            raise mixed_zones_error(f"Some times in '{name}' have a time zone and others have none.")
         times = read_times(column, column_schema.time_format)
         if strict and np.any(times.unread):
             cell = str(column[int(times.unread.argmax())])[:40]
@@ -131,12 +131,12 @@ class Schema:
         return column if self.columns[name].holds_country_codes else _null_missing(column)
 
 
-def mixed_zones(cause: str) -> InputError:
+def mixed_zones_error(cause: str) -> InputError:
     """Build the error for times with and without a zone that would have to be compared."""
     return InputError(f"{cause} Set dataset.read.timezone to the zone of those without, such as UTC or Europe/Lisbon.")
 
 
-def _blank_placeholders(times: Array, placeholder_days: list[float], blank: Blank) -> Array:
+def _blank_placeholders(times: Array, placeholder_days: list[float], blank: PlaceholderPolicy) -> Array:
     """Replace with NaN the placeholder dates that `blank` selects."""
     if blank == "all" and np.any(times >= _FAR_FUTURE * DAY):  # also where only the epoch's unit puts it there
         times = np.where(times >= _FAR_FUTURE * DAY, np.nan, times)
@@ -153,7 +153,7 @@ def _null_missing(column: ArrowColumn) -> ArrowColumn:
     return null_where(to_mask(is_missing(values)[codes]), as_text(column))
 
 
-def _infer_kind(profile: Profile) -> Kind:
+def _infer_kind(profile: Profile) -> ColumnKind:
     """Decide whether a column holds numbers, dates or categories.
 
     Words leave a column numeric if they are a small share, or a few codes beside many different numbers.
@@ -183,7 +183,7 @@ class _DecimalEvidence:
     def gather(
         cls,
         profiles: dict[str, Profile],
-        kinds: dict[str, Kind],
+        kinds: dict[str, ColumnKind],
         named: Collection[str],
         separators: Collection[str | None],
     ) -> "_DecimalEvidence":

@@ -12,10 +12,10 @@ from audit.engine.local import Partitioned
 from audit.errors import InputError, nearest
 from audit.io.column_types import stack_tables
 from audit.io.copies import find_copies
-from audit.io.headers import Contents, Request, is_saved_index, no_table, respell_columns
+from audit.io.headers import Contents, ReadRequest, is_saved_index, no_table, respell_columns
 from audit.io.lakes import DeltaFolder
 from audit.io.locations import find_files
-from audit.io.pieces import Origin, Piece, Placement, ProfiledPiece, Raw, Reader, group_by_origin
+from audit.io.pieces import Origin, Piece, Placement, ProfiledPiece, Reader, UnparsedRows, group_by_origin
 from audit.io.profile import Profile, merge_profiles, profile_column
 from audit.io.schema import Schema
 from audit.io.totals import FileTotals, locate_totals
@@ -32,9 +32,9 @@ class Source:
     """An opened source: its rows in partitions, how their cells are read, and the files that they came from."""
 
     name: str
-    parts: Partitioned[Raw]
+    partitions: Partitioned[UnparsedRows]
     schema: Schema
-    tail: Raw  # the last rows
+    tail: UnparsedRows  # the last rows
     split_rows: dict[str | None, int]
     inputs: list[Input]
     is_ordered: bool  # whether the rows come as they were written
@@ -54,7 +54,7 @@ class Source:
                 raise InputError(f"{key}: '{self.name}' has no column '{column}'. {nearest(column, self.columns)}")
 
 
-def open_source(source: SingleSource | BySplit | None, request: Request, reader: Reader) -> Source:
+def open_source(source: SingleSource | BySplit | None, request: ReadRequest, reader: Reader) -> Source:
     """Read a source, drop its copied files and its totals, and infer its schema from the rows that are left."""
     tables = members(source)
     names = {split: public_name(table) for split, table in tables.items()}
@@ -83,7 +83,7 @@ def open_source(source: SingleSource | BySplit | None, request: Request, reader:
     return Source(
         name=name,
         tail=_tail(pieces, reader),
-        parts=reader.partitions(pieces),
+        partitions=reader.partitions(pieces),
         schema=schema,
         split_rows=dict(split_rows),
         inputs=[
@@ -95,7 +95,7 @@ def open_source(source: SingleSource | BySplit | None, request: Request, reader:
 
 
 def _read(
-    located: Mapping[str | None, object], names: Mapping[str | None, str], request: Request, reader: Reader
+    located: Mapping[str | None, object], names: Mapping[str | None, str], request: ReadRequest, reader: Reader
 ) -> Iterator[Piece]:
     """Read each split's list of files, or its table, as pieces."""
     indexes = count()
@@ -112,7 +112,7 @@ def _read(
             yield from (Piece(contents, origin, placement) for contents in piece_contents)
 
 
-def _profile(pieces: Sequence[Piece], request: Request, reader: Reader) -> list[ProfiledPiece]:
+def _profile(pieces: Sequence[Piece], request: ReadRequest, reader: Reader) -> list[ProfiledPiece]:
     """Count the rows of every piece, and profile its columns."""
     found = reader.map(partial(_profile_contents, request=request), pieces)
     return [
@@ -122,7 +122,7 @@ def _profile(pieces: Sequence[Piece], request: Request, reader: Reader) -> list[
 
 
 def _profile_contents(
-    placement: Placement, contents: Contents, request: Request
+    placement: Placement, contents: Contents, request: ReadRequest
 ) -> tuple[int, int, str | None, dict[str, Profile]]:
     table = replace(placement, mixed_types={}).apply(contents).table  # with the file's own types
 
@@ -133,7 +133,7 @@ def _profile_contents(
     return len(table), contents.skipped, contents.separator, profiles
 
 
-def _unify(pieces: Sequence[ProfiledPiece], request: Request) -> tuple[list[ProfiledPiece], Schema]:
+def _unify(pieces: Sequence[ProfiledPiece], request: ReadRequest) -> tuple[list[ProfiledPiece], Schema]:
     """Infer one schema, and give the pieces its names and types. Later files take the first one's spellings."""
     by_column: dict[str, list[Profile]] = {}
     placements = []
@@ -173,11 +173,11 @@ def _number_rows(pieces: Sequence[ProfiledPiece]) -> list[ProfiledPiece]:
     return numbered
 
 
-def _tail(pieces: Sequence[ProfiledPiece], reader: Reader) -> Raw:
+def _tail(pieces: Sequence[ProfiledPiece], reader: Reader) -> UnparsedRows:
     """Fetch the last rows of the source."""
     first_wanted = sum(piece.rows for piece in pieces) - _TAIL_ROWS
     last_pieces = [piece for piece in pieces if piece.placement.start + piece.rows > first_wanted]
-    return Raw(stack_tables(reader.map(_last_rows, last_pieces))[-_TAIL_ROWS:])
+    return UnparsedRows(stack_tables(reader.map(_last_rows, last_pieces))[-_TAIL_ROWS:])
 
 
 def _last_rows(placement: Placement, contents: Contents) -> pa.Table:

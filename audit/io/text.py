@@ -103,7 +103,7 @@ def factorize(column: ArrowColumn) -> tuple[Array, TextArray]:
     return codes, pa.concat_arrays([values, pa.array([""], pa.string())])
 
 
-def without_padding(values: Text) -> Text:
+def strip_zero_padding(values: Text) -> Text:
     """Strip the zeros that some programs add: 1.0 becomes 1, and midnight becomes its date."""
     if any(pc.any(pc.ends_with(values, ending)).as_py() for ending in (".0", "00", "e0")):
         padded = r"^([+-]?\d+)\.0+$|^(-?\d+\.\d+)e0$|^(\d{4}-\d\d-\d\d)[ T]00:00:00(?:\.0+)?$|^(\d{4}-.{14})\.0+$"
@@ -114,7 +114,7 @@ def without_padding(values: Text) -> Text:
 def categories(column: ArrowColumn) -> pd.Categorical:
     """Read a column as categories. Only an empty cell is missing: `NA` may be Namibia, and `None` a real answer."""
     codes, values = factorize(column)
-    values = without_padding(values)
+    values = strip_zero_padding(values)
     values = pc.if_else(pc.is_in(values, _BOOLEANS), pc.utf8_lower(values), values)
     merged = null_where(pc.equal(values, EMPTY), values).dictionary_encode()
     recoded = merged.indices.fill_null(-1).to_numpy().astype(np.min_scalar_type(-len(values) - 1))

@@ -17,11 +17,11 @@ from audit.io.arrow import (
     null_unless,
     to_mask,
 )
+from audit.io.clock import DAY, EARLIEST, LATEST, SECOND, microseconds, shifted
 from audit.io.numbers import parse_numbers
 from audit.io.text import EMPTY, as_text, factorize, is_missing, is_text, matches, null_missing_codes
 from audit.spec.values import Length
 from audit.stats.arrays import Array
-from audit.utils.clock import DAY, EARLIEST, LATEST, SECOND, microseconds, shifted
 
 _MICROSECONDS_IN = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
 _EXCEL_DAYS_BEFORE_1970 = 25_569
@@ -122,14 +122,14 @@ def _parse_text(values: TextArray, form: TimeFormat) -> WallTimes:
     day_codes, days = factorize(pa.chunked_array([day_and_hour["day"]]))
     day_codes = day_codes[hour_codes]
     words = _normalise_days(days.to_pandas())
-    day_starts, day_extents = _parse_days(days.to_pandas(), words, form)
+    period_starts, day_extents = _parse_days(days.to_pandas(), words, form)
 
     hour = _digits_as_floats(day_and_hour["hour"])[hour_codes]
     is_am, is_pm = (matches(clock["half"], letter)[clock_codes] for letter in ("[aA]", "[pP]"))
     hour = np.where(is_am | is_pm, hour % 12 + 12 * is_pm, np.where(hour > 24, np.nan, hour))
     seconds = 3600 * hour + _seconds_past_hour(clock)[clock_codes]
 
-    first = np.where(is_left, day_starts[day_codes] + np.round(seconds * SECOND), first)
+    first = np.where(is_left, period_starts[day_codes] + np.round(seconds * SECOND), first)
     is_infinite = matches(values, r"(?i)^[+-]?inf(inity)?$")
     first[is_infinite] = np.where(matches(values.filter(is_infinite), "-"), EARLIEST, LATEST)
     return WallTimes(

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from audit.io.headers import Contents, Request
+from audit.io.headers import Contents, ReadRequest
 from audit.io.numbers import DecimalMark, parse_numbers
 from audit.io.pieces import Origin, Placement, ProfiledPiece, Reader, group_by_origin
 from audit.io.schema import Schema
@@ -38,7 +38,7 @@ class _Excerpt:
 
 
 def locate_totals(
-    pieces: Sequence[ProfiledPiece], schema: Schema, request: Request, reader: Reader, name: str
+    pieces: Sequence[ProfiledPiece], schema: Schema, request: ReadRequest, reader: Reader, name: str
 ) -> dict[Origin, FileTotals]:
     """Search all files as one table, then each alone. Files with no totals are left out of the answer."""
     if not _FEW_ROWS <= sum(piece.rows for piece in pieces) <= _SHEET_ROWS:
@@ -78,7 +78,9 @@ def _file_totals(excerpts: list[_Excerpt], is_total: Array) -> FileTotals:
     return FileTotals(by_piece, row_numbers[is_total][:_LISTED_ROWS].tolist())
 
 
-def _searched_columns(pieces: Sequence[ProfiledPiece], schema: Schema, request: Request) -> tuple[list[str], list[str]]:
+def _searched_columns(
+    pieces: Sequence[ProfiledPiece], schema: Schema, request: ReadRequest
+) -> tuple[list[str], list[str]]:
     """Choose the numeric outcome and predictions; and, if some row lacks them, other columns that may hold a total."""
     numeric = [name for name, column in schema.columns.items() if column.kind == "number"]
     wanted = [name for name in dict.fromkeys(request.summed) if name in schema.columns]

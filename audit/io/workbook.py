@@ -19,7 +19,7 @@ from audit.io.headers import (
     SEARCHED_ROWS,
     Contents,
     HeaderFit,
-    Request,
+    ReadRequest,
     drop_non_data_rows,
     find_header,
     no_table,
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 _FAR_CELLS = "Delete what stands far below or beside the table; Ctrl+End goes there."
 
 
-def read_workbook(content: bytes, request: Request, name: str) -> Contents:
+def read_workbook(content: bytes, request: ReadRequest, name: str) -> Contents:
     """Read the one sheet of a workbook that holds the spec's columns."""
     require_extra("python_calamine", "excel", "Reading a workbook")
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -84,11 +84,11 @@ def _refuse_far_cells(content: bytes, name: str) -> None:
         refuse_mostly_empty(int(last[1]) if last else 0, columns, xml.count(b"c>"), f"{name}, {part}", _FAR_CELLS)
 
 
-def _is_named(title: str, request: Request) -> bool:
+def _is_named(title: str, request: ReadRequest) -> bool:
     return request.options.sheet is not None and normalise_name(title) == normalise_name(request.options.sheet)
 
 
-def _choose_sheet(fits: dict[str, HeaderFit], request: Request, name: str) -> str:
+def _choose_sheet(fits: dict[str, HeaderFit], request: ReadRequest, name: str) -> str:
     """Choose the sheet whose header fits best. For predictions or labels, `read.sheet` only settles a tie."""
     if not fits:
         raise no_table(name)

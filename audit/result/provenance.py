@@ -36,7 +36,8 @@ class Provenance(Part):
 
     @property
     def had_tables(self) -> bool:
-        return any(each.name == IN_MEMORY for each in self.inputs)
+        """Whether any input was a table in memory, which only Python can supply again."""
+        return any(source.name == IN_MEMORY for source in self.inputs)
 
 
 class RuleRecord(Part):

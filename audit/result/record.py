@@ -30,6 +30,7 @@ from audit.result.slices import Slice, Slicing
 from audit.tasks.catalog import TASKS
 
 FORMAT = 1
+RESULT_FILE = "result.json"
 
 
 class ModelRecord(Part):
@@ -146,7 +147,7 @@ class Result(Part):
     @classmethod
     def read(cls, path: Path) -> Self:
         """From result.json, a run's folder, or a PDF report."""
-        path = path / "result.json" if path.is_dir() else path
+        path = path / RESULT_FILE if path.is_dir() else path
         try:
             content = path.read_bytes()
         except OSError as error:
@@ -158,6 +159,6 @@ def _attached(path: Path) -> bytes:
     from pypdf import PdfReader
 
     try:
-        return PdfReader(path).attachments["result.json"][0]
+        return PdfReader(path).attachments[RESULT_FILE][0]
     except Exception:  # pypdf reports damage in many ways
         raise InputError(f"'{path.name}' holds no result.json. It is damaged, or was printed or saved again.") from None

@@ -1,4 +1,4 @@
-"""How a model performs: overall, against its rivals, in slices, and as a decision."""
+"""A slice of the rows, such as a segment or a period, with the outcome and the model's metrics in it."""
 
 from audit.core.estimate import Confusion, Difference, Estimate, Part, Real
 

@@ -16,7 +16,7 @@ from audit.scoring.sampling import SamplingDesign
 from audit.stats import ranking
 from audit.stats.arrays import Array, Sums
 from audit.stats.confusion import at_prevalence
-from audit.stats.intervals import Reading, resample
+from audit.stats.intervals import Statistic, resample
 from audit.stats.tally import Tally
 
 DELONG_SCALES = {"roc_auc": 1, "gini": 2}  # the metrics that DeLong's variance serves, as multiples of ROC-AUC
@@ -33,8 +33,8 @@ class MetricInputs:
     def has(self, metric: Metric) -> bool:
         return metric.needs in self.point
 
-    def statistic(self, metric: Metric) -> Reading:
-        return Reading(float(metric.compute(self.point)), metric.compute(self.draws), self.buckets, metric.bounds)
+    def statistic(self, metric: Metric) -> Statistic:
+        return Statistic(float(metric.compute(self.point)), metric.compute(self.draws), self.buckets, metric.bounds)
 
     def expected_of(self, baseline: Baseline) -> "MetricInputs | None":
         """Return a baseline's inputs on the same rows, if it has a closed form that applies."""
@@ -54,7 +54,7 @@ class Evaluation:
     baselines: list[Baseline]
     drawn_from: Array | None = None  # the buckets to resample, where slices must share them
     prevalence: float | None = None  # holds the classes at this balance in every resample
-    _statistics: dict[str, Reading] = field(default_factory=dict, init=False)  # a cache
+    _statistics: dict[str, Statistic] = field(default_factory=dict, init=False)  # a cache
 
     @cached_property
     def occupied(self) -> Array:
@@ -120,11 +120,11 @@ class Evaluation:
         """Sum the buckets in each of the resamples that all of this evaluation's statistics share."""
         return resample(by_bucket[self.occupied if self.drawn_from is None else self.drawn_from])
 
-    def statistic_from(self, value: float | Array, draws: Array, bounds: tuple[float, float] = UNBOUNDED) -> Reading:
+    def statistic_from(self, value: float | Array, draws: Array, bounds: tuple[float, float] = UNBOUNDED) -> Statistic:
         """Wrap a figure that was computed elsewhere from `sums` and `draws`."""
-        return Reading(float(value), draws, self.inputs.buckets, bounds, self.cases)
+        return Statistic(float(value), draws, self.inputs.buckets, bounds, self.cases)
 
-    def statistic(self, metric: Metric) -> Reading:
+    def statistic(self, metric: Metric) -> Statistic:
         """Compute a metric, with Wilson's interval for a proportion, DeLong's for ROC-AUC, and else the bootstrap's."""
         if metric.name not in self._statistics:
             self._statistics[metric.name] = self._compute(metric)
@@ -139,7 +139,7 @@ class Evaluation:
     def estimates(self) -> dict[str, Estimate]:
         return {metric.name: self.estimate(metric) for metric in self.task.metrics}
 
-    def best_trivial(self, metric: Metric) -> Reading | None:
+    def best_trivial(self, metric: Metric) -> Statistic | None:
         """Compute the best value that any baseline with a closed form gets on these rows."""
         expected = filter(None, map(self.inputs.expected_of, self.baselines))
         statistics = [inputs.statistic(metric) for inputs in expected if inputs.has(metric)]
@@ -149,7 +149,7 @@ class Evaluation:
     def _at_prevalence(self, sums: Sums) -> Sums:
         return sums if self.prevalence is None else at_prevalence(sums, self.prevalence, sums["confusion"].sum(-1))
 
-    def _compute(self, metric: Metric) -> Reading:
+    def _compute(self, metric: Metric) -> Statistic:
         statistic = replace(self.inputs.statistic(metric), cases=self.cases)
         if not math.isfinite(statistic.value):
             return statistic

@@ -16,7 +16,7 @@ from audit.scoring.predictors import SLICE_BUCKETS
 from audit.scoring.sampling import SamplingDesign
 from audit.stats import ALPHA
 from audit.stats.arrays import Array, ratio, sum_by, weigh
-from audit.stats.intervals import Reading, g_test, resample
+from audit.stats.intervals import Statistic, g_test, resample
 from audit.utils.threads import run_all
 
 
@@ -68,7 +68,7 @@ class OutcomeSlicer:
         whole = sums.weight[code].sum(1)
         part = sums.weight[code][:, self.plan.outcomes.focus] if sums.value is None else sums.value[code].sum(1)
         draws = ratio(*resample(np.stack([part, whole], 1)[occupied]).T)
-        statistic = Reading(float(part.sum() / whole.sum()), draws, int(occupied.sum()))
+        statistic = Statistic(float(part.sum() / whole.sum()), draws, int(occupied.sum()))
         if sums.value is None:
             statistic = self.design.as_proportion(replace(statistic, bounds=(0, 1)), sums.rows[code].sum(), whole)
         return self.design.estimate(statistic)

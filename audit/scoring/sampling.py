@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from audit.core.estimate import Difference, Estimate
 from audit.stats.arrays import Array
-from audit.stats.intervals import Reading, Z, student
+from audit.stats.intervals import Statistic, Z, student
 
 ENOUGH_UNITS = 50
 _FEW_CASES = 5
@@ -17,7 +17,7 @@ class SamplingDesign:
     entities: float = math.inf
     design_effect: float = 1.0  # how many rows count as one independent case at worst
 
-    def estimate(self, statistic: Reading, why: str = "there are no rows") -> Estimate:
+    def estimate(self, statistic: Statistic, why: str = "there are no rows") -> Estimate:
         """Give a statistic its 95% interval. `why` is the reason if it is undefined."""
         if not math.isfinite(statistic.value):
             return Estimate(why=why)
@@ -27,7 +27,7 @@ class SamplingDesign:
         reliable = self.entities >= ENOUGH_UNITS and has_interval
         return Estimate(value=statistic.value, low=low, high=high, error=statistic.error, reliable=reliable)
 
-    def difference(self, statistic: Reading, other: Reading | None = None, null: float = 0.0) -> Difference:
+    def difference(self, statistic: Statistic, other: Statistic | None = None, null: float = 0.0) -> Difference:
         """Estimate a statistic less another on the same resamples, and test it against `null`.
 
         Against a fixed figure, such as a ROC-AUC of 0.5, the statistic keeps its own interval.
@@ -40,7 +40,7 @@ class SamplingDesign:
         gap = statistic if other is None else statistic - other
         return Difference(**dict(self.estimate(gap, "one of the two is undefined")), p=gap.p_value(null))
 
-    def as_proportion(self, statistic: Reading, rows: float, denominators: Array | None) -> Reading:
+    def as_proportion(self, statistic: Statistic, rows: float, denominators: Array | None) -> Statistic:
         """Mark a statistic for Wilson's interval: on its rows if they are independent, else on what they are worth.
 
         That effective sample size needs the proportion's denominator in each bucket.

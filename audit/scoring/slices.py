@@ -14,14 +14,14 @@ from audit.scoring.evaluation import Evaluation
 from audit.scoring.evaluator import Evaluator, SliceSums
 from audit.scoring.outcomes import withheld
 from audit.scoring.sampling import SamplingDesign
-from audit.stats.intervals import Reading, g_test, two_sided
+from audit.stats.intervals import Statistic, g_test, two_sided
 
 _TESTABLE_CASES = 20  # below this, a bootstrap says little about its own tails
 
 
 @dataclass(frozen=True)
 class _SliceStatistic:
-    statistic: Reading
+    statistic: Statistic
     weight: float  # what the slice counts for among the others: its weight, or that of a proportion's denominator
 
 
@@ -115,7 +115,7 @@ def _defined_statistics(evaluation: Evaluation) -> dict[str, _SliceStatistic]:
     return found
 
 
-def _means_of_others(slices: dict[int, _SliceStatistic]) -> dict[int, Reading]:
+def _means_of_others(slices: dict[int, _SliceStatistic]) -> dict[int, Statistic]:
     """Compute for each slice the weighted mean of the others. Pooling would credit a ranking with their differences."""
     if len(slices) < 2:
         return {}
@@ -134,7 +134,7 @@ def _means_of_others(slices: dict[int, _SliceStatistic]) -> dict[int, Reading]:
     return means
 
 
-def _gap_p_value(own: Reading, rest: Reading, gap: Difference) -> float:
+def _gap_p_value(own: Statistic, rest: Statistic, gap: Difference) -> float:
     if own.proportion:
         table = np.array([[side.value, 1 - side.value] for side in (own, rest)]) * [[own.cases], [rest.cases]]
         return g_test(table.clip(min=0))

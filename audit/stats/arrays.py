@@ -10,39 +10,42 @@ Sums = dict[str, Array]
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Array:
-    """Division in which anything over zero is undefined."""
+    """Divide, giving NaN wherever the denominator is zero."""
     top, bottom = np.broadcast_arrays(top, bottom)
     with np.errstate(over="ignore"):
         return np.asarray(np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom != 0))
 
 
 def total(values: Array) -> Array:
+    """Sum over the last axis."""
     return np.asarray(values.sum(-1))
 
 
 def sum_by(codes: Array, shape: tuple[int, ...], weights: Array | None = None) -> Array:
+    """Sum weights, or count rows, by a code that indexes a flattened array of this shape."""
     return np.bincount(codes, weights, minlength=int(np.prod(shape))).astype(float, copy=False).reshape(shape)
 
 
 def from_top(values: Array) -> Array:
-    """Element i sums the values from i onward; one more element, zero, closes the last axis."""
+    """Sum from each position of the last axis to its end, and append a zero for the sum of nothing."""
     sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
     np.cumsum(values[..., ::-1], axis=-1, out=sums[..., -2::-1])
     return sums
 
 
 def quantile_edges(values: Array, bins: int) -> Array:
+    """Return the distinct values that cut the data into about equal bins."""
     ordered = np.sort(values[~np.isnan(values)])
     return np.unique(ordered[np.arange(1, bins) * len(ordered) // bins]) if len(ordered) else ordered
 
 
 def bin_of(edges: Array, values: Array) -> Array:
-    """Bin i holds the values from edge i - 1 up to, but not including, edge i."""
+    """Find each value's bin. Bin i runs from edge i - 1 up to, but not including, edge i."""
     return np.asarray(np.searchsorted(edges, values, side="right"))
 
 
 def splitmix64(values: Array) -> Array:
-    """SplitMix64's finaliser: one-to-one on 64-bit integers, so distinct whole numbers never collide."""
+    """Hash integers with SplitMix64's finaliser. It is one-to-one, so distinct whole numbers never collide."""
     mixed: Array = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         mixed ^= mixed >> np.uint64(shift)
@@ -52,7 +55,7 @@ def splitmix64(values: Array) -> Array:
 
 
 def roundest(above: Array, upto: Array) -> Array:
-    """For each pair, a number with few digits in (above, upto]: a cut that reads well and is nobody's own score."""
+    """Choose a number with few digits in each range (above, upto]: a cut that reads well and is nobody's own score."""
     chosen = np.array(upto, float)
     for decimals in range(15, -10, -1):
         with np.errstate(over="ignore", invalid="ignore"):
@@ -64,4 +67,5 @@ def roundest(above: Array, upto: Array) -> Array:
 
 
 def weigh(values: Array, weight: Array | None) -> Array:
+    """Multiply by the rows' weights, if there are any."""
     return values if weight is None else values * weight

@@ -9,7 +9,7 @@ EPSILON = float(np.finfo(float).eps)
 
 
 def isotonic_blocks(positive: Array, weight: Array) -> Array:
-    """Where each block of the isotonic fit starts.
+    """Find where each block of the isotonic fit starts.
 
     Pools every falling run at once, which takes a few dozen passes. scipy.optimize does the same,
     but importing it takes longer than a small audit.
@@ -24,7 +24,7 @@ def isotonic_blocks(positive: Array, weight: Array) -> Array:
 
 
 def brier_parts(probability: Array, ranks: Array, starts: Array) -> dict[str, float]:
-    """The Brier score is the first less the second plus the third."""
+    """Split the Brier score into miscalibration, less discrimination, plus uncertainty, given the isotonic blocks."""
     negative, positive = ranks / ranks.sum()
     brier = negative @ probability**2 + positive @ (1 - probability) ** 2
     others, events = np.add.reduceat(negative, starts), np.add.reduceat(positive, starts)
@@ -38,11 +38,12 @@ def brier_parts(probability: Array, ranks: Array, starts: Array) -> dict[str, fl
 
 
 def log_odds(probability: Array) -> Array:
+    """Compute the logit, kept finite at 0 and 1."""
     return np.asarray(special.logit(np.clip(probability, 1e-12, 1 - 1e-12)))
 
 
 def newton_step(design: Array, offset: Array, ranks: Array, coefficients: Array) -> Array:
-    """One step of a logistic fit. `ranks` may have a leading axis of resamples."""
+    """Compute one Newton step of a logistic fit. `ranks` may have a leading axis of resamples."""
     fitted = special.expit(offset + coefficients @ design)
     weight = ranks.sum(-2)
     gradient = (ranks[..., 1, :] - weight * fitted) @ design.T
@@ -51,7 +52,7 @@ def newton_step(design: Array, offset: Array, ranks: Array, coefficients: Array)
 
 
 def logistic_fit(design: Array, offset: Array, ranks: Array) -> Array:
-    """Coefficients that maximise the likelihood; undefined where the classes are separated."""
+    """Find the coefficients that maximise the likelihood. They are NaN where the classes are separated."""
     coefficients = np.zeros(len(design))
     for _ in range(60):
         step = newton_step(design, offset, ranks, coefficients)

@@ -16,23 +16,25 @@ _WIDEST = math.log(100)  # an interval that runs from a hundredth of its estimat
 
 @lru_cache(maxsize=16)
 def resampling_matrix(buckets: int) -> Array:
-    """How often each bucket is drawn in each resample. Seeded, so that all models and all runs see the same draws."""
+    """Count how often each bucket is drawn in each resample. It is seeded, so all models see the same draws."""
     draws = np.random.default_rng(buckets).integers(buckets, size=(RESAMPLES, buckets))
     draws += np.arange(RESAMPLES)[:, None] * buckets
     return np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
 
 
 def resample(by_bucket: Array) -> Array:
+    """Sum an array's first axis, the buckets, in each resample."""
     flat = by_bucket.reshape(len(by_bucket), -1)
     return np.asarray(resampling_matrix(len(by_bucket)) @ flat).reshape(RESAMPLES, *by_bucket.shape[1:])
 
 
 def student(freedom: float) -> float:
-    """The multiple of the standard error that gives a 95% interval."""
+    """Return the multiple of the standard error that gives a 95% interval, by Student's t."""
     return Z if math.isinf(freedom) else float(special.stdtrit(max(freedom, 1), 0.975))
 
 
 def wilson(share: float, rows: float) -> tuple[float, float]:
+    """Compute Wilson's 95% interval for a proportion."""
     centre = share + Z**2 / (2 * rows)
     margin = Z * math.sqrt(max(share * (1 - share), 0) / rows + (Z / (2 * rows)) ** 2)
     low, high = ((centre + sign * margin) / (1 + Z**2 / rows) for sign in (-1, 1))
@@ -40,8 +42,8 @@ def wilson(share: float, rows: float) -> tuple[float, float]:
 
 
 @dataclass(frozen=True)
-class Reading:
-    """An estimate with its values in the resamples, which pair it with any other reading of the same buckets."""
+class Statistic:
+    """An estimate with its values in the resamples, which pair it with any other statistic of the same buckets."""
 
     value: float
     draws: Array
@@ -53,6 +55,7 @@ class Reading:
 
     @cached_property
     def error(self) -> float:
+        """The standard error."""
         if self.proportion:
             return math.sqrt(max(self.value * (1 - self.value), 0) / self.cases)
         if self.variance is not None:
@@ -66,10 +69,12 @@ class Reading:
 
     @property
     def freedom(self) -> float:
+        """The degrees of freedom of that error."""
         return math.inf if self.variance is not None else max(min(self.buckets, self.cases) - 1, 1)
 
     @property
     def is_fixed(self) -> bool:
+        """Whether it is the same in every resample, as a trivial baseline's ROC-AUC is."""
         return math.isfinite(self.value) and self.error == 0 and not self.by_formula
 
     @property
@@ -83,7 +88,7 @@ class Reading:
         return math.isfinite(high - low + self.cases) and not low + 1e-12 < self.value < high - 1e-12
 
     def interval(self) -> tuple[float, float]:
-        """Symmetric on a scale without bounds (logit or log), so that it stays within the metric's range."""
+        """Compute the 95% interval. It is symmetric on the logit or log scale, and so stays within the bounds."""
         low, high = self.bounds
         value = min(max(self.value, low), high)
         if self.proportion or self._at_bound:
@@ -106,23 +111,24 @@ class Reading:
                 return start, end
         return max(value - margin, low), min(value + margin, high)
 
-    def __sub__(self, other: "Reading") -> "Reading":
-        cases = min((each.cases for each in (self, other) if not each.proportion), default=math.inf)
-        return Reading(self.value - other.value, self.draws - other.draws, self.buckets, cases=cases)
+    def __sub__(self, other: "Statistic") -> "Statistic":
+        cases = min((side.cases for side in (self, other) if not side.proportion), default=math.inf)
+        return Statistic(self.value - other.value, self.draws - other.draws, self.buckets, cases=cases)
 
     def p_value(self, null: float = 0.0) -> float:
+        """Test on two sides that the true value is `null`."""
         return two_sided(self.value - null, self.error, self.freedom)
 
 
 def two_sided(difference: float, error: float, freedom: float = math.inf) -> float:
-    """With no variance there is nothing to test against, so nothing is significant."""
+    """Compute the p-value of a t-test. With no variance there is nothing to test against, so it is 1."""
     if not error > 0 or math.isnan(difference):
         return 1.0
     return float(2 * special.stdtr(freedom, -abs(difference) / error))
 
 
 def g_test(counts: Array) -> float:
-    """The p-value of a G-test, with Williams's correction, that all rows of a table share one distribution."""
+    """Compute the p-value of a G-test, with Williams's correction, that a table's rows share one distribution."""
     counts = counts[counts.sum(1) > 0][:, counts.sum(0) > 0]
     if min(counts.shape) < 2:
         return 1.0
@@ -134,11 +140,11 @@ def g_test(counts: Array) -> float:
 
 
 def binomial_sf(successes: float, trials: float, chance: float) -> float:
-    """The binomial tail; counts may be fractional, as effective sample sizes are."""
+    """Compute the chance of at least this many successes. Counts may be fractional, as effective sizes are."""
     return float(special.betainc(successes, trials - successes + 1, chance)) if successes > 0 else 1.0
 
 
 def psi(first: Array, second: Array) -> float:
-    """The population stability index of two sets of bin counts. Half a row keeps empty bins finite."""
+    """Compute the population stability index of two sets of bin counts. Half a row keeps empty bins finite."""
     one, other = ((counts + 0.5) / (counts + 0.5).sum() for counts in (first, second))
     return float((one - other) @ np.log(one / other))

@@ -10,18 +10,22 @@ def _split(ranks: Array) -> tuple[Array, Array]:
 
 
 def placements(weights: Array) -> Array:
-    """The share of a class that lies below each score, with ties counted half."""
+    """Compute the share of a class that lies below each score, with ties counted half."""
     return ratio(np.cumsum(weights, -1) - weights / 2, weights.sum(-1, keepdims=True))
 
 
 def roc_auc(ranks: Array) -> Array:
+    """Compute the chance that a positive outranks a negative, with ties counted half."""
     negative, positive = _split(ranks)
     below = np.cumsum(negative, -1) - negative / 2
     return ratio(total(positive * below), total(positive) * total(negative))
 
 
 def average_precision(ranks: Array) -> Array:
-    """Ties are one step. Trapezoids would give constant scores 0.5 at any prevalence."""
+    """Compute the mean of the precision at each positive's score.
+
+    Ties are one step. Trapezoids would give constant scores 0.5 at any prevalence.
+    """
     negative, positive = _split(ranks[..., ::-1])
     found = np.cumsum(positive, -1)
     flagged = np.maximum(found + np.cumsum(negative, -1), np.finfo(float).tiny)
@@ -29,11 +33,13 @@ def average_precision(ranks: Array) -> Array:
 
 
 def ks(ranks: Array) -> Array:
+    """Compute the Kolmogorov-Smirnov distance between the two classes' scores."""
     shares = ratio(np.cumsum(ranks, -1), ranks.sum(-1, keepdims=True))
     return np.asarray(np.abs(shares[..., 0, :] - shares[..., 1, :]).max(-1))
 
 
 def delong_variance(ranks: Array) -> float:
+    """Compute the variance of ROC-AUC for independent rows (DeLong, DeLong and Clarke-Pearson, 1988)."""
     negative, positive = _split(ranks)
     area = roc_auc(ranks)
     squares = np.array(
@@ -43,11 +49,12 @@ def delong_variance(ranks: Array) -> float:
 
 
 def variance_of_placements(centred_squares: Array, class_rows: Array) -> float:
+    """Compute DeLong's variance from each class's sum of squared placements about their mean."""
     return float(ratio(centred_squares, class_rows * (class_rows - 1)).sum())
 
 
 def weighted_median(values: Array, weights: Array) -> Array:
-    """`values` ascend. Where half the weight ends exactly on one, the median lies midway to the next."""
+    """Compute the median of ascending values. Where half the weight ends exactly on one, it is midway to the next."""
     running = np.cumsum(weights, -1)
     half = running[..., -1:] / 2
     lower, upper = (running >= half * (1 - 1e-12)).argmax(-1), (running > half * (1 + 1e-12)).argmax(-1)

@@ -27,6 +27,7 @@ class Tally:
 
     @classmethod
     def of(cls, keys: Array, columns: Sums, grid: Array | None = None) -> Self:
+        """Sum the columns for each distinct key."""
         if (keys[1:] < keys[:-1]).any():
             order = np.argsort(keys)
             keys, columns = keys[order], {name: column[order] for name, column in columns.items()}
@@ -78,6 +79,7 @@ class Tally:
         return self["weight"] if "weight" in self.columns else self["negative"] + self["positive"]
 
     def quantiles(self, shares: Array) -> Array:
+        """Return the least keys at or below which these shares of the weight lie."""
         running = np.cumsum(self.weight)
         return np.asarray(self.keys.take(np.searchsorted(running, shares * running[-1]), mode="clip"))
 

@@ -1,1 +1,1 @@
-"""What differs between binary, multiclass and regression audits: sums, trivial rules and the operating point."""
+"""What differs between binary, multiclass and regression audits: spec keys, sums, baselines and the threshold."""

@@ -1,1 +1,1 @@
-"""Small helpers that know nothing of audits: dates, files, threads and the wording of numbers."""
+"""Small helpers that know nothing of audits: files, threads and the wording of numbers."""

@@ -104,7 +104,7 @@ def test_bad_input_on_a_worker_is_still_bad_input(client):
 def test_the_command_starts_a_local_cluster():
     done = command("run", write_spec(), "--cluster", "local", "--out", "out", "--format", "json", "--quiet")
     assert (done.returncode, done.stderr) == (0, "")
-    assert audit.load("out").metrics == audit.run("model.yaml").metrics
+    assert differences(audit.load("out"), audit.run("model.yaml")) == []
 
 
 def test_a_capacity_holds_on_coarsened_scores_that_run_the_other_way(client):

@@ -8,9 +8,9 @@ import pytest
 from openpyxl import Workbook
 
 import audit
+from audit.io.clock import to_index
 from audit.io.numbers import parse_numbers
 from audit.io.times import TimeFormat, read_times
-from audit.utils.clock import to_index
 from tests.helpers import dated, differences, finding, refusal, run, saved, sound, status, statuses, values
 
 TABLE = (

@@ -8,7 +8,7 @@ from scipy import stats
 
 from audit.stats.intervals import (
     RESAMPLES,
-    Reading,
+    Statistic,
     binomial_sf,
     g_test,
     psi,
@@ -27,7 +27,7 @@ NO_DRAWS = np.zeros(0)
 def test_wilson_agrees_with_scipy(successes, trials):
     expected = tuple(stats.binomtest(successes, trials).proportion_ci(method="wilson"))
     assert wilson(successes / trials, trials) == pytest.approx(expected)
-    proportion = Reading(successes / trials, NO_DRAWS, 0, (0, 1), cases=trials, proportion=True)
+    proportion = Statistic(successes / trials, NO_DRAWS, 0, (0, 1), cases=trials, proportion=True)
     assert proportion.interval() == pytest.approx(expected)
 
 
@@ -76,7 +76,7 @@ def test_every_resample_draws_as_many_buckets_as_there_are_and_always_the_same()
 
 
 def mean_of(values):
-    return Reading(values.mean(), resample(values) / len(values), len(values))
+    return Statistic(values.mean(), resample(values) / len(values), len(values))
 
 
 def test_the_bootstrap_of_a_mean_is_near_the_t_interval():
@@ -97,13 +97,13 @@ def test_a_difference_is_paired():
 
 def test_bounded_intervals_are_symmetric_in_the_logit_or_the_log():
     odds = 9 * np.exp(np.array([-1, 1]) * Z * 0.06 / (0.9 * 0.1))
-    assert Reading(0.9, NO_DRAWS, 0, (0, 1), variance=0.06**2).interval() == pytest.approx(odds / (1 + odds))
+    assert Statistic(0.9, NO_DRAWS, 0, (0, 1), variance=0.06**2).interval() == pytest.approx(odds / (1 + odds))
     ends = 2 * np.exp(np.array([-1, 1]) * Z * 1.5 / 2)
-    assert Reading(2, NO_DRAWS, 0, (0, math.inf), variance=1.5**2).interval() == pytest.approx(ends)
+    assert Statistic(2, NO_DRAWS, 0, (0, math.inf), variance=1.5**2).interval() == pytest.approx(ends)
 
 
 def test_a_perfect_score_still_has_an_interval():
-    perfect = Reading(1, np.ones(RESAMPLES), 50, (0, 1), cases=20)
+    perfect = Statistic(1, np.ones(RESAMPLES), 50, (0, 1), cases=20)
     assert perfect.interval() == pytest.approx((20 / (20 + Z**2), 1))
     assert not perfect.is_fixed
 
@@ -111,4 +111,4 @@ def test_a_perfect_score_still_has_an_interval():
 def test_a_constant_is_fixed_and_an_unknown_spread_gives_no_interval():
     assert mean_of(np.full(40, 0.1)).is_fixed
     assert np.isnan(mean_of(np.array([3.0])).interval()).all()
-    assert np.isnan(Reading(0.01, NO_DRAWS, 0, (0, math.inf), variance=1).interval()).all()
+    assert np.isnan(Statistic(0.01, NO_DRAWS, 0, (0, math.inf), variance=1).interval()).all()

@@ -13,11 +13,11 @@ from audit.core.metric import Metric
 from audit.core.metrics import METRICS
 from audit.core.predictor import MODEL, PredictorKey
 from audit.core.task import PairedSums
+from audit.io.clock import instant
 from audit.scoring.evaluation import DELONG_SCALES, Evaluation, MetricInputs
 from audit.stats import ranking
 from audit.stats.arrays import Array, ratio
-from audit.stats.intervals import Reading, binomial_sf
-from audit.utils.clock import instant
+from audit.stats.intervals import Statistic, binomial_sf
 from audit.utils.wording import listing, quoted
 
 Evaluations = dict[PredictorKey, Evaluation]
@@ -84,7 +84,7 @@ def _with_simple(model: Evaluation, simple: Evaluation, metric: Metric) -> Compa
     )
 
 
-def _flagging_as_many(simple: Evaluation, model: Evaluation) -> Reading:
+def _flagging_as_many(simple: Evaluation, model: Evaluation) -> Statistic:
     """Compute a scorecard's balanced accuracy when it flags as much as a model that gives only hard decisions."""
 
     def balanced_accuracy(ranks: Array, flagged: Array) -> Array:

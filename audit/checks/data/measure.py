@@ -9,10 +9,10 @@ from audit.dataset.binning.features import EMPTY_BIN, OTHER_BIN
 from audit.dataset.features import Feature
 from audit.dataset.loading import DatasetInfo
 from audit.dataset.splits import TEST
+from audit.io.clock import instant, show_time
 from audit.spec.dataset import TestFrom
 from audit.stats.arrays import Array
 from audit.stats.tally import Span
-from audit.utils.clock import instant, show_time
 
 
 def describe_data(dataset: DatasetInfo) -> Data:

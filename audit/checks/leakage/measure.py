@@ -11,10 +11,10 @@ from audit.checks.leakage.timing import BACKFILLED, OUTCOME_FIRST, UNDECIDED, UN
 from audit.checks.stability.measure import feature_drift
 from audit.core.metrics import METRICS
 from audit.core.predictor import PredictorKey
+from audit.io.clock import SECOND, show_time
 from audit.scoring.evaluation import Evaluation
 from audit.scoring.slices import Slicer
 from audit.stats.intervals import binomial_sf
-from audit.utils.clock import SECOND, show_time
 
 
 def describe_features(aggregates: Aggregates, slicer: Slicer) -> list[FeatureRecord]:

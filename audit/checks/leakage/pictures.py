@@ -4,10 +4,10 @@ import numpy as np
 
 from audit.dataset.binning.features import EMPTY_BIN, OTHER_BIN, BinnedFeature
 from audit.dataset.binning.plan import Plan
+from audit.io.clock import show_time
 from audit.limits import NAMED_ROWS
 from audit.stats.arrays import Array
 from audit.utils import wording
-from audit.utils.clock import show_time
 
 _BARS = 8
 _Bar = tuple[str, Array]  # a label, and its rows by outcome

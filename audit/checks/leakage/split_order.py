@@ -10,10 +10,10 @@ import pandas as pd
 from audit.dataset.data import EvaluationData, Timestamps
 from audit.dataset.loading import DatasetInfo
 from audit.dataset.splits import NONE, TEST
+from audit.io.clock import instant, shifted
 from audit.spec.values import Length
 from audit.stats.arrays import Array
 from audit.stats.tally import Span
-from audit.utils.clock import instant, shifted
 
 
 @dataclass(frozen=True)

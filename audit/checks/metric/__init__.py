@@ -1,1 +1,1 @@
-"""Metric choice, and the figures that the owner claims or requires."""
+"""The model's metrics: which suit the decision, and those that the owner claims or requires."""

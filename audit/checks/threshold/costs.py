@@ -10,7 +10,7 @@ from audit.core.metrics import METRICS
 from audit.scoring.evaluation import Evaluation
 from audit.stats.arrays import Array, from_top, ratio
 from audit.stats.confusion import at_prevalence, stored_cut
-from audit.stats.intervals import Reading
+from audit.stats.intervals import Statistic
 from audit.stats.tally import Tally
 from audit.tasks.binary import Binary
 from audit.tasks.policy import Policy
@@ -54,7 +54,7 @@ def _cross_fitted_bins(extra_cost: Array, weight: Array, policy: Policy) -> Arra
     return np.asarray(np.argmin(costs, 1)[fold_of])
 
 
-def _mean_cost(model: Evaluation, by_bucket_and_class: Array) -> Reading:
+def _mean_cost(model: Evaluation, by_bucket_and_class: Array) -> Statistic:
     cost_and_weight = np.stack([by_bucket_and_class, model.by_bucket["confusion"].sum(-1)], -1)
 
     def mean(sums: Array) -> Array:

@@ -22,7 +22,7 @@ class ColumnReader:
 
     def cells(self, name: str) -> ArrowColumn:
         """Return a column as it was read."""
-        return self.source.parts.sum(lambda raw: raw[name])
+        return self.source.partitions.sum(lambda raw: raw[name])
 
     def categories(self, name: str) -> pd.Categorical:
         """Read a column as categories."""

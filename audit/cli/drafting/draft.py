@@ -7,7 +7,7 @@ from audit.cli.drafting.guessing import RoleGuesser
 from audit.cli.drafting.layout import Draft, Section, spec_lines
 from audit.errors import InputError
 from audit.history.store import folder_name
-from audit.io.headers import Request
+from audit.io.headers import ReadRequest
 from audit.io.pieces import Reader
 from audit.io.sources import open_source
 from audit.pipeline import RunContext, run_audit
@@ -63,10 +63,10 @@ def _open_for_guessing(data: str, predictions: str | None, target: str | None, r
     options = load_spec({"dataset": {"source": data, "target": "?", "read": read}}).spec.dataset.read
     known = [target] if target else []
     reader = Reader(Path())
-    table = open_source(data, Request(options, "dataset", known, known), reader)
+    table = open_source(data, ReadRequest(options, "dataset", known, known), reader)
     table.require(("--target", name) for name in known)
     return RoleGuesser(
-        table, open_source(predictions, Request(options, "predictions"), reader) if predictions else None
+        table, open_source(predictions, ReadRequest(options, "predictions"), reader) if predictions else None
     )
 
 

@@ -12,9 +12,9 @@ from audit.dataset.binning.identifiers import is_identifier, is_numeric_identifi
 from audit.dataset.categories import count_values
 from audit.dataset.data import EvaluationData
 from audit.dataset.loading import DatasetInfo
+from audit.io.clock import DAY
 from audit.spec.dataset import Dataset
 from audit.stats.arrays import Array, bin_of, quantile_edges
-from audit.utils.clock import DAY
 
 OTHER_BIN = -2  # holds rare categories, or stray text among numbers
 EMPTY_BIN = -1

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from audit.dataset.splits import NONE
+from audit.io.clock import DAY, period_starts, show_time
 from audit.stats.arrays import Array, bin_of
 from audit.stats.tally import Span
-from audit.utils.clock import DAY, day_starts, show_time
 
 _MOST_PERIODS = 14
 _PERIOD_ROWS = 100
@@ -31,7 +31,7 @@ class Periods:
         usual = without_outliers(span, sample)
         most, days = min(max(rows // _PERIOD_ROWS, 2), _MOST_PERIODS), (usual.high - usual.low) / DAY
         unit = next((unit for unit, length in _UNITS if days / length < most), "Y")
-        periods, starts = day_starts(usual.low, usual.high, unit, zone)
+        periods, starts = period_starts(usual.low, usual.high, unit, zone)
         step = -(-len(periods) // _MOST_PERIODS) if unit == "Y" else 1
         names = [f"week of {name[:10]}" if unit == "W" else name.replace("Q", " Q") for name in map(str, periods)]
         if step > 1:
@@ -39,7 +39,7 @@ class Periods:
         if span.low < starts[0]:
             names, starts = [f"before {show_time(starts[0], zone)}", *names], np.r_[-np.inf, starts]
         if span.high > usual.high:
-            end = day_starts(usual.high, usual.high + 367 * DAY, unit, zone)[1][1]
+            end = period_starts(usual.high, usual.high + 367 * DAY, unit, zone)[1][1]
             names, starts = [*names, f"from {show_time(end, zone)}"], np.r_[starts, end]
         return cls(names, starts) if len(names) > 1 else None
 

@@ -12,10 +12,10 @@ from audit.dataset.binning.periods import Periods, without_outliers
 from audit.dataset.data import EvaluationData
 from audit.dataset.loading import DatasetInfo
 from audit.dataset.splits import NONE, TEST
+from audit.io.clock import period_starts
 from audit.spec.values import SPLITS
 from audit.stats.arrays import Array, bin_of
 from audit.stats.tally import Span
-from audit.utils.clock import day_starts
 
 
 class SliceBy(NamedTuple):
@@ -105,5 +105,5 @@ def _days(dataset: DatasetInfo) -> Array | None:
     capacity, tested = dataset.spec.decision.capacity, dataset.summary.tested
     if not capacity or not capacity.per or not tested:
         return None
-    _, starts = day_starts(tested.low, tested.high, "D", dataset.timezone)
+    _, starts = period_starts(tested.low, tested.high, "D", dataset.timezone)
     return starts

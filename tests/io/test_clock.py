@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from audit.io.clock import from_wall_clock, instant, microseconds, period_starts, shifted, show_time, to_index
 from audit.spec.values import Length
-from audit.utils.clock import day_starts, from_wall_clock, instant, microseconds, shifted, show_time, to_index
 
 ZONE = "America/New_York"
 
@@ -61,6 +61,6 @@ def test_a_time_is_shown_by_its_local_date():
 
 
 def test_periods_start_at_local_midnight():
-    periods, starts = day_starts(micros(2025, 3, 1, 2), micros(2025, 4, 10), "M", ZONE)
+    periods, starts = period_starts(micros(2025, 3, 1, 2), micros(2025, 4, 10), "M", ZONE)
     assert list(map(str, periods)) == ["2025-02", "2025-03", "2025-04"]
     assert starts.tolist() == [micros(2025, month, 1, zone=ZONE) for month in (2, 3, 4)]

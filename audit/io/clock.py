@@ -77,7 +77,7 @@ def show_time(micros: float, zone: str | None) -> str:
     return str(to_index(np.clip([micros], EARLIEST, LATEST), zone)[0].date())
 
 
-def day_starts(low: float, high: float, frequency: str, zone: str | None) -> tuple[pd.PeriodIndex, Array]:
+def period_starts(low: float, high: float, frequency: str, zone: str | None) -> tuple[pd.PeriodIndex, Array]:
     """List the calendar periods that cover a stretch of time, and the instant at which each starts."""
     first, last = to_index(np.array([low, high]), zone)
     periods = pd.period_range(first, last, freq=frequency)
