@@ -21,6 +21,7 @@ from audit.errors import InputError
 from audit.io.pieces import Reader
 from audit.result.provenance import Input
 from audit.result.rows import LEFT_OUT, Rows
+from audit.spec.locations import without_sources
 from audit.spec.models import Spec
 from audit.tasks.catalog import check_spec, declared_task, has_numeric_target
 
@@ -29,7 +30,7 @@ from audit.tasks.catalog import check_spec, declared_task, has_numeric_target
 class DatasetInfo:
     """All that is known of a dataset but its rows. It is small, and travels to a cluster's workers."""
 
-    spec: Spec  # without its sources
+    spec: Spec  # with names in place of its sources
     task: type[Task]
     classes: Classes | None
     features: list[Feature]
@@ -70,7 +71,7 @@ def load_dataset(spec: Spec, registry: Registry, reader: Reader, now: datetime) 
     features, ignored = find_features(spec, sources.dataset)
     inputs = [file for source in sources.all for file in source.inputs]
     own_models = [index for index, model in enumerate(spec.models) if model.source is None]
-    spec = _without_sources(spec)
+    spec = without_sources(spec)
     parser = ColumnParser(spec, sources.dataset.schema, has_numeric_target(spec), zeros_matter=False)
     try:
         parsed, histories = parse_and_join(parser, sources, features, own_models)
@@ -90,20 +91,6 @@ def load_dataset(spec: Spec, registry: Registry, reader: Reader, now: datetime) 
     dataset = DatasetInfo(spec, task, classes, features, ignored, calendar, summary, inputs)
     _refuse_nothing_to_judge(dataset)
     return dataset, DatasetRows(data, histories)
-
-
-def _without_sources(spec: Spec) -> Spec:
-    """A source may be a whole table, or hold a password."""
-    no_source = {"source": None}
-    labels = spec.dataset.labels.model_copy(update=no_source) if spec.dataset.labels else None
-    histories = [history.model_copy(update=no_source) for history in spec.timing.history]
-    sections = {
-        "dataset": spec.dataset.model_copy(update={**no_source, "labels": labels}),
-        "timing": spec.timing.model_copy(update={"history": histories}),
-        "model": spec.model.model_copy(update=no_source) if spec.model else None,
-        "challengers": [model.model_copy(update=no_source) for model in spec.challengers],
-    }
-    return spec.model_copy(update=sections)
 
 
 def _refuse_nothing_to_judge(dataset: DatasetInfo) -> None:

@@ -79,7 +79,7 @@ class ParsedDataset(JoinKeys):
 class ColumnParser:
     """Parses the partitions of one source, as its schema says."""
 
-    spec: Spec  # without its sources, which must not travel to a cluster's workers
+    spec: Spec  # with names in place of its sources, which must not travel to a cluster's workers
     schema: Schema
     numeric_target: bool
     zeros_matter: bool  # whether 007 and 7 are different ids

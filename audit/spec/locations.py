@@ -2,18 +2,21 @@
 
 import inspect
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import get_args, get_type_hints
+from typing import TypeVar, get_args, get_type_hints
 
 from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
 
-from audit.spec.models import Spec
+from audit.spec.dataset import Dataset, FeatureHistory, Labels
+from audit.spec.models import Model, Spec
 from audit.spec.section import Section
-from audit.spec.values import LOCATION, public_name
+from audit.spec.values import LOCATION, BySplit, public_name
 
 Place = tuple[str, ...]  # the steps of a dotted key
+HasSource = TypeVar("HasSource", Dataset, Labels, FeatureHistory, Model)
 
 
 @cache
@@ -64,3 +67,24 @@ def named_paths(keys: Mapping[str, object], folder: Path) -> list[Path]:
     """List the files, folders and globs that a spec's keys name, given the folder of the spec."""
     found = [value for place, value in _locations(keys, ()) if place[-1] not in ("sql", "url_env")]
     return [folder / value for value in found if isinstance(value, str | Path)]
+
+
+def without_sources(spec: Spec) -> Spec:
+    """Return a copy of the spec with each source's public name in its place, and so with no rows or passwords."""
+    labels = _with_named_source(spec.dataset.labels) if spec.dataset.labels else None
+    sections = {
+        "dataset": _with_named_source(spec.dataset).model_copy(update={"labels": labels}),
+        "timing": spec.timing.model_copy(update={"history": list(map(_with_named_source, spec.timing.history))}),
+        "model": _with_named_source(spec.model) if spec.model else None,
+        "challengers": list(map(_with_named_source, spec.challengers)),
+    }
+    return spec.model_copy(update=sections)
+
+
+def _with_named_source(section: HasSource) -> HasSource:
+    source = section.source
+    if isinstance(source, BySplit):
+        source = replace(source, sources={split: public_name(member) for split, member in source.sources.items()})
+    elif source is not None:
+        source = public_name(source)
+    return section.model_copy(update={"source": source})

@@ -14,7 +14,18 @@ from sklearn.metrics import roc_auc_score
 import audit
 from audit.api.verification import differing
 from audit.engine.dask import connected
-from tests.helpers import CLASS_SCORES, VALUE, command, dated, quantity, sound, spec_of, three_classes, write_spec
+from tests.helpers import (
+    CLASS_SCORES,
+    VALUE,
+    command,
+    dated,
+    differences,
+    quantity,
+    sound,
+    spec_of,
+    three_classes,
+    write_spec,
+)
 
 ROWS = np.arange(3000)
 

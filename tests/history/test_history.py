@@ -171,7 +171,9 @@ def test_a_read_only_folder_gives_a_clear_error(monkeypatch):
 def test_an_input_replaced_in_mid_run_does_not_mix_with_its_hash(monkeypatch):
     spec = write_spec()
     expected, aggregate = audit.run(spec), audit.pipeline.aggregate
-    monkeypatch.setattr("audit.pipeline.aggregate", lambda *arguments: WORSE.to_csv("model.csv") or aggregate(*arguments))
+    monkeypatch.setattr(
+        "audit.pipeline.aggregate", lambda *arguments: WORSE.to_csv("model.csv") or aggregate(*arguments)
+    )
     result = audit.run(spec)
     assert (result.metrics, result.provenance.inputs) == (expected.metrics, expected.provenance.inputs)
 

@@ -1,15 +1,21 @@
 """The shapes in the data that make a feature a suspect."""
 
+import re
+from dataclasses import asdict
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import audit
+from audit.checks.leakage.cutoffs import ScreenCutoffs
 from benchmarks.leakage import screen_public_sets, totals
 from tests.helpers import (
+    ROOT,
     dated,
     finding,
     problems,
+    refusal,
     run,
     status,
 )
@@ -32,14 +38,83 @@ SHAPES = {
     "future-date": {"leak": (BASE.t + days(RANDOM * 60 - 30)).dt.strftime("%d %b %Y")},
     "date-gap": {"opened": OPENED, "leak": OPENED + days(10 + 30 * BASE.y + 10 * RANDOM[::-1])},
     "jump": {"leak": (BASE.split == "train") * 2 * BASE.y + np.random.default_rng(4).standard_t(3, 4000)},
+    "follow-up": {"days_observed": np.where(BASE.y == 1, 100 * RANDOM**2, 10 + 200 * RANDOM)},
 }
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_each_shape_is_suspected_with_no_model(shape):
     result = run(BASE.drop(columns="p").assign(**SHAPES[shape]), TIMED, model=False)
-    assert problems(result) == {("leakage.suspect", "leak"): "warn"}
-    assert finding(result, "leakage.suspect", "leak").evidence["shape"] == shape
+    *_, leak = SHAPES[shape]
+    assert problems(result) == {("leakage.suspect", leak): "warn"}
+    assert finding(result, "leakage.suspect", leak).evidence["shape"] == shape
+
+
+def shapes(columns, **cutoffs):
+    result = run(BASE.drop(columns="p").assign(**columns), TIMED, model=False, rules={"leakage.suspect": cutoffs})
+    return {feature.name: feature.suspicion.shape for feature in result.features if feature.suspicion}
+
+
+def noisy(lead, seed):
+    return lead * BASE.y + np.random.default_rng(seed).standard_t(8, 4000)
+
+
+def test_a_follow_up_time_needs_both_its_name_and_its_shape():
+    (observed,) = SHAPES["follow-up"].values()
+    assert shapes({"score": observed}).get("score") != "follow-up"
+    assert shapes({"days_observed": -observed}).get("days_observed") != "follow-up"
+
+
+def test_kin_is_strong_and_named_like_a_suspect():
+    suspect, strong, weak = SHAPES["decides"]["leak"], noisy(1.4, 5), noisy(0.3, 5)
+    assert shapes({"refund_flag": suspect, "refund_amount": strong}) == {
+        "refund_flag": "decides",
+        "refund_amount": "kin",
+    }
+    assert shapes({"refund_flag": suspect, "order_amount": strong}) == {"refund_flag": "decides"}
+    assert shapes({"refund_flag": suspect, "refund_amount": weak}) == {"refund_flag": "decides"}
+    assert shapes({"x_1": suspect, "x_2": strong}) == {"x_1": "decides"}
+
+
+def test_kin_is_a_near_copy_of_a_suspect():
+    amount = noisy(1.0, 6)
+    columns = {"amount": amount.mask((BASE.y == 1) & (RANDOM < 0.06)), "total": 100 * amount}
+    assert shapes(columns, near_copy_correlation=0.9) == {"amount": "presence", "total": "kin"}
+    assert shapes(columns | {"total": noisy(1.0, 7)}, near_copy_correlation=0.9) == {"amount": "presence"}
+
+
+@pytest.mark.parametrize(
+    ("shape", "cutoffs"),
+    [
+        ("decides", {"decisive_auc": 1.01}),
+        ("far-ahead", {"strong": 0.98}),
+        ("far-ahead", {"lead": 5}),
+        ("far-ahead", {"max_leaders": 0}),
+        ("pocket", {"rare_coverage": 0.5}),
+        ("presence", {"rare_coverage": 0.5}),
+        ("future-date", {"future_date_share": 0.6}),
+        ("date-gap", {"very_strong": 1.01}),
+        ("jump", {"jump": 0.5}),
+        ("follow-up", {"follow_up_early_rate": 1.01}),
+        ("follow-up", {"follow_up_late": 0}),
+    ],
+)
+def test_a_stricter_cutoff_clears_its_shape(shape, cutoffs):
+    assert shape in shapes(SHAPES[shape]).values()
+    assert shape not in shapes(SHAPES[shape], **cutoffs).values()
+
+
+def test_a_changed_cutoff_is_recorded_and_shown_and_an_unknown_one_refused():
+    result = run(BASE, TIMED, rules={"leakage.suspect": {"strong": 0.9, "jump": 0.2}})
+    (record,) = [rule for rule in result.rules if rule.id == "leakage.suspect"]
+    assert (record.limits, record.defaults) == ({"strong": 0.9}, {"strong": 0.78})
+    assert "(changed from 0.78)" in result.save("out", "html")[0].read_text()
+    assert "Did you mean 'strong'?" in refusal(BASE, rules={"leakage.suspect": {"strnog": 0.9}})
+
+
+def test_the_manual_gives_every_cutoff_with_its_default():
+    rows = re.findall(r"^\| `(\w+)` \| ([\d.]+) \|", (ROOT / "docs/leakage.md").read_text(), re.MULTILINE)
+    assert {name: float(value) for name, value in rows} == asdict(ScreenCutoffs())
 
 
 def test_a_name_earns_a_note_a_glob_does_not_and_a_decisive_feature_still_warns():

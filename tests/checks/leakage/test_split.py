@@ -89,3 +89,9 @@ def test_a_labelled_row_with_no_time_of_settling_is_a_gap_and_not_immature():
         dated().assign(due=lambda rows: rows.t.where(rows.y == 1)), TIMED, timing={"horizon": {"column": "due"}}
     )
     assert (status(result, "data.left-out"), "immature_label" in result.rows.left_out) == ("fail", False)
+
+
+def test_a_source_for_each_split_shows_that_the_rows_were_held_out():
+    rows = dated()
+    result = run({"train": rows[:2000], "test": rows[2000:]}, {"held_out": False, "ignore": ["t", "split"]})
+    assert (result.data.held_out, status(result, "leakage.held-out")) == ("as the test split", "pass")
