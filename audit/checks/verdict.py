@@ -13,6 +13,7 @@ from audit.core.status import Verdict
 from audit.errors import InputError, describe_error, nearest
 from audit.result.provenance import RuleRecord
 from audit.result.record import Result
+from audit.spec.locations import without_sources
 from audit.spec.models import Spec, Waiver
 
 
@@ -80,9 +81,9 @@ def judge(result: Result, spec: Spec, registry: Registry, today: date) -> Judgem
 
 
 def _apply_plugin(rule: Rule, result: Result, spec: Spec) -> list[Finding]:
-    """A plugin sees a copy, so that it cannot change a figure. If it breaks, there is no verdict."""
+    """A plugin sees copies, so that it cannot change a figure or a setting. If it breaks, there is no verdict."""
     try:
-        return rule.apply(result.model_copy(deep=True), spec)
+        return rule.apply(result.model_copy(deep=True), without_sources(spec).model_copy(deep=True))
     except (Exception, SystemExit) as error:
         raise InputError(f"The rule '{rule.id}' raised {describe_error(error)}.") from error
 

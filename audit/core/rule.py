@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from audit.result.record import Result
     from audit.spec.models import Spec
 
-RuleFunction = Callable[..., Iterable[Finding]]
+RuleFunction = Callable[..., Iterable[Finding] | Finding | None]
 
 
 @dataclass(frozen=True)
@@ -172,7 +172,9 @@ class Rule:
             return [context.unchecked("Add a model, with its predictions, to the spec.")]
         limits = {name: value for name, value in spec.rules.get(self.id, {}).items() if name in self.limits}
         answer = self.function(context, **limits)
-        findings = [answer] if isinstance(answer, Finding) else list(answer or ())
+        if isinstance(answer, Finding) or not isinstance(answer, Iterable):
+            answer = [] if answer is None else [answer]
+        findings = list(answer)
         if not all(isinstance(finding, Finding) and finding.rule == self.id for finding in findings):
             raise TypeError("a rule must yield what context.finding() or context.unchecked() returns")
         return findings or [context.unchecked("The rule reported nothing. Have it yield a pass where it holds.")]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import inf
 
 from audit.checks.baseline.result import Comparison
+from audit.checks.metric.primary import aims_off_the_mean
 from audit.checks.zeros import plain_zero
 from audit.core.estimate import Difference
 from audit.core.finding import Finding
@@ -215,7 +216,8 @@ def reversed_scores(context: RuleContext, *, max_auc: float = 0.45) -> Iterator[
 )
 def simple(context: RuleContext, *, min_lead: float = 0.03) -> Iterator[Finding]:
     """Warns when the best single feature, a scorecard on the legitimate features or the entity's last outcome beats the
-    model by `min_lead` and beyond chance."""
+    model by `min_lead` and beyond chance. For a quantity they are compared on RMSE, so it is only a note under a
+    yardstick that rewards something other than the mean."""
     result = context.result
     leads = {
         baseline.name: lead
@@ -234,7 +236,9 @@ def simple(context: RuleContext, *, min_lead: float = 0.03) -> Iterator[Finding]
     own = metric.show_estimate(result.metrics[metric.name])
     message = f"On {metric.label} the model scores {own}, and {best} {metric.show(lead.level)}."
     status: Status
-    if lead.is_clear_loss(len(leads), min_lead):
+    if lead.low <= 0 and aims_off_the_mean(result):
+        status, message = "note", f"{message} That metric rewards predicting the mean, which the yardstick does not."
+    elif lead.is_clear_loss(len(leads), min_lead):
         status = "warn"
     elif lead.low > 0:
         status = "pass"

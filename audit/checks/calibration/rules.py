@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from audit.checks.calibration.result import Calibration, ClassWeighting
+from audit.checks.metric.primary import aims_off_the_mean
 from audit.core.finding import Finding
 from audit.core.rule import RuleContext, rule
 from audit.core.status import CLASSIFICATION, REGRESSION, Status
@@ -149,14 +150,15 @@ def _describe_weighting(result: Result, weighting: ClassWeighting, odds_factor: 
 )
 def bias(context: RuleContext, *, max_bias: float = 0.1, max_slope: float = 1.25) -> Iterator[Finding]:
     """Warns, beyond chance, when the mean error is over `max_bias` standard deviations of the target, or the slope of
-    actual on predicted is off by more than a factor of `max_slope`. Under unequal costs a lean is only a note."""
+    actual on predicted is off by more than a factor of `max_slope`. A lean is only a note under unequal costs, or
+    under a yardstick that rewards one, such as the pinball loss of a high quantile."""
     calibration = context.result.calibration
     if calibration is None:
         yield context.unchecked("Every actual value is the same.")
         return
     tests, level, costs = 2, calibration.level, context.spec.decision.costs
     is_biased = level.value is not None and abs(level.value) > max_bias and level.p * tests < ALPHA
-    bias_is_intended = bool(costs) and costs["over"] != costs["under"]
+    bias_is_intended = (bool(costs) and costs["over"] != costs["under"]) or aims_off_the_mean(context.result)
     slope_fault = _slope_fault(calibration, max_slope, tests)
     status: Status = "pass"
     if slope_fault:

@@ -38,3 +38,15 @@ def _can_judge(metric: Metric, result: Result, decision: Decision) -> bool:
     # Under a capacity the list has a set length, so precision cannot be bought by flagging almost nobody.
     can_be_maxed = metric.maxed_by and not (decision.capacity and metric.name == "precision")
     return not can_be_maxed and not (result.threshold_is_assumed and metric.by_threshold)
+
+
+def aims_off_the_mean(result: Result) -> bool:
+    """Tell whether the primary metric is a loss, such as a quantile's, on which some constant clearly beats the mean.
+
+    A model that does well on such a loss leans to one side by design, and so has a worse RMSE.
+    """
+    name, extra = result.yardstick, [record.name for record in result.extra_metrics]
+    if name not in extra or not (mean := result.best_trivial("rmse")) or not (best := result.best_trivial(name)):
+        return False
+    of_mean, least = mean.metrics[name].value, best.metrics[name].value
+    return of_mean is not None and least is not None and of_mean - least > 0.01 * abs(of_mean)

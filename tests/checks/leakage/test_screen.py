@@ -38,7 +38,7 @@ SHAPES = {
     "future-date": {"leak": (BASE.t + days(RANDOM * 60 - 30)).dt.strftime("%d %b %Y")},
     "date-gap": {"opened": OPENED, "leak": OPENED + days(10 + 30 * BASE.y + 10 * RANDOM[::-1])},
     "jump": {"leak": (BASE.split == "train") * 2 * BASE.y + np.random.default_rng(4).standard_t(3, 4000)},
-    "follow-up": {"days_observed": np.where(BASE.y == 1, 100 * RANDOM**2, 10 + 200 * RANDOM)},
+    "follow-up": {"days_observed": np.where(BASE.y == 1, 100 * RANDOM**4, 10 + 200 * RANDOM)},
 }
 
 
