@@ -6,7 +6,6 @@ from math import inf
 
 from audit.checks.baseline.result import Comparison
 from audit.checks.metric.primary import aims_off_the_mean
-from audit.checks.zeros import plain_zero
 from audit.core.estimate import Difference
 from audit.core.finding import Finding
 from audit.core.metric import Metric
@@ -98,7 +97,7 @@ def trivial(
         remedy=remedy,
         metric=metric.name,
         model=own.value,
-        trivial=plain_zero(lead.level),
+        trivial=lead.level,
         rule=best.name,
         difference=lead.difference.model_dump(),
     )
@@ -244,7 +243,7 @@ def simple(context: RuleContext, *, min_lead: float = 0.03) -> Iterator[Finding]
         status = "pass"
     else:
         status, message = "note", f"{message} The model is not clearly better."
-    yield context.finding(status, message, metric=metric.name, lead=plain_zero(lead.value))
+    yield context.finding(status, message, metric=metric.name, lead=lead.value)
 
 
 @rule(

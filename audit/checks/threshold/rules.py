@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from audit.checks.threshold.result import CapacityUse, Move
-from audit.checks.zeros import plain_zero
 from audit.core.estimate import Estimate
 from audit.core.finding import Finding
 from audit.core.rule import RuleContext, rule
@@ -277,9 +276,7 @@ def coverage(context: RuleContext) -> Iterator[Finding]:
         f"{percent(accuracy)} to {percent(accuracy_at[_QUOTED_COVERAGE])}."
     )
     no_gain = accuracy_at[0.5] <= accuracy + 1e-12 and accuracy < 1
-    yield context.finding(
-        "note" if no_gain else "pass", message, accuracy=plain_zero(accuracy), at_half_coverage=accuracy_at[0.5]
-    )
+    yield context.finding("note" if no_gain else "pass", message, accuracy=accuracy, at_half_coverage=accuracy_at[0.5])
 
 
 @rule(

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from audit.checks.segments.gaps import Gap, gap_of
-from audit.checks.zeros import plain_zero
 from audit.core.finding import Finding
 from audit.core.metric import Metric
 from audit.core.rule import RuleContext, rule
@@ -44,9 +43,7 @@ def _compare_slices(
         message += f" It falls short in {names}; at worst, {weakest.describe()} in the others."
     else:
         message += f" No {noun} falls clearly short of the others."
-    return context.finding(
-        "warn" if weak else "pass", message, metric=metric.name, low=plain_zero(low), high=plain_zero(high)
-    )
+    return context.finding("warn" if weak else "pass", message, metric=metric.name, low=low, high=high)
 
 
 @rule(
