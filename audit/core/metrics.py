@@ -1,8 +1,8 @@
 """The built-in metrics, each declared once as a function of sums.
 
 Sums may carry leading axes (resamples, thresholds), and the metrics broadcast over them. The tasks supply `total`;
-`actual`, `chosen` and `hits` by class; `tp`, `fp`, `fn` and `tn`; `ranks`; and summed losses. A metric that needs
-none of those but a loss per row is made by `Metric.from_loss`, as `pinball` is.
+`actual`, `chosen` and `hits` by class; `tp`, `fp`, `fn` and `tn`; `ranks`; and summed losses. Any other loss per
+row is declared with `Metric.from_loss`, as `pinball` is.
 """
 
 from math import inf

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
@@ -123,10 +124,10 @@ class Task(ABC):
         """Every metric of this audit."""
         return [*(metric for metric in METRICS.values() if self.name in metric.tasks), *self.extra_metrics]
 
-    @property
+    @cached_property
     def row_losses(self) -> dict[str, MetricFunction]:
         """The losses per row among the metrics, by the name of the sum that each needs."""
-        return {metric.needs: metric.row_loss for metric in self.extra_metrics if metric.row_loss}
+        return {metric.needs: metric.row_loss for metric in self.metrics if metric.row_loss}
 
     def row_cost(self, rows: ScoredRows, outcome: str) -> Array:
         """Return the cost of an outcome: one number, or one for each row."""

@@ -96,7 +96,7 @@ class Regression(Task):
         if costs:
             cheapest = target.quantiles(np.array(costs["under"] / sum(costs.values())))
             baselines.append(_constant("always the cheapest constant", float(cheapest)))
-        for metric in self.extra_metrics:
+        for metric in self.metrics:
             if metric.row_loss:
                 best = _constant(
                     f"the best constant for {metric.label}", _best_constant(metric.row_loss, target), metric
