@@ -1,5 +1,7 @@
 """The looks, margins and labels that all figures share."""
 
+import pickle
+from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -39,12 +41,22 @@ def blank(
     The margins are fixed, because a layout engine would draw everything twice. The axes' own ticks are hidden, because
     each is five artists; `label_row` and `label_column` write one.
     """
-    figure = Figure(figsize=(width, height), frameon=False)
-    axes = figure.add_axes((left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height))
+    figure: Figure = pickle.loads(_pickled_blank())
+    figure.set_size_inches(width, height)
+    (axes,) = figure.axes
+    axes.set_position((left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height))
+    return figure, axes
+
+
+@cache
+def _pickled_blank() -> bytes:
+    """Build the bare axes once, since unpickling them takes a third of the time."""
+    figure = Figure(frameon=False)
+    axes = figure.add_axes((0, 0, 1, 1))
     axes.xaxis.set_visible(False)
     axes.yaxis.set_visible(False)
     axes.patch.set_visible(False)
-    return figure, axes
+    return pickle.dumps(figure)
 
 
 def floats(values: Values) -> Array:
