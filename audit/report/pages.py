@@ -22,6 +22,7 @@ from audit.report.figures import figures_of
 from audit.report.frameworks import FRAMEWORKS, SECTIONS
 from audit.report.outline import MAIN_CHECKS, Outline
 from audit.report.views.report import report_view
+from audit.report.views.slices import slice_tables
 from audit.report.views.tables import Formatter, or_dash
 from audit.result.record import Result
 from audit.result.rows import LEFT_OUT
@@ -119,7 +120,8 @@ def _globals(metrics: Mapping[str, Metric]) -> dict[str, object]:
 
     return {
         "METRICS": metrics,
-        # The built-in templates use none of the rest, but house copies of their earlier versions do.
+        # The rest are for house templates that lay out a section themselves.
+        "slice_tables": slice_tables,
         "gap": gap,
         "ALPHA": ALPHA,
         "FRAMEWORKS": FRAMEWORKS,

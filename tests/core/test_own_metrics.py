@@ -250,3 +250,19 @@ def test_a_cluster_gives_the_same_result(client):
     spread = spec_of(dd.from_pandas(rows, npartitions=4), keys, AT)
     on_cluster = audit.run(spread, plugins=plugins, cluster=client.scheduler.address)
     assert differences(on_cluster, run(plugins, rows, keys, AT)) == []
+
+
+def test_a_redefined_metric_starts_a_new_trend():
+    def audited(seed, metric):
+        spec = spec_of(quantity(seed=seed), model=VALUE, decision={"metric": "huber"})
+        result = audit.run(spec, plugins=metric, history="history")
+        return result, result.save(f"out{seed}", "html")[0].read_text()
+
+    audited(0, HUBER)
+    same, page = audited(1, HUBER)
+    assert "huber" in same.change.metrics and "Huber loss runs from" in page
+    assert "<polyline" in Path("history/index.html").read_text()
+    other, page = audited(2, Metric.from_loss("huber", lambda y, p: 9 * np.abs(y - p), label="Huber loss"))
+    assert "huber" not in other.change.metrics and "Huber loss runs from" not in page
+    assert "<polyline" not in Path("history/index.html").read_text()
+    assert status(other, "stability.since-last") == "pass"

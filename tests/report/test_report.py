@@ -204,3 +204,14 @@ def test_a_format_1_result_opens_whole_renders_and_fits_the_schema():
 def test_a_dataset_alone_renders_for_every_task(table, task):
     page = run(table[["a", "b", "y"]], {"task": task}, model=False).save("out", "html,md,junit")[0].read_text()
     assert "Only the dataset was audited" in page and "What the trivial rules score" in page
+
+
+def test_a_house_template_can_tabulate_slices_itself():
+    Path("house/sections").mkdir(parents=True)
+    Path("house/sections/segments.html.j2").write_text(
+        '{% import "macros.html.j2" as m %}'
+        '{{ m.slices(result, "Ours", "side", result.segments[0].slices, ["recall"]) }}'
+    )
+    result = run(sound().assign(side=["left", "right"] * 2000), {"segments": "side"}, report={"templates": "house"})
+    ours = result.save("out", "html")[0].read_text().split("<caption>Ours</caption>")[1].split("</table>")[0]
+    assert all(f"{part.metrics['recall'].value:.1%}" in ours for part in result.segments[0].slices)

@@ -40,7 +40,7 @@ def trend_by_audit(result: Result) -> Iterator[Chart]:
     chief = dict.fromkeys([result.yardstick, *(name for name in points[-1].metrics if name not in extra)])
     for name in dict.fromkeys([*list(chief)[:_MOST_TRENDS], *extra]):
         if name in result.metrics:
-            earlier = [point.metrics.get(name, Estimate()) for point in points]
+            earlier = [point.comparable_metrics(result.extra_metrics).get(name, Estimate()) for point in points]
             yield from _metric_over_time(result.metric(name), dates, [*earlier, result.metrics[name]])
 
 

@@ -39,7 +39,8 @@ def index_entry(result: Result, links: dict[str, str], damaged: int, now: dateti
     primary, values = Cell(""), []
     if metric := result.primary_metric:
         primary = Cell(value_text(metric, result.metrics[metric.name]), metric.label)
-        estimates = [point.metrics[metric.name] for point in points if metric.name in point.metrics]
+        comparable = [point.comparable_metrics(result.extra_metrics) for point in points]
+        estimates = [metrics[metric.name] for metrics in comparable if metric.name in metrics]
         values = [estimate.value for estimate in estimates if estimate.value is not None]
     return IndexEntry(
         result=result,

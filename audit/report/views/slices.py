@@ -33,7 +33,7 @@ def segments_view(result: Result) -> SegmentsView:
     tables = []
     for segment in result.segments[:_MOST_SEGMENTS]:
         caption, head = f"By {segment.name}, with 95% intervals", shortened(segment.name, 30)
-        tables += _tables(result, caption, head, segment.slices, result.task_type.segment_columns)
+        tables += slice_tables(result, caption, head, segment.slices, result.task_type.segment_columns)
     return SegmentsView(tables, [segment.name for segment in result.segments[_MOST_SEGMENTS:]])
 
 
@@ -46,16 +46,17 @@ def stability_views(result: Result) -> list[StabilityView]:
             caption = f"The evaluated rows by {slicing.name}, with 95% intervals"
             has_thresholds = any(part.best_threshold is not None for part in slicing.slices)
             columns = result.task_type.period_columns
-            tables = _tables(result, caption, slicing.name, slicing.slices, columns, thresholds=has_thresholds)
+            tables = slice_tables(result, caption, slicing.name, slicing.slices, columns, thresholds=True)
             views.append(StabilityView(slicing.name, tables, measure if has_thresholds else ""))
     return views
 
 
-def _tables(
+def slice_tables(
     result: Result, caption: str, head: str, slices: list[Slice], columns: Sequence[str], *, thresholds: bool = False
 ) -> list[Table]:
     """Tabulate these metrics and then the result's extra ones, going on in further tables if one is too narrow."""
-    names = [*columns, *(record.name for record in result.extra_metrics)]
+    names = dict.fromkeys([*columns, *(record.name for record in result.extra_metrics)])
+    thresholds = thresholds and any(part.best_threshold is not None for part in slices)
     metrics = [result.metric(name) for name in names if any(name in part.metrics for part in slices)]
     if len(slices) > _MOST_SLICES:
         caption += f"; the {_MOST_SLICES} largest of {len(slices)}, with all in result.json"
