@@ -1,11 +1,12 @@
 """Applying every rule and the waivers, and reaching the verdict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
 
 from audit.checks.catalog import BUILT_IN_RULES
 from audit.checks.data.rules.upkeep import waivers as waivers_rule
+from audit.checks.leakage.cutoffs import ScreenCutoffs
 from audit.core.finding import Finding, WaiverRecord
 from audit.core.registry import NEEDS_PLUGIN, Registry
 from audit.core.rule import Rule
@@ -55,8 +56,13 @@ def check_rule_settings(spec: Spec, registry: Registry) -> None:
             if name not in known:
                 hint = nearest(name, known) if known else "It has none."
                 raise InputError(f"rules: {id} has no limit '{name}'. {hint}")
+            if rule in registry.rules:
+                continue  # only its author knows what its limits may be
+            if value < 0:
+                raise InputError(f"rules: {id}.{name} must be 0 or more.")
             if value == 0 and name.endswith(("ratio", "factor", "slope")):
                 raise InputError(f"rules: {id}.{name} is a ratio, and must be above 0.")
+    ScreenCutoffs.of(spec)
     for waiver in spec.waivers:
         find_rule(waiver.rule, registry, "waivers")
 
@@ -64,20 +70,25 @@ def check_rule_settings(spec: Spec, registry: Registry) -> None:
 def judge(result: Result, spec: Spec, registry: Registry, today: date) -> Judgement:
     """Apply the rules to a measured result. The verdict is the worst finding that is not waived."""
     rules = [rule for rule in all_rules(registry).values() if result.task in rule.tasks]
-    findings = []
-    for rule in rules:
-        if rule in registry.rules:
-            findings += _apply_plugin(rule, result, spec)
-        elif rule is not waivers_rule:
-            findings += rule.apply(result, spec)
+    built_in = [rule for rule in rules if rule not in (waivers_rule, *registry.rules)]
+    findings = [finding for rule in built_in for finding in rule.apply(result, spec)]
+    records = [_record(rule, spec, rule in registry.rules) for rule in rules]
+    so_far = result.model_copy(update=vars(_concluded(findings, records, spec, today)))
+    for rule in (rule for rule in rules if rule in registry.rules):
+        findings += _apply_plugin(rule, so_far, spec)
+    judgement = _concluded(findings, records, spec, today)
+    on_waivers = waivers_rule.apply(result.model_copy(update={"waivers": judgement.waivers}), spec)  # never a problem
+    return replace(judgement, findings=judgement.findings + on_waivers)
+
+
+def _concluded(findings: list[Finding], rules: list[RuleRecord], spec: Spec, today: date) -> Judgement:
     waivers = []
     for waiver in spec.waivers:
         record, findings = _waive(waiver, findings, today)
         waivers.append(record)
-    findings += waivers_rule.apply(result.model_copy(update={"waivers": waivers}), spec)
     statuses = {finding.status for finding in findings if finding.counts}
     verdict: Verdict = "fail" if "fail" in statuses else "warn" if statuses else "pass"
-    return Judgement(verdict, findings, waivers, [_record(rule, spec, rule in registry.rules) for rule in rules])
+    return Judgement(verdict, list(findings), waivers, rules)
 
 
 def _apply_plugin(rule: Rule, result: Result, spec: Spec) -> list[Finding]:

@@ -36,7 +36,7 @@ def rules(
 
 
 def _facts(rule: "Rule") -> dict[str, str]:
-    limits = ", ".join(f"`{name}: {value:g}`" for name, value in rule.limits.items())
+    limits = ", ".join(f"`{name}: {value:g}`" for name, value in (rule.limits | rule.cutoffs).items())
     only = "" if rule.tasks == ALL_TASKS else " and ".join(rule.tasks)
     facts = {
         "How it is detected": rule.test,

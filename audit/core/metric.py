@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from audit.core.metric_function import MetricFunction
-from audit.core.signatures import keyword_defaults
+from audit.core.signatures import as_declared, keyword_defaults
 from audit.core.status import BINARY, TaskName, parse_tasks
 from audit.errors import InputError, nearest
 from audit.stats.arrays import Array, Sums, ratio
@@ -74,6 +74,7 @@ class Metric:
         label: str | None = None,
         formula: str | None = None,
         bounds: tuple[float, float] = UNBOUNDED,
+        undefined: str = "its loss is not finite on some rows",
     ) -> Self:
         """Make a metric that is the weighted mean of a loss per row. Lower is better.
 
@@ -85,7 +86,8 @@ class Metric:
             ``loss(y_true, y_pred)`` takes numpy arrays and returns each row's loss, of shape (n_rows,). For regression
             they hold the actual and the predicted values. For two classes they hold 0 or 1, and the probability of 1.
             For more, they hold each row's position in ``result.data.classes``, and probabilities of shape
-            (n_rows, n_classes). Its keyword-only arguments, with their defaults, are the metric's parameters.
+            (n_rows, n_classes). A row's loss must not depend on the other rows.
+            Its keyword-only arguments, with their defaults, are the metric's parameters.
         tasks : str or iterable of str, default ("binary", "regression")
             Any of "binary", "multiclass" and "regression". Other audits leave the metric out.
         label : str, optional
@@ -94,6 +96,8 @@ class Metric:
             How a report defines it. By default, the first paragraph of the function's docstring.
         bounds : tuple of float, default (-inf, inf)
             The least and greatest loss of a row. Intervals stay within them.
+        undefined : str, optional
+            The reason that a report gives if some row's loss is not finite, as in "some predictions are negative".
 
         Returns
         -------
@@ -110,7 +114,7 @@ class Metric:
             formula or _summary_of(loss),
             parse_tasks(tasks, f"The metric '{name}'"),
             needs=_sum_of(name),
-            undefined="its loss is not finite on some rows",
+            undefined=undefined,
             better=-1,
             bounds=bounds,
             row_loss=MetricFunction(name, loss, keyword_defaults(loss, f"The metric '{name}'"), bounds),
@@ -199,7 +203,7 @@ class Metric:
             return self
         settings = ", ".join(f"{key}={params[key]:.12g}" for key in sorted(params))
         name = f"{self.name}({settings})"
-        function = replace(function, metric=name, params={**known, **params})
+        function = replace(function, metric=name, params={**known, **as_declared(params, known)})
         renamed = replace(self, name=name, family=self.name, label=f"{self.label} ({settings})")
         if self.row_loss:
             return replace(renamed, needs=_sum_of(name), row_loss=function)

@@ -11,6 +11,7 @@ import numpy as np
 
 from audit.core.metric import Metric
 from audit.core.status import ALL_TASKS, BINARY, CLASSIFICATION, MULTICLASS, REGRESSION, TaskName
+from audit.errors import InputError
 from audit.stats import ranking
 from audit.stats.arrays import Array, Sums, ratio, total
 
@@ -109,13 +110,15 @@ def spread_of_target(sums: Sums) -> Array:
 
 def _fbeta(tp: Array, fp: Array, fn: Array, tn: Array, *, beta: float = 1) -> Array:
     """(1 + β²) TP / ((1 + β²) TP + β² FN + FP)"""
+    if beta <= 0:
+        raise InputError("beta must be above 0.")
     return ratio((1 + beta**2) * tp, (1 + beta**2) * tp + beta**2 * fn + fp)
 
 
 def _pinball(y_true: Array, y_pred: Array, *, quantile: float = 0.5) -> Array:
     """mean of q × each shortfall and (1 − q) × each excess, at quantile q"""
     if not 0 < quantile < 1:
-        raise ValueError("the quantile must lie between 0 and 1")
+        raise InputError("the quantile must lie between 0 and 1, as in 0.9.")
     shortfall = y_true - y_pred
     return np.asarray(np.maximum(quantile * shortfall, (quantile - 1) * shortfall))
 
@@ -191,3 +194,4 @@ _ON_REQUEST = [
 METRICS = {metric.name: metric for metric in _DECLARED}  # computed in every audit of their task
 ON_REQUEST = {metric.name: metric for metric in _ON_REQUEST}  # computed only where the spec names them
 ALIASES = {alias: metric.name for metric in _DECLARED for alias in metric.aliases.split()}
+ALIASES |= {"fbeta_score": "fbeta", "mean_pinball_loss": "pinball"}  # of those on request

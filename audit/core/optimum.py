@@ -20,9 +20,17 @@ _TRIVIAL = {
 def with_trivial_optimum(metric: Metric) -> Metric:
     """Note which trivial rule scores as well as perfect decisions do, as flagging everyone does on recall.
 
-    Such a metric cannot be the primary one. A metric whose declared direction is backwards is refused.
+    Such a metric cannot be the primary one. A total, or a metric whose declared direction is backwards, is refused.
     """
-    if metric.of_confusion is None or not metric.better:
+    if metric.of_confusion is None:
+        return metric
+    of_few, of_many = (metric.of_confusion(*np.array([_GOOD, _POOR], float).T * scale) for scale in (1e3, 1e4))
+    if (np.abs(of_many - of_few) > 0.5 * np.abs(of_few) + 1e-3).any():
+        raise InputError(
+            f"The metric '{metric.name}' changes with the number of rows, so neither segments nor runs could be "
+            "compared on it. If it is a total, divide it by tp + fp + fn + tn."
+        )
+    if not metric.better:
         return metric
     counts = np.array([_PERFECT, _GOOD, _POOR, *_TRIVIAL.values()], float)
     perfect, good, poor, *trivial = metric.better * metric.of_confusion(*counts.T)

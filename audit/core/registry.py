@@ -94,6 +94,6 @@ def _parameters(arguments: str, spelling: str) -> dict[str, float]:
     for argument in filter(str.strip, arguments.split(",")):
         found = re.fullmatch(r"\s*(\w+)\s*=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)\s*", argument)
         if not found or found[1] in params:
-            raise InputError(f"'{spelling}': give each parameter once, by name, as in pinball(quantile=0.9).")
+            raise InputError(f"'{spelling}': give each parameter once, by name and as a number: pinball(quantile=0.9).")
         params[found[1]] = float(found[2])
     return params

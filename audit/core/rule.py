@@ -1,14 +1,14 @@
 """What a rule is: a function from a measured result to findings."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from pydantic_core import to_jsonable_python
 
 from audit.core.finding import Finding
-from audit.core.signatures import keyword_defaults
+from audit.core.signatures import as_declared, keyword_defaults
 from audit.core.status import ALL_TASKS, SEVERITY, Status, TaskName, parse_tasks
 from audit.errors import InputError, nearest
 from audit.utils import wording
@@ -27,7 +27,8 @@ class RuleContext:
     Attributes
     ----------
     result : Result
-        Everything that was measured, with the fields of result.json. It holds no rows, and no findings yet.
+        Everything that was measured, with the fields of result.json. It holds no rows. For a plugin, its `findings`,
+        `waivers` and `verdict` are those of the built-in rules.
     spec : Spec
         The spec, with its keys as attributes.
     """
@@ -66,7 +67,7 @@ class RuleContext:
             remedy = message if status == "unchecked" else ""
         return Finding(
             rule=self.rule.id,
-            subject=subject,
+            subject=None if subject is None else str(subject),
             status=status,
             message=message,
             remedy=self.rule.remedy if remedy is None else remedy,
@@ -171,13 +172,20 @@ class Rule:
         if self.needs_model and not spec.model:
             return [context.unchecked("Add a model, with its predictions, to the spec.")]
         limits = {name: value for name, value in spec.rules.get(self.id, {}).items() if name in self.limits}
-        answer = self.function(context, **limits)
-        if isinstance(answer, Finding) or not isinstance(answer, Iterable):
-            answer = [] if answer is None else [answer]
-        findings = list(answer)
+        findings = list(_yielded_and_returned(self.function(context, **as_declared(limits, self.limits))))
         if not all(isinstance(finding, Finding) and finding.rule == self.id for finding in findings):
             raise TypeError("a rule must yield what context.finding() or context.unchecked() returns")
         return findings or [context.unchecked("The rule reported nothing. Have it yield a pass where it holds.")]
+
+
+def _yielded_and_returned(answer: Iterable[Finding] | Finding | None) -> Iterator[Finding]:
+    """A finding may be returned, too. In a function that also yields, Python would drop it unseen."""
+    if isinstance(answer, Generator):
+        answer = yield from answer
+    if isinstance(answer, Iterable) and not isinstance(answer, Finding):
+        yield from answer
+    elif answer is not None:
+        yield answer
 
 
 def rule(

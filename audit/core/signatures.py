@@ -1,7 +1,7 @@
 """Reading the settings of a rule or a metric off its function."""
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 
 from audit.errors import InputError
 
@@ -22,3 +22,11 @@ def keyword_defaults(function: Callable[..., object], owner: str, supplied: Coll
         if isinstance(parameter.default, int | float) and not isinstance(parameter.default, bool):
             defaults[name] = parameter.default
     return defaults
+
+
+def as_declared(values: Mapping[str, float], defaults: Mapping[str, float]) -> dict[str, float]:
+    """Turn a spec's whole numbers, which are floats, into integers where the function's default is one."""
+    return {
+        name: int(value) if isinstance(defaults[name], int) and float(value).is_integer() else value
+        for name, value in values.items()
+    }

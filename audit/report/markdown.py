@@ -47,6 +47,7 @@ def summary_markdown(result: Result) -> str:
         lines += _bullets(group)
     if change := result.change:
         counts = f"{len(change.new)} new, {len(change.resolved)} resolved, {len(change.persisting)} persisting"
+        counts += f", {len(change.unchecked)} no longer checked" if change.unchecked else ""
         lines += ["", f"Since the audit of {change.since:%Y-%m-%d}: {counts}."]
     text = "\n".join(lines) + "\n"
     if len(text) > _COMMENT_CHARACTERS:

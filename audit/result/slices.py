@@ -2,10 +2,12 @@
 
 from audit.core.estimate import Confusion, Difference, Estimate, Part, Real
 
+RARE_VALUES = "(rare values, pooled)"
+
 
 class Slice(Part):
     name: str
-    rows: int
+    rows: int  # evaluated rows; in `splits` and `timeline`, training and validation rows too
     classes: list[int] = []  # rows in each class
     weights: list[float] = []  # of each of two classes, as the metrics count them
     outcome: Estimate  # the share of the class in focus, or the mean of the target
@@ -16,6 +18,11 @@ class Slice(Part):
     gain_metric: str | None = None
     trivial: Real = None
     best_threshold: Real = None
+
+    @property
+    def is_pool(self) -> bool:
+        """Whether it stands for all of a segment's values that have under 10 rows, and not for one group."""
+        return self.name == RARE_VALUES
 
 
 class Shift(Part):
@@ -30,6 +37,8 @@ class Shift(Part):
 
 
 class Slicing(Part):
+    """The splits, periods or folds, or the groups of one segment. A slice of under 10 rows has no figures."""
+
     name: str
     slices: list[Slice]
     shift: Shift | None = None

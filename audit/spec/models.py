@@ -109,7 +109,7 @@ class Spec(Section):
     challengers: list[Model] = []
     reference: FilePath | None = None
     decision: Decision = Field(default_factory=Decision)
-    rules: dict[str, dict[str, Annotated[Number, Field(ge=0)]]] = {}
+    rules: dict[str, dict[str, Number]] = {}
     waivers: list[Waiver] = []
     report: Report = Field(default_factory=Report)
 

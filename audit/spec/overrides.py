@@ -6,14 +6,17 @@ from collections.abc import Iterable
 from audit.errors import InputError
 from audit.spec.yaml_parser import parse_yaml
 
+_PARAMETERS = r"\(\s*\w+\s*=[^()]*\)"  # of a metric, as in fbeta(beta=0.5): its = and . belong to the key
+
 
 def parse_overrides(assignments: Iterable[str]) -> dict[str, object]:
     """Parse the KEY=VALUE arguments of `--set`."""
     overrides: dict[str, object] = {}
     for assignment in assignments:
-        key, equals, text = assignment.partition("=")
-        if not equals:
+        parts = re.fullmatch(rf"((?:{_PARAMETERS}|[^=])*)=(.*)", assignment, re.DOTALL)
+        if not parts:
             raise InputError("--set takes key=value, as in --set dataset.source=march.parquet")
+        key, text = parts.groups()
         # Other values stay as typed, since YAML would cut `Model #3` short. A key that wants a number reads it as one.
         value, _ = parse_yaml(text.encode(), f"--set {key}") if _is_yaml(text) else (text, None)
         overrides[key.strip()] = value
@@ -28,7 +31,7 @@ def _is_yaml(text: str) -> bool:
 
 def set_key(keys: dict[str, object], dotted: str, value: object) -> None:
     """Set a dotted key in place, adding the mappings that lead to it."""
-    steps = dotted.split(".")
+    steps = re.findall(rf"(?:^|\.)((?:{_PARAMETERS}|[^.])*)", dotted)
     if steps[0] == "rules" and len(steps) > 2:  # a rule's id has a dot of its own
         steps[1:3] = [".".join(steps[1:3])]
     node: object = keys

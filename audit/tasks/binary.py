@@ -163,7 +163,7 @@ class Binary(Task):
         score = rows.prediction.score
         if predictor.probability:
             sums |= {
-                name: by_class(weigh(loss(y.astype(float), score), weight)) for name, loss in self.row_losses.items()
+                name: by_class(weigh(loss(y.astype(np.intp), score), weight)) for name, loss in self.row_losses.items()
             }
         if predictor.probability and not groups.coarse:
             of_actual = np.clip(np.where(y == 1, score, 1 - score), EPSILON, 1 - EPSILON)
@@ -255,7 +255,7 @@ class Binary(Task):
         if not self.row_losses:
             return None
         candidates = np.r_[base_rates(inputs["actual"])[1], _CANDIDATE_PROBABILITIES]
-        return least_losses(self.row_losses, np.array([0.0, 1.0]), candidates, inputs)
+        return least_losses(self.row_losses, np.arange(2), candidates, inputs)
 
     def class_rows(self, sums: Sums) -> Array:
         return total(sums["rows"])

@@ -48,7 +48,12 @@ def check_spec(spec: Spec, task: type[Task], registry: Registry) -> None:
         if task.name not in metric.tasks:
             known = METRICS | ON_REQUEST | registry.metrics
             valid = [other.name for other in known.values() if task.name in other.tasks]
-            raise InputError(f"'{name}' is not a metric of a {task.name} audit. {nearest(name, valid)}")
+            hint = (
+                f"Its plugin's tasks are: {', '.join(metric.tasks)}."
+                if registry.defines(metric)
+                else nearest(name, valid)
+            )
+            raise InputError(f"'{name}' is not a metric of a {task.name} audit. {hint}")
     if spec.decision.metric == "cost" and not spec.decision.costs:
         raise InputError("decision.metric is cost, but there are no decision.costs. Declare them.")
     if spec.decision.costs:

@@ -50,7 +50,7 @@ def least_losses(losses: Mapping[str, MetricFunction], classes: Array, candidate
     """Compute the least total of each loss that any one of the candidate predictions gives, when made for all rows."""
     least = {"total": inputs["total"]}
     for name, loss in losses.items():
-        by_class = np.stack([loss(np.full(len(candidates), code), candidates) for code in classes])
+        by_class = np.stack([loss.of_baseline(np.full(len(candidates), code), candidates) for code in classes])
         least[name] = np.fmin.reduce(inputs["actual"] @ by_class, axis=-1)
     return least
 

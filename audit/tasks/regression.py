@@ -1,5 +1,6 @@
 """A numeric target. The main tally is of the size of each error."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -125,8 +126,10 @@ class Regression(Task):
             per_row |= {"signed": error, "absolute": size, "squared": error**2}
             if self.decision.costs:
                 per_row["cost"] = size * np.where(error > 0, self.row_cost(rows, "over"), self.row_cost(rows, "under"))
-            if predictor.is_declared or predictor.constant is not None:  # scorecards are compared on RMSE alone
+            if predictor.is_declared:
                 per_row |= {name: loss(y, rows.prediction.score) for name, loss in self.row_losses.items()}
+            elif predictor.constant is not None:  # the other baselines are compared on RMSE alone
+                per_row |= {name: loss.of_baseline(y, rows.prediction.score) for name, loss in self.row_losses.items()}
             if not groups.coarse:
                 per_row |= {"relative": _relative(size, y), "zeros": y == 0, "cross": error * centred}
                 sums["error_weights"] = by_bin(predictor.edges["score"], size, weight)
@@ -179,15 +182,17 @@ def _best_constant(loss: MetricFunction, target: Tally) -> float:
     weights = np.add.reduceat(target.weight, starts)
     values = np.add.reduceat(target.keys * target.weight, starts) / weights
     values = values.clip(target.keys[starts], np.maximum.reduceat(target.keys, starts))  # against rounding
-    mean = np.average(values, weights=weights)
-    candidates = np.unique(np.r_[target.quantiles(np.linspace(0, 1, 101)), mean])
-    best = float(mean)
-    for _ in range(4):
-        losses = loss(np.tile(values, len(candidates)), np.repeat(candidates, len(values)))
-        totals = losses.reshape(len(candidates), -1) @ weights
+    mean = float(np.average(target.keys, weights=target.weight))
+
+    def total_loss(constant: float) -> float:
+        return float(loss.of_baseline(values, np.full(len(values), constant)) @ weights)
+
+    best, candidates = mean, np.unique(np.r_[target.quantiles(np.linspace(0, 1, 51)), mean])
+    for _ in range(5):
+        totals = np.array(list(map(total_loss, candidates)))
         if np.isnan(totals).all():
             break
         position = int(np.nanargmin(totals))
         best, neighbours = float(candidates[position]), candidates[max(position - 1, 0) : position + 2]
-        candidates = np.unique(np.r_[np.linspace(neighbours[0], neighbours[-1], 41), best])
-    return best
+        candidates = np.unique(np.r_[np.linspace(neighbours[0], neighbours[-1], 15), best])
+    return mean if math.isclose(total_loss(best), total_loss(mean), rel_tol=1e-6) else best

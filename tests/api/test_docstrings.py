@@ -13,6 +13,7 @@ import audit
 # A docstring and a summary; known sections, in order; each parameter, with its type and description, and no other;
 # and what is returned.
 CHECKS = {"GL06", "GL07", "GL08", "SS01", "PR01", "PR02", "PR03", "PR04", "PR07", "PR10", "RT01", "RT03", "YD01"}
+FOR_THE_AUDIT = {"compute", "is_material", "show_estimate", "show_difference", "show_gaps"}  # of Metric
 
 
 def public_objects():
@@ -21,7 +22,7 @@ def public_objects():
         path = f"{value.__module__}.{name}"
         yield path, value
         for attribute in vars(value) if inspect.isclass(value) else ():
-            member = None if attribute.startswith("_") else getattr(value, attribute)
+            member = None if attribute.startswith("_") or attribute in FOR_THE_AUDIT else getattr(value, attribute)
             is_method = inspect.isroutine(member) and member.__module__ == value.__module__
             if is_method or isinstance(member, property):
                 yield f"{path}.{attribute}", member

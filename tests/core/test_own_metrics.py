@@ -7,10 +7,12 @@ import dask.dataframe as dd
 import numpy as np
 import pytest
 from scipy.optimize import minimize_scalar
+from scipy.special import xlogy
 from sklearn import metrics as sklearn
 
 import audit
 from audit import Metric
+from audit.spec.overrides import parse_overrides
 from tests.helpers import (
     CLASS_SCORES,
     VALUE,
@@ -135,7 +137,9 @@ def test_a_model_must_beat_the_best_constant_for_the_loss_and_not_only_the_mean(
     name = result.yardstick
     assert result.metrics[name].value < result.baselines[0].metrics[name].value  # it does beat the mean
     assert (name, status(result, "baseline.trivial")) == ("pinball(quantile=0.95)", "fail")
-    true_quantile = run([], rows.assign(p=rows.p + 1.645), model=VALUE, decision=decision)
+    rows = rows.assign(p=rows.p + 1.645, group=["north", "south"] * 1500)
+    true_quantile = run([], rows, {"segments": "group"}, VALUE, decision=decision)
+    assert true_quantile.advice.tune_on == name
     assert status(true_quantile, "baseline.trivial") == "pass"
     assert true_quantile.verdict == "pass"
 
@@ -178,6 +182,40 @@ def test_what_cannot_be_computed_is_undefined_and_meets_no_requirement():
     assert "no threshold" in margins.metrics["jaccard"].why
 
 
+def test_a_headline_that_cannot_be_computed_earns_no_pass():
+    logarithm = Metric.from_loss("own", lambda y, p: np.log(p / y) ** 2, undefined="some predictions are negative")
+    rows = quantity()
+    rows.loc[7, "p"] = -1
+    result = run(logarithm, rows, model=VALUE, decision={"metric": "own"})
+    assert (result.yardstick, status(result, "metric.misleading", "own")) == ("rmse", "warn")
+    assert "some predictions are negative" in finding(result, "metric.misleading", "own").message
+
+
+def test_a_loss_may_refuse_the_constants_that_the_audit_tries():
+    def deviance(y, p):
+        if (p <= 0).any():
+            raise ValueError("a Poisson mean is positive")
+        return 2 * (xlogy(y, y / p) - y + p)
+
+    rows = quantity().assign(p=lambda rows: np.exp(rows.a - 1))
+    rows["y"] = np.random.default_rng(0).poisson(rows.p)
+    result = run(Metric.from_loss("poisson", deviance), rows, model=VALUE, decision={"metric": "poisson"})
+    expected = sklearn.mean_poisson_deviance(rows.y, np.full(len(rows), rows.y.mean()))
+    assert result.best_trivial("poisson").metrics["poisson"].value == pytest.approx(expected)
+    assert status(result, "baseline.trivial") == "pass"
+
+
+def test_a_whole_parameter_stays_an_integer_and_can_be_named_in_an_override():
+    def missed(y, p, *, k=2):
+        return ~(np.argsort(-p, 1)[:, :k] == y[:, None]).any(1)
+
+    overrides = parse_overrides(["decision.requirements.missed(k=1.0).max=0.9", "title=f(x=1)"])
+    plugin = Metric.from_loss("missed", missed, tasks="multiclass")
+    result = audit.run(spec_of(three_classes(), model=CLASS_SCORES), overrides=overrides, plugins=plugin)
+    assert result.metrics["missed(k=1)"].value == pytest.approx(1 - result.metrics["accuracy"].value)
+    assert result.title == "f(x=1)"
+
+
 def test_a_plugin_belongs_to_one_run_and_one_task_and_changes_no_other_figure():
     def in_place(y, p):
         p -= y
@@ -197,7 +235,11 @@ def test_a_plugin_belongs_to_one_run_and_one_task_and_changes_no_other_figure():
         (lambda: Metric.from_loss("own", lambda y, p: y - p, bounds=(0, 1)), "outside its bounds"),
         (lambda: Metric.from_loss("own", lambda y, p: sys.exit(0)), "SystemExit at test_own_metrics.py"),
         (lambda: Metric.from_confusion("own", lambda tp, fp, fn, tn: tp / fp if fp else 0), "numpy arrays"),
-        (lambda: Metric.from_confusion("own", lambda tp, fp, fn, tn: fp + 5 * fn), "greater_is_better=False"),
+        (lambda: Metric.from_confusion("own", lambda tp, fp, fn, tn: fn / (tp + fn)), "greater_is_better=False"),
+        (lambda: Metric.from_confusion("own", lambda tp, fp, fn, tn: 100 * tp - 25 * fp), "divide it by"),
+        (lambda: Metric.from_confusion("own", lambda tp, fp, fn, tn: tp / np.sum([tp, fn])), "other elements"),
+        (lambda: Metric.from_loss("own", lambda y, p: np.abs(y - p) / y.mean()), "other elements"),
+        (lambda: Metric.from_loss("own", lambda y, p: np.abs(y - p / p.max())), "other elements"),
         (lambda: Metric.from_loss("brier", _huber), "is a built-in metric"),
         (lambda: Metric.from_loss("My Loss", _huber), "cannot name a metric"),
         (lambda: Metric.from_loss("own", _huber, tasks="ranking"), "is not a task"),

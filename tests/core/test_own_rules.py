@@ -57,12 +57,34 @@ def test_the_stored_result_renders_without_the_plugin():
 def test_leaving_the_plugin_off_does_not_resolve_its_finding():
     run(least_recall, "history")
     assert [found.rule for found in run(least_recall, "history").change.persisting] == ["house.recall"]
-    change = run([], "history").change
+    result = run([], "history")
+    change = result.change
+    assert "1 no longer checked" in result.save("out", "md")[0].read_text()
     assert ([found.rule for found in change.unchecked], change.resolved) == (["house.recall"], [])
 
 
 def test_a_rule_that_says_nothing_earns_no_pass():
     assert status(run(declared(lambda context: [])), "house.own") == "unchecked"
+
+
+def test_a_finding_that_is_returned_after_a_yield_counts():
+    def mixed(context):
+        yield context.finding("pass", "One holds.", subject=1)
+        return context.finding("fail", "Another does not.", subject=2)
+
+    result = run(declared(mixed))
+    assert (status(result, "house.own", "1"), status(result, "house.own", "2")) == ("pass", "fail")
+
+
+def test_a_rule_sees_the_built_in_findings_and_limits_of_its_own_kind():
+    def gate(context, *, first=1, floor=0.0):
+        problems = [found.rule for found in context.result.findings if found.counts][:first]
+        return context.finding("note", "Seen.", verdict=context.result.verdict, problems=problems, floor=floor)
+
+    assert finding(run(declared(gate)), "house.own").evidence == {"verdict": "pass", "problems": [], "floor": 0}
+    decision, limits = {"requirements": {"recall": {"min": 0.99}}}, {"house.own": {"first": 5, "floor": -1}}
+    seen = finding(run(declared(gate), decision=decision, rules=limits), "house.own").evidence
+    assert seen == {"verdict": "fail", "problems": ["metric.requirement"], "floor": -1}
 
 
 def test_a_rule_can_change_neither_a_figure_nor_the_spec():

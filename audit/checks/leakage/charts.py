@@ -1,18 +1,13 @@
 """Each feature's strength, and the shape of each suspect."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from audit.checks.leakage.result import FeatureRecord, Suspicion
+from audit.checks.leakage.result import FeatureRecord, Suspicion, strongest_first
 from audit.core.chart import MOST_BARS, Bars, Chart, Series
 from audit.result.record import Result
 from audit.utils.wording import count, percent, quoted, shortened
 
 MOST_PICTURES = 24
-
-
-def strongest_first(features: Iterable[FeatureRecord]) -> list[FeatureRecord]:
-    """Sort features by how well each predicts the target alone. Those with no such figure come last."""
-    return sorted(features, key=lambda feature: (1, 0) if feature.strength is None else (0, -feature.strength))
 
 
 def feature_strengths(result: Result) -> Iterator[Chart]:

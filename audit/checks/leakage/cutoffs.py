@@ -1,9 +1,12 @@
 """The cut-offs of the leakage screen. A spec changes any of them as a limit of the rule `leakage.suspect`."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Self
 
+from audit.errors import InputError
 from audit.spec.models import Spec
+
+_RULE = "leakage.suspect"
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,16 @@ class ScreenCutoffs:
     jump: float = 0.2
     future_date_share: float = 0.01
 
+    def __post_init__(self) -> None:
+        """Refuse values, such as 85 for 85%, that would switch a shape off unnoticed."""
+        for name, value in asdict(self).items():
+            if name not in ("lead", "lead_beside_leak", "max_leaders") and value > 1:
+                raise InputError(f"rules: {_RULE}.{name} lies between 0 and 1, not at {value:g}. Write 0.85 or 85%.")
+        if self.max_leaders % 1:
+            raise InputError(f"rules: {_RULE}.max_leaders must be a whole number.")
+        if self.follow_up_early > self.follow_up_late:
+            raise InputError(f"rules: {_RULE}.follow_up_early must not be above follow_up_late.")
+
     @classmethod
     def of(cls, spec: Spec) -> Self:
-        return cls(**spec.rules.get("leakage.suspect", {}))
+        return cls(**spec.rules.get(_RULE, {}))

@@ -1,5 +1,7 @@
 """What is known of each feature, and of how the rows were split."""
 
+from collections.abc import Iterable
+from math import inf
 from typing import Literal
 
 from audit.checks.stability.result import Drift
@@ -83,3 +85,8 @@ class Leakage(Part):
     row_order: dict[str, float] = {}  # the strength of the row's number, and of a numeric id
     worth: Worth | None = None
     fitted_on: int = 0  # rows in the scorecards' seeded sample
+
+
+def strongest_first(features: Iterable[FeatureRecord]) -> list[FeatureRecord]:
+    """Sort features by how well each alone predicts the outcome, with those that were not measured last."""
+    return sorted(features, key=lambda feature: inf if feature.strength is None else -feature.strength)

@@ -11,9 +11,9 @@ from scipy import special
 
 from audit.checks.leakage.cutoffs import ScreenCutoffs
 from audit.checks.leakage.feature_stats import FeatureStats
-from audit.checks.leakage.pictures import bin_label, picture
 from audit.checks.leakage.result import Suspicion
-from audit.checks.leakage.shapes import Pocket, chance_error, find_pockets, separation, univariate_auc
+from audit.checks.leakage.screen_stats import Pocket, chance_error, find_pockets, separation, univariate_auc
+from audit.checks.leakage.suspect_bins import bin_label, picture
 from audit.checks.leakage.timing import TimingTest
 from audit.dataset.binning.features import EMPTY_BIN
 from audit.dataset.binning.plan import Plan

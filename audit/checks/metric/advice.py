@@ -4,7 +4,6 @@ from audit.checks.imbalance.result import TargetShape
 from audit.checks.metric.result import Advice
 from audit.core.metrics import METRICS
 from audit.core.task import Task
-from audit.spec.decision import Decision
 
 _OVER_CLASSES = {"average_precision": "average_precision_macro", "roc_auc": "roc_auc_macro"}
 _BY_PRIORITY = {
@@ -40,7 +39,7 @@ def recommend_metrics(task: Task, target: TargetShape | None) -> Advice:
     """Recommend both metrics from the declared costs, else the capacity, else the priority."""
     decision = task.decision
     if target:
-        return _for_numeric_target(decision, target)
+        return _for_numeric_target(task, target)
     if decision.costs:
         reason = "Log loss rewards honest probabilities, and the declared costs turn those into the cheapest decisions"
         return Advice(tune_on="log_loss", operate_by="cost", reason=reason)
@@ -54,9 +53,12 @@ def recommend_metrics(task: Task, target: TargetShape | None) -> Advice:
     return Advice(tune_on="log_loss", operate_by=None, reason="Log loss favours no class and no threshold")
 
 
-def _for_numeric_target(decision: Decision, target: TargetShape) -> Advice:
-    if decision.costs:
+def _for_numeric_target(task: Task, target: TargetShape) -> Advice:
+    if task.decision.costs:
         return Advice(tune_on="cost", operate_by="cost", reason="Errors in the two directions have their own costs")
+    for metric in task.extra_metrics:
+        if metric.name == task.decision.metric:
+            return Advice(tune_on=metric.name, operate_by=metric.label, reason="That loss says what each error costs")
     is_heavy_tailed = target.tail_share is not None and target.tail_share >= 0.5
     reason = "Tune on RMSE if one large error is worse than many small ones, and on MAE if not"
     return Advice(tune_on="mae" if is_heavy_tailed else "rmse", operate_by=None, reason=reason)

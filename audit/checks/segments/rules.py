@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from audit.checks.metric.primary import aims_off_the_mean
 from audit.checks.segments.gaps import Gap, gap_of
 from audit.core.estimate import Difference
 from audit.core.finding import Finding
@@ -120,6 +121,9 @@ def trivial(context: RuleContext, *, min_auc: float = 0.55, min_loss: float = 0.
     tests = sum(part.gain is not None and part.gain.value is not None for _, part in groups)
     if not tests:
         yield context.unchecked(_NEEDS_SEGMENTS)
+        return
+    if aims_off_the_mean(result):
+        yield context.unchecked("Groups are set against their own mean on RMSE, which does not suit this yardstick.")
         return
     findings, no_better = [], []
     for slicing, part in groups:

@@ -9,11 +9,10 @@ from audit import limits
 from audit.dataset.binning.identifiers import is_identifier
 from audit.dataset.splits import recode
 from audit.io.text import commonest_spellings, label_key
+from audit.result.slices import RARE_VALUES
 from audit.spec.dataset import Dataset
 from audit.stats.arrays import Array
 from audit.utils.wording import natural_order
-
-RARE_VALUES = "(rare values, pooled)"
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from audit.checks.leakage.charts import MOST_PICTURES, strongest_first
-from audit.checks.leakage.result import FeatureRecord, Worth
+from audit.checks.leakage.charts import MOST_PICTURES
+from audit.checks.leakage.result import FeatureRecord, Worth, strongest_first
 from audit.report.views.tables import DASH, value_text
 from audit.result.record import Result
 from audit.utils.wording import count, listing, quoted, shortened

@@ -86,17 +86,16 @@ def test_kin_is_a_near_copy_of_a_suspect():
 @pytest.mark.parametrize(
     ("shape", "cutoffs"),
     [
-        ("decides", {"decisive_auc": 1.01}),
         ("far-ahead", {"strong": 0.98}),
         ("far-ahead", {"lead": 5}),
         ("far-ahead", {"max_leaders": 0}),
         ("pocket", {"rare_coverage": 0.5}),
         ("presence", {"rare_coverage": 0.5}),
         ("future-date", {"future_date_share": 0.6}),
-        ("date-gap", {"very_strong": 1.01}),
+        ("date-gap", {"lead": 500}),
         ("jump", {"jump": 0.5}),
-        ("follow-up", {"follow_up_early_rate": 1.01}),
-        ("follow-up", {"follow_up_late": 0}),
+        ("follow-up", {"follow_up_early": 0.4}),
+        ("follow-up", {"follow_up_late_rate": 0, "follow_up_late": 0.15}),
     ],
 )
 def test_a_stricter_cutoff_clears_its_shape(shape, cutoffs):
@@ -110,6 +109,23 @@ def test_a_changed_cutoff_is_recorded_and_shown_and_an_unknown_one_refused():
     assert (record.limits, record.defaults) == ({"strong": 0.9}, {"strong": 0.78})
     assert "(changed from 0.78)" in result.save("out", "html")[0].read_text()
     assert "Did you mean 'strong'?" in refusal(BASE, rules={"leakage.suspect": {"strnog": 0.9}})
+
+
+def test_a_looser_cutoff_makes_a_shape_decisive():
+    assert shapes(SHAPES["far-ahead"], decisive_auc=0.9) == {"leak": "decides"}
+
+
+@pytest.mark.parametrize(
+    ("cutoffs", "cause"),
+    [
+        ({"strong": 85}, "between 0 and 1"),
+        ({"jump": -1}, "0 or more"),
+        ({"max_leaders": 2.5}, "whole number"),
+        ({"follow_up_early": 0.8}, "above follow_up_late"),
+    ],
+)
+def test_an_impossible_cutoff_is_refused_before_any_data_is_read(cutoffs, cause):
+    assert cause in refusal("absent.csv", rules={"leakage.suspect": cutoffs})
 
 
 def test_the_manual_gives_every_cutoff_with_its_default():

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from audit.checks.leakage.result import FeatureRecord
-from audit.checks.leakage.rules.remarks import assumed_use, strongest_first, worth_of
+from audit.checks.leakage.result import FeatureRecord, strongest_first
+from audit.checks.leakage.rules.remarks import assumed_use, worth_of
 from audit.core.finding import Finding
 from audit.core.rule import RuleContext, rule
 from audit.utils.wording import count, listing, quoted

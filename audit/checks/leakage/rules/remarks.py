@@ -1,8 +1,5 @@
 """What several leakage rules share: sentences to add to a finding, each after a space or empty, and an order."""
 
-from collections.abc import Iterable
-from math import inf
-
 from audit.checks.leakage.result import FeatureRecord
 from audit.core.rule import RuleContext
 from audit.result.slices import Slice
@@ -10,11 +7,6 @@ from audit.result.slices import Slice
 _ASSUMED = " The spec gives neither model.features nor model.excludes, so the model is assumed to use it."
 _SOUND_SLICES = ("the other rows", "unseen")  # as a proof and an overlap name the rows that do not offend
 _FALLBACK_METRICS = ("roc_auc", "balanced_accuracy", "accuracy", "mae")
-
-
-def strongest_first(features: Iterable[FeatureRecord]) -> list[FeatureRecord]:
-    """Sort features by how well each alone predicts the outcome, with those that were not measured last."""
-    return sorted(features, key=lambda feature: inf if feature.strength is None else -feature.strength)
 
 
 def assumed_use(context: RuleContext) -> str:

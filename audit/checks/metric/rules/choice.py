@@ -28,7 +28,8 @@ def misleading(
 ) -> Iterator[Finding]:
     """For decision.metric and model.tuned_on, warns when a trivial rule maxes the metric out, reaches `max_trivial`, or
     comes within 5 points of the model; when it is at odds with the priority, or with the costs by over
-    `max_cost_ratio`; when an average hides a failing class; or when a few rows hold over `max_share` of an error."""
+    `max_cost_ratio`; when an average hides a failing class; or when a few rows hold over `max_share` of an error.
+    Also warns when the headline is `fbeta`, `pinball` or a plugin's metric, and cannot be computed."""
     result = context.result
     uses_by_metric = _uses_by_metric(context.spec)
     if has_free_class(result, context.spec.decision):
@@ -54,11 +55,19 @@ def misleading(
         if reasons := [reason for reason in candidates if reason]:
             message = f"{use}, which misleads here: {'; '.join(reasons)}."
             yield context.finding("warn", message, subject=name, remedy=_recommendation(result))
+        elif pitfalls.is_extra(result, metric) and _JUDGED_BY in uses and (why := _why_undefined(result, name)):
+            message = f"{use}, which is undefined here, because {why}. The audit judges it by another metric."
+            yield context.finding("warn", message, subject=name, remedy="Mend that, or name another decision.metric.")
         elif pitfalls.is_extra(result, metric):  # its range may be open, and how it weighs errors unknown
             yield context.finding("pass", f"{use}, which is not shown to mislead here.", subject=name)
         else:
             message = f"{use}, which no trivial rule comes close to maxing out, and which fits what is declared."
             yield context.finding("pass", message, subject=name)
+
+
+def _why_undefined(result: Result, name: str) -> str | None:
+    estimate = result.metrics.get(name)
+    return estimate.why if estimate and estimate.value is None else None
 
 
 def _uses_by_metric(spec: Spec) -> dict[str, list[str]]:
