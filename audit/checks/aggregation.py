@@ -37,7 +37,7 @@ from audit.utils.threads import run_all
 SlicesOf = SliceBy | TimingTest | Literal["training"]  # a timing test slices the rows into sound and late ones
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DataSums:
     """The sums that need no model's operating point, over all usable rows."""
 
@@ -60,7 +60,7 @@ class DataSums:
         return 0 if self.rows_by_day is None else int(np.count_nonzero(self.rows_by_day))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ModelSums:
     """The sums over the evaluated rows, at the settled operating points."""
 
@@ -74,7 +74,7 @@ class ModelSums:
     offending: OffendingRows
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Aggregates:
     """All that the checks measure from."""
 

@@ -19,7 +19,7 @@ from audit.stats.arrays import Array
 from audit.utils.threads import thread_map
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class EntityRows(Columns):
     """The rows, with what can be worked out only where all rows of an entity are together."""
 
@@ -39,7 +39,7 @@ class EntityRows(Columns):
         return replace(self, last_outcome=last_outcomes(self.data))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class BinnedRows:
     """The rows, with codes in place of their features and groups."""
 
@@ -58,7 +58,7 @@ class BinnedRows:
         return self.models[0].bucket
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RowContext(Columns):
     """What the checks slice and count the evaluated rows by. The fields are those of `BinnedRows` and its `data`."""
 
@@ -70,7 +70,7 @@ class RowContext(Columns):
     ids: RowIds | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SelectedRows:
     selection: Selection
     context: RowContext  # in the order of `selection.evaluated`

@@ -63,6 +63,8 @@ def main() -> None:
     _ignore_working_folder()
     # The matrices are small, and idle BLAS threads would take a core from the renderer.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Else pydantic searches all installed packages for its plugins, which could also send a spec elsewhere.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     if sys.argv[1:2] == ["run"]:
         gc.disable()  # until the imports are done, since they make no garbage
     try:

@@ -8,7 +8,7 @@ from audit.core.predictor import Predictor
 from audit.stats.arrays import Sums
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Baseline:
     """A trivial baseline ignores the features, and a simple one is fitted to them.
 

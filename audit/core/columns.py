@@ -13,7 +13,7 @@ Column: TypeAlias = "Array | ExtensionArray"  # numbers are numpy's, and text is
 Field = TypeVar("Field")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Columns:
     """A field holds a column, None, other `Columns`, or a list or dict of those."""
 
@@ -56,7 +56,7 @@ def _mapped(value: Field, function: Callable[[Column], Column]) -> Field:
     return cast(Field, function(cast("Column", value)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RowIds(Columns):
     """What lets a user find a row again."""
 

@@ -17,7 +17,7 @@ MODEL = PredictorKey("model", 0)
 AT_CAPACITY = PredictorKey("capacity", 0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Predictor:
     """What kind of predictions a model, challenger or baseline makes, and where it is operated."""
 
@@ -46,7 +46,7 @@ class Predictor:
         return self.decided or self.cut is not None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ClassScoreSummary(Columns):
     """What several sums need of each row's class scores."""
 
@@ -56,7 +56,7 @@ class ClassScoreSummary(Columns):
     overruled: Array  # whether the decision is not the class that scores highest
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Prediction(Columns):
     """One predictor's answer for each row."""
 
@@ -71,7 +71,7 @@ class Prediction(Columns):
         return score
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ScoredRows(Columns):
     """All that a task reads to score one predictor. A high score is positive, and class scores are in class order."""
 

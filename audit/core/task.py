@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from audit.spec.models import Model, Spec
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tallies:
     """A predictor's exact tallies, for the figures that depend on order. Each task fills those that it needs."""
 
@@ -41,7 +41,7 @@ class Tallies:
         return self.predicted or self.score
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Groups:
     """Each row's group, for `Task.sums`. Coarse sums leave out calibration and use fewer bins."""
 
@@ -50,7 +50,7 @@ class Groups:
     coarse: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PairedSums:
     """Sums for the textbook tests of two models on the same rows."""
 
@@ -58,7 +58,7 @@ class PairedSums:
     placement_gaps: Array | None = None  # DeLong: the squared gaps between their placements, by class
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TaskSetup:
     """What a task needs to know of one audit."""
 

@@ -11,7 +11,7 @@ from audit.stats.arrays import Array
 FeatureColumn = Array | pd.Categorical  # numbers and dates are floats
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Timestamps(Columns):
     """Times, as microseconds in UTC. A date stands for its whole day, so each has a first and a last instant."""
 
@@ -19,7 +19,7 @@ class Timestamps(Columns):
     last: Array
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class EvaluationData(Columns):
     """One partition of the dataset, joined with its labels and predictions. A role that is not declared is None."""
 
@@ -43,7 +43,7 @@ class EvaluationData(Columns):
     segments: dict[str, pd.Categorical]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class HistoryRecords(Columns):
     """One partition of a table under `timing.history`."""
 

@@ -26,7 +26,7 @@ from audit.spec.models import Spec
 from audit.tasks.catalog import check_spec, declared_task, has_numeric_target
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DatasetInfo:
     """All that is known of a dataset but its rows. It is small, and travels to a cluster's workers."""
 

@@ -26,7 +26,7 @@ STRAY = np.inf  # stands for text in a numeric feature
 _LARGEST = 1e150  # its square is still a number
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class JoinKeys(Columns):
     """What a source's rows are joined by."""
 
@@ -36,29 +36,29 @@ class JoinKeys(Columns):
     split: pd.Categorical | None  # as written
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ParsedOutcome(Columns):
     label: Array | pd.Categorical | None  # as written
     times: dict[OutcomeTime, Timestamps]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ParsedPrediction(Columns):
     outputs: list[Array]
     predicted: pd.Categorical | None  # the hard decision, as written
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ParsedLabels(JoinKeys):
     outcome: ParsedOutcome
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ParsedPredictions(JoinKeys):
     predictions: dict[int, ParsedPrediction]  # by the model's place in the spec
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ParsedDataset(JoinKeys):
     """The fields of `EvaluationData`, before classes and splits are coded."""
 

@@ -19,7 +19,7 @@ _COMPARED_COLUMNS = 4
 _ROW = "(row)"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Digest:
     hashes: Array  # a sum of a column's hashes, and one that also depends on their rows
     unit_steps: int  # rows whose number is one more than the last's

@@ -23,7 +23,7 @@ class TimeSummary:
     ended: Span  # of the evaluated rows, with a date standing for its end
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DatasetSummary:
     reasons: Array  # rows, by their index into REASONS
     rows: Array  # by split, then class

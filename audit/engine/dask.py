@@ -25,7 +25,6 @@ Step = Callable[..., object]
 CURRENT = "current"  # the caller's own client if there is one, else a local cluster
 _FAN_IN = 4
 _SETTINGS = {"dataframe.convert-string": False, "distributed.admin.large-graph-warning-threshold": "1GB"}
-_KEY = "shuffle key"  # the column of a shuffled frame that decides a row's partition
 _QUIET = {"distributed.logging.distributed": "critical", "logging.distributed": "critical"}
 
 
@@ -105,9 +104,9 @@ class DaskFrame(Partitioned[Rows_co]):
             return self
         tables = cast("DaskFrame[Columns]", self)
         (empty,) = replace(tables, pieces=self.pieces[:1]).map(_without_rows).collect()
-        frames = tables.map(partial(_to_frame, key=key))._tasks()
-        shuffled = dd.from_delayed(frames, meta=_to_frame(empty, key), verify_meta=False)
-        shuffled = shuffled.shuffle(_KEY, npartitions=partitions, ignore_index=True)
+        key_position = [column is getattr(empty, key) for column in empty.columns()].index(True)
+        shuffled = dd.from_delayed(tables.map(_to_frame)._tasks(), meta=_to_frame(empty), verify_meta=False)
+        shuffled = shuffled.shuffle(str(key_position), npartitions=partitions, ignore_index=True)
         if reused:
             shuffled = self.client.persist(shuffled)
         return DaskFrame(self.client, list(shuffled.to_delayed()), (partial(_from_frame, like=empty),), key)
@@ -148,15 +147,14 @@ def _without_rows(table: Columns) -> Columns:
     return table.take(np.zeros(0, int))
 
 
-def _to_frame(table: Columns, key: str) -> pd.DataFrame:
+def _to_frame(table: Columns) -> pd.DataFrame:
     """Lay the columns side by side, numbered, as Dask's shuffle needs them.
 
     Each partition has categories and float widths of its own, so they travel as text and as float64.
     """
     frame = pd.DataFrame(dict(enumerate(table.columns())), copy=False).rename(columns=str)
     common = {"category": "str", "float32": "float64"}
-    frame = frame.astype({name: common[str(dtype)] for name, dtype in frame.dtypes.items() if str(dtype) in common})
-    return frame.assign(**{_KEY: getattr(table, key)})
+    return frame.astype({name: common[str(dtype)] for name, dtype in frame.dtypes.items() if str(dtype) in common})
 
 
 def _from_frame(frame: pd.DataFrame, like: Columns) -> Columns:

@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from concurrent.futures import ProcessPoolExecutor, wait
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,6 +35,7 @@ class BackgroundRenderer:
         wait([self._warming_up])
         rendered = self._pool.submit(render_pages, result, formats, house)
         self._pool.submit(gc.collect)  # between reports, when nobody is waiting
+        import_module("filelock")  # which writing the files will need, while there is nothing else to do
         return rendered.result()
 
     def close(self) -> None:

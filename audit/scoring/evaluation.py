@@ -22,7 +22,7 @@ from audit.stats.tally import Tally
 DELONG_SCALES = {"roc_auc": 1, "gini": 2}  # the metrics that DeLong's variance serves, as multiples of ROC-AUC
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MetricInputs:
     """The sums that metrics read, on the rows themselves and on each resample."""
 
@@ -44,7 +44,7 @@ class MetricInputs:
         return None if draws is None else MetricInputs(point, draws, self.buckets)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Evaluation:
     task: Task
     predictor: Predictor
@@ -141,10 +141,13 @@ class Evaluation:
 
     def best_trivial(self, metric: Metric) -> Statistic | None:
         """Compute the best value that any baseline with a closed form gets on these rows."""
-        expected = filter(None, map(self.inputs.expected_of, self.baselines))
-        statistics = [inputs.statistic(metric) for inputs in expected if inputs.has(metric)]
-        defined = [statistic for statistic in statistics if math.isfinite(statistic.value)]
-        return max(defined, key=lambda statistic: statistic.value * metric.better, default=None)
+        best, best_score = None, -math.inf
+        for baseline in self.baselines:
+            point = baseline.expected(self.inputs.point) if baseline.expected else None
+            if point and metric.needs in point and (score := metric.better * float(metric.compute(point))) > best_score:
+                best, best_score = baseline, score
+        inputs = self.inputs.expected_of(best) if best else None  # only the best is resampled
+        return inputs.statistic(metric) if inputs else None
 
     def _at_prevalence(self, sums: Sums) -> Sums:
         return sums if self.prevalence is None else at_prevalence(sums, self.prevalence, sums["confusion"].sum(-1))

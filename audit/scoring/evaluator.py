@@ -21,7 +21,7 @@ from audit.utils.threads import run_all
 _MANY_SLICES = 300
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Selection:
     """The rows of one partition that predictors are scored on."""
 
@@ -40,13 +40,13 @@ class Selection:
         return replace(self.evaluated, prediction=self.others[predictor.key])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ExactTallies:
     evaluated: dict[PredictorKey, Tallies]
     validation: dict[PredictorKey, Tallies]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SliceSums:
     """The model's sums in each slice of one slicing."""
 
@@ -54,7 +54,7 @@ class SliceSums:
     tallies: dict[int, Tallies]  # of the slices that have rows
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Evaluator:
     task: Task
     models: list[Predictor]  # the model, then its challengers

@@ -20,7 +20,7 @@ from audit.stats.intervals import Statistic, g_test, resample
 from audit.utils.threads import run_all
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class OutcomeSums:
     """Each is by slice, then bucket, then bin of the outcome."""
 
@@ -53,7 +53,7 @@ def withheld(name: str, rows: int, metrics: Iterable[str] = ()) -> Slice:
     return Slice(name=name, rows=rows, outcome=blank, metrics=dict.fromkeys(metrics, blank))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class OutcomeSlicer:
     plan: Plan
     sums: dict[SliceBy, OutcomeSums]

@@ -19,13 +19,13 @@ from audit.stats.intervals import Statistic, g_test, two_sided
 _TESTABLE_CASES = 20  # below this, a bootstrap says little about its own tails
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _SliceStatistic:
     statistic: Statistic
     weight: float  # what the slice counts for among the others: its weight, or that of a proportion's denominator
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Slicer:
     evaluator: Evaluator
     design: SamplingDesign

@@ -41,7 +41,7 @@ def wilson(share: float, rows: float) -> tuple[float, float]:
     return (0.0 if share <= 0 else low), (1.0 if share >= 1 else high)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Statistic:
     """An estimate with its values in the resamples, which pair it with any other statistic of the same buckets."""
 

@@ -13,7 +13,7 @@ from audit.stats.arrays import Array, Sums, bin_of
 Aggregate = TypeVar("Aggregate")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tally:
     """`keys` ascend, and each column has one sum for each key.
 

@@ -33,7 +33,7 @@ _CLASS_BINS = 3_000  # shared among the classes
 _FAVOURED_CLASSES = 20  # the commonest, towards each of which the search for the best constant leans
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Multiclass(Task):
     cost_matrix: Array | None = None  # actual, then predicted
 

@@ -21,8 +21,8 @@ class Table(Columns):
 
 def table(rows, kinds, dtype=float):
     rows = np.array(rows)
-    # Users' names may look like the numbers and the key under which columns travel.
-    features = {"0": (rows / 2).astype(dtype), "shuffle key": pd.Categorical(kinds)}
+    # Users' names may look like the numbers under which columns travel, or like a field.
+    features = {"0": (rows / 2).astype(dtype), "key": pd.Categorical(kinds)}
     identity = RowIds(rows, {"key": pd.array([f"c{row}" for row in rows], dtype="str")})
     return Table((rows % 3).astype(np.uint64), None, features, [rows * 10, rows > 1], identity)
 
@@ -40,7 +40,7 @@ def test_taking_rows_reaches_every_nested_column():
 def test_tables_with_their_own_categories_and_widths_stack():
     stacked = concatenate([table([0, 1], ["b", None], np.float32), table([2], ["a"])])
     assert records(stacked) == records(table([0, 1, 2], ["b", None, "a"]))
-    assert isinstance(stacked.features["shuffle key"], pd.Categorical)
+    assert isinstance(stacked.features["key"], pd.Categorical)
 
 
 def test_a_shuffle_brings_each_key_together_and_changes_no_row(client):
@@ -48,4 +48,4 @@ def test_a_shuffle_brings_each_key_together_and_changes_no_row(client):
     shuffled = DaskFrame(client, list(map(opaque, parts))).shuffle("key").collect()
     assert sorted(row for part in shuffled for row in records(part)) == sorted(records(concatenate(parts)))
     assert sum(len(set(part.key)) for part in shuffled) == 3
-    assert all(isinstance(part.features["shuffle key"], pd.Categorical) for part in shuffled)
+    assert all(isinstance(part.features["key"], pd.Categorical) for part in shuffled)

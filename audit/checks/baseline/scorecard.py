@@ -19,7 +19,7 @@ _PRIOR_ROWS = 25  # pulls the points of a thin bin towards the feature's trend
 _BLOCK_CELLS = 2**21
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scorecard:
     intercept: Array  # one for each output
     points: dict[int, Array]  # by feature: bins, then outputs
@@ -100,7 +100,7 @@ def _fit(
     return Scorecard(intercept[:, 0], points)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FittingRows:
     bins: Array  # by feature, then row
     y: Array
@@ -108,7 +108,7 @@ class FittingRows:
     is_training: Array  # may mark none, and then all are cross-fitted
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class CrossFitted:
     """One scorecard for each fold, fitted on the others. With training rows there is only one."""
 

@@ -23,7 +23,7 @@ LAST_OUTCOME = PredictorKey("baseline", "last outcome")
 _FIT_ROWS = 50
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SimpleModels:
     baselines: list[Baseline]
     scorecards: dict[PredictorKey, CrossFitted]

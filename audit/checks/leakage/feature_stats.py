@@ -13,7 +13,7 @@ from audit.utils.threads import thread_map
 FOLDS = 5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FeatureStats:
     """With no training rows, the earlier and the later rows stand in for the splits TRAIN and TEST."""
 

@@ -24,13 +24,13 @@ from audit.stats.arrays import Array, splitmix64
 OverlapKind = Literal["ids", "copies", "rows", "entities"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SeenRows:
     sums: SliceSums  # of the unseen rows, and then the seen ones
     listed: list[RowIds]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class OverlapCounts:
     rows: int
     decoys: int  # that match too
@@ -38,7 +38,7 @@ class OverlapCounts:
     seen: SeenRows | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Candidates(Columns):
     """Usable rows, to be shuffled by the key on which they may match."""
 

@@ -14,7 +14,7 @@ from audit.utils.threads import thread_map
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ContentHashes:
     """Each row in two halves, so that those of different rows can be combined. Neighbouring columns stay together."""
 

@@ -84,7 +84,7 @@ class Pocket:
         return self.form in ("present", "missing")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Candidates:
     """The sets of bins of one form."""
 

@@ -23,7 +23,7 @@ class TimingTest(NamedTuple):
 OUTCOME_FIRST = TimingTest("leakage.outcome-first")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TimingFlags(Columns):
     """What one test finds on each row."""
 
@@ -31,7 +31,7 @@ class TimingFlags(Columns):
     delay: Array  # in microseconds, where it is late
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FlagCounts:
     evaluated: Array  # rows, by code
     late_in_training: int

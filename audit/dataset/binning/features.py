@@ -26,7 +26,7 @@ _NAMED_CATEGORIES = 50  # with more, a column may hold people's names, so only i
 _LARGE_GROUP = 0.05
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class BinnedFeature:
     """A feature, or something derived from the table, cut into bins. OTHER_BIN and EMPTY_BIN come last.
 

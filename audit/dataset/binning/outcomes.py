@@ -13,7 +13,7 @@ from audit.utils.wording import number
 _MOST_CLASSES = 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class OutcomeBins:
     """The classes, with the rarest pooled past twenty; or the deciles of a numeric target."""
 

@@ -14,7 +14,7 @@ _PERIOD_ROWS = 100
 _UNITS = (("D", 1), ("W", 7), ("M", 31), ("Q", 92), ("Y", 366))  # with their most days
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Periods:
     names: list[str]
     starts: Array

@@ -33,7 +33,7 @@ class SliceBy(NamedTuple):
 BY_SPLIT, TIMELINE, BY_PERIOD, BY_FOLD = SliceBy("split"), SliceBy("timeline"), SliceBy("period"), SliceBy("fold")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Plan:
     dataset: DatasetInfo
     features: list[BinnedFeature]  # the dataset's, in their order, and then those derived for the leakage screen
