@@ -92,3 +92,9 @@ def test_spellings_of_a_segment_are_one_group_named_by_the_commonest():
     table.loc[:11, "g"] = ["Lima"] * 7 + ["LIMA"] * 5  # each too rare to name, but not together
     clean = table.assign(g=np.r_[["Lima"] * 12, np.resize(["São Paulo"] * 8 + ["Rio"] * 2, 4000)[12:]])
     assert run(table, {"segments": "g"}).segments == run(clean, {"segments": "g"}).segments
+
+
+def test_values_with_a_handful_of_rows_make_one_slice_that_says_so():
+    groups = ["large"] * 3900 + [f"small {letter}" for letter in "abcdefghijklmnopqrst"] * 5
+    (segment,) = run(sound().assign(group=groups), {"segments": "group"}).segments
+    assert [(part.rows, part.is_pool) for part in segment.slices] == [(3900, False), (100, True)]
