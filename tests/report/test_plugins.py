@@ -95,6 +95,7 @@ def test_a_metric_of_ones_own_is_in_every_table_and_can_be_the_primary_one(name)
         stored = audit.run(spec, history="history").model_dump(mode="json")
     result = with_own_metric(stored, name)
     result.past.trend[0].metrics[name].value = 0.125
+    result.past.trend[0].extra_metrics = result.extra_metrics  # as a run with the plugin stores them
     evaluated = rows[rows.split == "test"]
     correct = (evaluated.p >= 0.5) == evaluated.y
     value = f"{correct.mean():.3f}"
@@ -105,7 +106,8 @@ def test_a_metric_of_ones_own_is_in_every_table_and_can_be_the_primary_one(name)
     assert f"<span>{SHOWN}</span><strong>{value}</strong>" in section(page, "summary")
     for caption in ("Metrics, with", "The model beside every", "Which model wins", "Metrics</caption>"):
         assert value in table(page, caption).partition(SHOWN)[2].partition("</tr>")[0], caption
-    by_segment = table(page, "By g, with 95% intervals (continued)")
+    by_segment = table(page, "By g, with 95% intervals</caption>")  # the first, since it is the primary metric
+    assert "ROC-AUC" in table(page, "By g, with 95% intervals (continued)")
     assert SHOWN in by_segment and f"<td>{correct[evaluated.g == 1].mean():.3f}<small>" in by_segment
     assert SHOWN in table(page, "The evaluated rows by period")
     (trend,) = re.findall(rf"<figcaption>{re.escape(SHOWN)} runs.*?</figure>", section(page, "history"), re.DOTALL)
