@@ -14,15 +14,13 @@ from audit.checks.threshold.measure import measure_threshold
 from audit.checks.threshold.result import Curve, Operating, TradeOff
 from audit.checks.threshold.trade_off import coverage, tolerance
 from audit.core.estimate import Confusion
-from audit.core.predictor import MODEL, PredictorKey
+from audit.core.predictor import MODEL
 from audit.core.task import Task
 from audit.core.threshold import Threshold
-from audit.scoring.evaluation import Evaluation
+from audit.scoring.evaluation import Evaluations
 from audit.tasks.binary import Binary
 from audit.tasks.multiclass import Multiclass
 from audit.tasks.regression import ALWAYS_THE_MEDIAN, Regression
-
-Evaluations = dict[PredictorKey, Evaluation]
 
 
 class TaskFields(TypedDict, total=False):

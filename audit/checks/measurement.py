@@ -8,7 +8,7 @@ from typing import TypedDict
 from audit.checks.aggregation import Aggregates
 from audit.checks.baseline.measure import compare_with_baselines, compare_with_challengers
 from audit.checks.baseline.result import Comparison
-from audit.checks.by_task import MEASURE_TASK, Evaluations, TaskFields
+from audit.checks.by_task import MEASURE_TASK, TaskFields
 from audit.checks.data.measure import labels_by_side
 from audit.checks.data.result import Data
 from audit.checks.imbalance.measure import target_shape
@@ -24,7 +24,7 @@ from audit.dataset.binning.plan import BY_FOLD, BY_PERIOD, BY_SPLIT, TIMELINE, S
 from audit.dataset.splits import TEST
 from audit.result.record import ModelRecord, Result
 from audit.result.slices import Slice, Slicing
-from audit.scoring.evaluation import Evaluation
+from audit.scoring.evaluation import Evaluation, Evaluations
 from audit.scoring.outcomes import OutcomeSlicer
 from audit.scoring.sampling import SamplingDesign
 from audit.scoring.slices import Slicer

@@ -48,7 +48,7 @@ def find_rule(id: str, registry: Registry, key: str) -> Rule:
 
 def check_rule_settings(spec: Spec, registry: Registry) -> None:
     """Refuse limits and waivers of rules that do not exist, before any data is read."""
-    all_rules(registry)
+    all_rules(registry)  # refuses a plugin that takes a built-in rule's id
     for id, limits in spec.rules.items():
         rule = find_rule(id, registry, "rules")
         known = rule.limits | rule.cutoffs
@@ -62,7 +62,7 @@ def check_rule_settings(spec: Spec, registry: Registry) -> None:
                 raise InputError(f"rules: {id}.{name} must be 0 or more.")
             if value == 0 and name.endswith(("ratio", "factor", "slope")):
                 raise InputError(f"rules: {id}.{name} is a ratio, and must be above 0.")
-    ScreenCutoffs.of(spec)
+    ScreenCutoffs.of(spec)  # refuses a cut-off that is out of its range
     for waiver in spec.waivers:
         find_rule(waiver.rule, registry, "waivers")
 

@@ -39,6 +39,11 @@ class Registry:
                 raise InputError(f"Two plugins are both the metric '{plugin.name}'. Rename one.")
         return cls(tuple(rules.values()), metrics)
 
+    @property
+    def known_metrics(self) -> dict[str, Metric]:
+        """Every metric that a spec may name, by name."""
+        return METRICS | ON_REQUEST | self.metrics
+
     def parse(self, spelling: str) -> tuple[Metric, bool]:
         """Find the metric that a spec means, as in `val_AUC` or `pinball(quantile=0.9)`.
 
@@ -50,7 +55,7 @@ class Registry:
         name, negated = re.sub(r"[\s-]+", "_", written.strip().lower()), False
         if name not in self.metrics and (prefix := _PREFIXES.match(name)):
             name, negated = name[prefix.end() :], bool(prefix["negated"])
-        known = METRICS | ON_REQUEST | self.metrics
+        known = self.known_metrics
         metric = known.get(name) or known.get(ALIASES.get(name, name))
         if metric is None:
             raise InputError(f"'{spelling}' is not a metric. {nearest(name, known)} {NEEDS_PLUGIN}")

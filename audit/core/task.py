@@ -101,7 +101,7 @@ class Task(ABC):
 
     @classmethod
     @abstractmethod
-    def foreign_keys(cls, spec: "Spec") -> list[str]:
+    def unsupported_keys(cls, spec: "Spec") -> list[str]:
         """List the keys that the spec sets and this task would ignore."""
 
     @classmethod

@@ -9,6 +9,7 @@ from audit.core.estimate import Difference, Estimate
 from audit.core.metric import Metric
 from audit.result.change import Change, MetricChange, OpenFinding, Snapshot, TrendPoint
 from audit.result.record import Result
+from audit.stats.arrays import bin_of
 from audit.stats.intervals import Z, psi, two_sided
 
 _DECILES = np.arange(1, 10) / 10
@@ -47,7 +48,7 @@ def snapshot(result: Result) -> Snapshot:
 
 def trend_point(result: Result) -> TrendPoint:
     """Reduce a result to the metrics that are followed over time: the primary one, the task's and the extra ones."""
-    trended = {result.yardstick, *result.task_type.trend_metrics, *(record.name for record in result.extra_metrics)}
+    trended = {result.yardstick, *result.task_type.trend_metrics, *result.extra_metric_names}
     whole = snapshot(result)
     metrics = {name: estimate for name, estimate in whole.metrics.items() if name in trended}
     return TrendPoint.model_validate(dict(whole) | {"metrics": metrics})
@@ -137,8 +138,7 @@ def _score_drift(before: list[float], after: list[float]) -> float | None:
         return None
     edges = np.unique(np.quantile(before, _DECILES, method="nearest"))
     counts_before, counts_after = (
-        np.bincount(np.searchsorted(edges, quantiles, "right"), minlength=len(edges) + 1)
-        for quantiles in (before, after)
+        np.bincount(bin_of(edges, np.asarray(quantiles)), minlength=len(edges) + 1) for quantiles in (before, after)
     )
     return psi(counts_before, counts_after)
 

@@ -11,7 +11,7 @@ from types import ModuleType
 from ruamel.yaml import YAML
 
 from audit.errors import OutputError
-from audit.result.record import Result
+from audit.result.record import RESULT_FILE, Result
 from audit.utils.wording import listing, printable
 
 _INSTALL_PANGO = {
@@ -67,7 +67,7 @@ def _warning_of_missing_glyphs() -> Iterator[None]:
 def report_pdf(result: Result, html: str) -> bytes:
     """Print the HTML as PDF/A-3a, fetching nothing, and attach the result and the spec."""
     weasyprint, time = load_renderer(), result.provenance.time
-    files = {"result.json": (result.to_json(), "Data"), "spec.yaml": (_spec_yaml(result), "Source")}
+    files = {RESULT_FILE: (result.to_json(), "Data"), "spec.yaml": (_spec_yaml(result), "Source")}
     attachments = [
         weasyprint.Attachment(
             string=text, name=name, description=name, created=time, modified=time, relationship=relationship

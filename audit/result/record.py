@@ -100,6 +100,11 @@ class Result(Part):
         """Every metric that the result may name: the built-in ones, then its `extra_metrics`."""
         return METRICS | {record.name: record.as_metric(self.task) for record in self.extra_metrics}
 
+    @property
+    def extra_metric_names(self) -> list[str]:
+        """The names of the metrics that not every audit has, such as a plugin's."""
+        return [record.name for record in self.extra_metrics]
+
     def metric(self, name: str) -> Metric:
         """Return the definition of a metric: its label, direction and formatting. `metrics` has its estimate."""
         return METRICS[name] if name in METRICS else self.metric_definitions[name]

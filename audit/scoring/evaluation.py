@@ -10,7 +10,7 @@ from audit.core.baseline import Baseline
 from audit.core.estimate import Confusion, Estimate
 from audit.core.metric import UNBOUNDED, Metric
 from audit.core.metrics import METRICS
-from audit.core.predictor import Predictor
+from audit.core.predictor import Predictor, PredictorKey
 from audit.core.task import Tallies, Task
 from audit.scoring.sampling import SamplingDesign
 from audit.stats import ranking
@@ -167,3 +167,6 @@ class Evaluation:
             variance = ranking.delong_variance(self.inputs.point["ranks"])
             return replace(statistic, variance=variance * DELONG_SCALES[metric.name] ** 2)
         return statistic
+
+
+Evaluations = dict[PredictorKey, Evaluation]

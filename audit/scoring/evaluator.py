@@ -131,9 +131,11 @@ class Evaluator:
                 tallies[key] = self.task.constant_tallies(predictor.constant, own)
             return self.task.settle(predictor, specs.get(key), tallies[key], exact.validation.get(key, Tallies()))
 
-        task = self.task.operated_as(settled(self.model))
-        evaluator = replace(self, task=task, baselines=[*task.baselines(own), *self.baselines]).map_predictors(settled)
-        return replace(evaluator, at_capacity=task.at_capacity(evaluator.model, own)), tallies | {AT_CAPACITY: own}
+        model = settled(self.model)  # first, since the trivial baselines depend on its threshold
+        task = self.task.operated_as(model)
+        evaluator = replace(self, task=task, baselines=[*task.baselines(own), *self.baselines])
+        evaluator = evaluator.map_predictors(lambda predictor: model if predictor.key == MODEL else settled(predictor))
+        return replace(evaluator, at_capacity=task.at_capacity(model, own)), tallies | {AT_CAPACITY: own}
 
     def sums(self, selection: Selection, predictor: Predictor) -> Sums:
         """Sum what a predictor's metrics need, by bucket."""

@@ -104,6 +104,15 @@ class Decision(Section):
         return numbers if numbers and len(numbers) == len(self.costs) else None
 
     @property
+    def cost_odds(self) -> float | None:
+        """For two classes with fixed costs: the harm of flagging a negative over the gain of flagging a positive."""
+        costs = self.fixed_costs
+        if costs is None:
+            return None
+        harm = costs.get("false_positive", 0) - costs.get("true_negative", 0)
+        return harm / (costs.get("false_negative", 0) - costs.get("true_positive", 0))
+
+    @property
     def cost_columns(self) -> dict[str, str]:
         """The column's name, for each cost that differs from row to row."""
         return {key: cost.column for key, cost in self.costs.items() if isinstance(cost, Column)}

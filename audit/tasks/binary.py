@@ -57,10 +57,10 @@ class Binary(Task):
     @classmethod
     def build(cls, setup: TaskSetup) -> Self:
         capacity = _capacity_share(setup.decision.capacity, setup.evaluated_rows, setup.days)
-        return cls(setup.classes, setup.decision, setup.extra_metrics, Policy(setup.decision.costs, capacity))
+        return cls(setup.classes, setup.decision, setup.extra_metrics, Policy(setup.decision, capacity))
 
     @classmethod
-    def foreign_keys(cls, spec: Spec) -> list[str]:
+    def unsupported_keys(cls, spec: Spec) -> list[str]:
         return []
 
     @classmethod
@@ -131,7 +131,7 @@ class Binary(Task):
     def operated_as(self, model: Predictor) -> Self:
         if model.threshold and model.probability and 0 < model.threshold.value < 1:
             return replace(self, odds=model.threshold.value / (1 - model.threshold.value))
-        return replace(self, odds=self.policy.cost_odds)
+        return replace(self, odds=self.decision.cost_odds)
 
     def at_capacity(self, model: Predictor, tallies: Tallies) -> Predictor | None:
         if self.policy.capacity is None or not tallies.score:
@@ -185,7 +185,7 @@ class Binary(Task):
         if scores is None:
             return None
         if self.decision.costs:
-            return Policy(self.decision.costs).cheapest(scores, predictor.sign)
+            return Policy(self.decision).cheapest(scores, predictor.sign)
         false_positive_rate, recall = ratio(from_top(scores.ranks), scores.ranks.sum(1, keepdims=True))
         return cut_at(scores, int(np.argmax(recall - false_positive_rate)), predictor.sign)
 

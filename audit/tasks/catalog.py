@@ -1,6 +1,5 @@
 """The tasks by name, and which of them a spec describes."""
 
-from audit.core.metrics import METRICS, ON_REQUEST
 from audit.core.registry import Registry
 from audit.core.status import TaskName
 from audit.core.task import Task
@@ -41,13 +40,12 @@ def task_for_classes(classes: int) -> type[Task]:
 
 def check_spec(spec: Spec, task: type[Task], registry: Registry) -> None:
     """Refuse keys, metrics and costs that the task would ignore or could not use."""
-    for key in task.foreign_keys(spec):
-        raise InputError(f"{key} does not apply to a {task.name} audit. Remove it.")
+    if keys := task.unsupported_keys(spec):
+        raise InputError(f"{keys[0]} does not apply to a {task.name} audit. Remove it.")
     for name in spec.named_metrics:
         metric, _ = registry.parse(name)
         if task.name not in metric.tasks:
-            known = METRICS | ON_REQUEST | registry.metrics
-            valid = [other.name for other in known.values() if task.name in other.tasks]
+            valid = [other.name for other in registry.known_metrics.values() if task.name in other.tasks]
             hint = (
                 f"Its plugin's tasks are: {', '.join(metric.tasks)}."
                 if registry.defines(metric)

@@ -58,7 +58,7 @@ class Multiclass(Task):
         return cls(setup.classes, setup.decision, setup.extra_metrics, matrix)
 
     @classmethod
-    def foreign_keys(cls, spec: Spec) -> list[str]:
+    def unsupported_keys(cls, spec: Spec) -> list[str]:
         return spec_keys.binary_keys(spec)
 
     @classmethod

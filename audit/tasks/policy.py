@@ -1,6 +1,5 @@
 """For two classes: the threshold that a capacity or costs imply."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from audit.core.predictor import Predictor
 from audit.core.threshold import Threshold, ThresholdSource
+from audit.spec.decision import Decision
 from audit.stats.arrays import Array, from_top
 from audit.stats.confusion import cut_at, stored_cut
 from audit.stats.tally import Tally
@@ -17,7 +17,7 @@ from audit.stats.tally import Tally
 class Policy:
     """The declared costs and capacity, and the thresholds that follow from them."""
 
-    costs: Mapping[str, object]
+    decision: Decision
     capacity: float | None = None  # as a share of the evaluated rows
 
     @property
@@ -25,22 +25,13 @@ class Policy:
         """The share of the rows that may be flagged."""
         return 1.0 if self.capacity is None else self.capacity
 
-    @property
-    def cost_odds(self) -> float | None:
-        """The harm of flagging a negative over the gain of flagging a positive, where costs are fixed."""
-        costs = {key: cost for key, cost in self.costs.items() if isinstance(cost, float)}
-        if not costs or len(costs) < len(self.costs):
-            return None
-        harm = costs.get("false_positive", 0) - costs.get("true_negative", 0)
-        return harm / (costs.get("false_negative", 0) - costs.get("true_positive", 0))
-
     def implied(self, predictor: Predictor, tally: Tally, validation: Tally | None) -> Predictor:
         """Set the threshold from the capacity, else the costs, else 0.5 for a probability. Other scores get none."""
         if self.capacity is not None:
             return self.at_capacity(predictor, tally)
-        if predictor.probability and (odds := self.cost_odds):
+        if predictor.probability and (odds := self.decision.cost_odds):
             return with_threshold(predictor, odds / (1 + odds), "costs")
-        if self.costs:
+        if self.decision.costs:
             cheapest = self.cheapest(validation or tally, predictor.sign)
             return with_threshold(predictor, cheapest, "costs", fitted=not validation)
         return with_threshold(predictor, 0.5, "default") if predictor.probability else predictor

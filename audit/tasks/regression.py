@@ -46,7 +46,7 @@ class Regression(Task):
         return cls([], setup.decision, setup.extra_metrics, float(np.median(setup.sample_y)))
 
     @classmethod
-    def foreign_keys(cls, spec: Spec) -> list[str]:
+    def unsupported_keys(cls, spec: Spec) -> list[str]:
         return [*spec_keys.binary_keys(spec), *spec_keys.classification_keys(spec)]
 
     @classmethod

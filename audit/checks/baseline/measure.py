@@ -11,16 +11,14 @@ from audit.core.baseline import Baseline
 from audit.core.estimate import Difference, Estimate
 from audit.core.metric import Metric
 from audit.core.metrics import METRICS
-from audit.core.predictor import MODEL, PredictorKey
+from audit.core.predictor import MODEL
 from audit.core.task import PairedSums
 from audit.io.clock import instant
-from audit.scoring.evaluation import DELONG_SCALES, Evaluation, MetricInputs
+from audit.scoring.evaluation import DELONG_SCALES, Evaluation, Evaluations, MetricInputs
 from audit.stats import ranking
 from audit.stats.arrays import Array, ratio
 from audit.stats.intervals import Statistic, binomial_sf
 from audit.utils.wording import listing, quoted
-
-Evaluations = dict[PredictorKey, Evaluation]
 
 
 def compare_with_baselines(baselines: list[Baseline], evaluations: Evaluations) -> list[Comparison]:

@@ -10,9 +10,8 @@ from audit.checks.leakage.result import FeatureRecord, Leakage, Overlap, Proof, 
 from audit.checks.leakage.timing import BACKFILLED, OUTCOME_FIRST, UNDECIDED, UNKNOWN, TimingTest
 from audit.checks.stability.measure import feature_drift
 from audit.core.metrics import METRICS
-from audit.core.predictor import PredictorKey
 from audit.io.clock import SECOND, show_time
-from audit.scoring.evaluation import Evaluation
+from audit.scoring.evaluation import Evaluations
 from audit.scoring.slices import Slicer
 from audit.stats.intervals import binomial_sf
 
@@ -40,7 +39,7 @@ def describe_features(aggregates: Aggregates, slicer: Slicer) -> list[FeatureRec
     return records
 
 
-def measure_leakage(aggregates: Aggregates, slicer: Slicer, evaluations: dict[PredictorKey, Evaluation]) -> Leakage:
+def measure_leakage(aggregates: Aggregates, slicer: Slicer, evaluations: Evaluations) -> Leakage:
     """Measure the leakage that belongs to no single feature."""
     return Leakage(
         strength_name=aggregates.screening.measure,
@@ -103,7 +102,7 @@ def _overlap(aggregates: Aggregates, slicer: Slicer, kind: OverlapKind) -> Overl
     return Overlap(rows=counts.rows, by_chance=by_chance, p=p, slices=slices)
 
 
-def _worth_of_leaks(aggregates: Aggregates, evaluations: dict[PredictorKey, Evaluation]) -> Worth | None:
+def _worth_of_leaks(aggregates: Aggregates, evaluations: Evaluations) -> Worth | None:
     """Compare a scorecard that has the leaks in use with one that has not."""
     if WITH_LEAKS not in evaluations:
         return None

@@ -45,7 +45,7 @@ def aims_off_the_mean(result: Result) -> bool:
 
     A model that does well on such a loss leans to one side by design, and so has a worse RMSE.
     """
-    name, extra = result.yardstick, [record.name for record in result.extra_metrics]
+    name, extra = result.yardstick, result.extra_metric_names
     if name not in extra or not (mean := result.best_trivial("rmse")) or not (best := result.best_trivial(name)):
         return False
     of_mean, least = mean.metrics[name].value, best.metrics[name].value

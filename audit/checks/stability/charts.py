@@ -36,7 +36,7 @@ def trend_by_audit(result: Result) -> Iterator[Chart]:
     outcomes = [*(Estimate(value=point.outcome) for point in points), result.data.outcome]
     yield from _outcome_over_time(result, "", dates, outcomes)
 
-    extra = [record.name for record in result.extra_metrics]
+    extra = result.extra_metric_names
     chief = dict.fromkeys([result.yardstick, *(name for name in points[-1].metrics if name not in extra)])
     for name in dict.fromkeys([*list(chief)[:_MOST_TRENDS], *extra]):
         if name in result.metrics:

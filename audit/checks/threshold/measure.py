@@ -3,15 +3,13 @@
 from audit.checks.aggregation import Aggregates
 from audit.checks.threshold import costs, curve
 from audit.checks.threshold.result import Curve, Operating
-from audit.core.predictor import AT_CAPACITY, MODEL, PredictorKey
+from audit.core.predictor import AT_CAPACITY, MODEL
 from audit.core.task import Tallies
-from audit.scoring.evaluation import Evaluation
+from audit.scoring.evaluation import Evaluations
 from audit.tasks.binary import Binary
 
 
-def measure_threshold(
-    aggregates: Aggregates, evaluations: dict[PredictorKey, Evaluation], task: Binary
-) -> tuple[Operating, Curve | None]:
+def measure_threshold(aggregates: Aggregates, evaluations: Evaluations, task: Binary) -> tuple[Operating, Curve | None]:
     """Measure the operating point and, for a model with scores, every figure at every threshold."""
     model = evaluations[MODEL]
     has_scores, validation = model.predictor.scored, aggregates.validation_tallies.get(MODEL, Tallies()).score

@@ -65,7 +65,7 @@ def history_view(result: Result) -> HistoryView | None:
 
 
 def _metrics(result: Result, change: Change) -> Table:
-    wanted = {result.yardstick, *_COMPARED, *(record.name for record in result.extra_metrics)}
+    wanted = {result.yardstick, *_COMPARED, *result.extra_metric_names}
     rows = []
     for name, moved in change.metrics.items():
         if name in wanted:

@@ -55,7 +55,7 @@ def slice_tables(
     result: Result, caption: str, head: str, slices: list[Slice], columns: Sequence[str], *, thresholds: bool = False
 ) -> list[Table]:
     """Tabulate these metrics and the result's extra ones, going on in further tables if one is too narrow."""
-    extra = [record.name for record in result.extra_metrics]
+    extra = result.extra_metric_names
     names = dict.fromkeys([*(name for name in extra if name == result.yardstick), *columns, *extra])
     thresholds = thresholds and any(part.best_threshold is not None for part in slices)
     metrics = [result.metric(name) for name in names if any(name in part.metrics for part in slices)]

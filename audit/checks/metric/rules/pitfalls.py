@@ -6,7 +6,6 @@ from audit.core.estimate import Estimate
 from audit.core.metric import Metric
 from audit.core.rule import RuleContext
 from audit.result.record import Result
-from audit.tasks.policy import Policy
 from audit.utils.wording import count, number, percent, quoted
 
 _AGAINST_PRIORITY = {
@@ -30,7 +29,7 @@ _LOOKS_GOOD = 0.5  # an average below this hides nothing
 
 def is_extra(result: Result, metric: Metric) -> bool:
     """Tell whether a metric is one that not every audit has, of which less is known."""
-    return any(record.name == metric.name for record in result.extra_metrics)
+    return metric.name in result.extra_metric_names
 
 
 def _built_in_params(result: Result, metric: Metric) -> dict[str, float]:
@@ -99,15 +98,15 @@ def against_priority(context: RuleContext, metric: Metric) -> str | None:
 
 def against_costs(context: RuleContext, metric: Metric, max_cost_ratio: float) -> str | None:
     """Say that the metric trades one kind of error for the other at another rate than the declared costs do."""
-    declared = context.spec.decision.costs
-    if not declared:
+    decision = context.spec.decision
+    if not decision.costs:
         return None
-    costs = {outcome: cost for outcome, cost in declared.items() if isinstance(cost, float)}
-    if len(costs) < len(declared):  # they vary by row or by class, and so imply no one rate
+    costs = decision.fixed_costs
+    if costs is None:  # they vary by row or by class, and so imply no one rate
         return "it ignores the declared costs" if metric.name == "accuracy" else None
     if not context.result.task_type.has_classes:
         return _against_unit_costs(context.result, metric, costs["under"], costs["over"], max_cost_ratio)
-    odds = Policy(dict(costs)).cost_odds
+    odds = decision.cost_odds
     assert odds  # the spec makes each error dearer than its right call
     by_costs, by_metric = 1 / odds, _false_alarms_per_miss(context, metric)
     if not by_metric or 1 / max_cost_ratio <= by_metric / by_costs <= max_cost_ratio:
