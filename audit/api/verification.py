@@ -1,7 +1,7 @@
 """Checking a stored result against the inputs that it names."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -50,15 +50,18 @@ def differences(
 
 
 def _plugin_names(result: Result) -> list[str]:
-    """List the ids of the user's own rules and the names of their metrics, without any parameters."""
+    """List the ids of the user's own rules and the names of their metrics."""
     rules = [rule.id for rule in result.rules if rule.plugin]
-    metrics = [metric.name.partition("(")[0] for metric in result.extra_metrics if metric.plugin]
-    return list(dict.fromkeys([*rules, *metrics]))
+    return [*rules, *(metric.name for metric in result.extra_metrics if metric.plugin)]
 
 
-def _require_plugins(stored: Result, given: Iterable[str], advice: str) -> None:
-    known = set(given)
-    if missing := [name for name in _plugin_names(stored) if name not in known]:
+def _missing_plugins(result: Result, given: Collection[str]) -> list[str]:
+    """List a result's plugins that are not given. A metric serves for any values of its parameters."""
+    return [name for name in _plugin_names(result) if name not in given and name.partition("(")[0] not in given]
+
+
+def _require_plugins(stored: Result, given: Collection[str], advice: str) -> None:
+    if missing := _missing_plugins(stored, given):
         raise InputError(
             f"This result was made with plugins, and cannot be verified without them: {', '.join(missing)}. {advice}"
         )
@@ -69,7 +72,7 @@ def _as_recorded(plugins: Plugin | Iterable[Plugin], stored: Result) -> list[Rul
     registry = Registry.of(plugins)
     by_name: dict[str, Rule | Metric] = {**{rule.id: rule for rule in registry.rules}, **registry.metrics}
     _require_plugins(stored, by_name, "Add them with --plugin MODULE, or plugins= in Python.")
-    return [by_name[name] for name in dict.fromkeys([*_plugin_names(stored), *by_name])]
+    return [by_name[name] for name in dict.fromkeys([*_plugin_names(stored), *by_name]) if name in by_name]
 
 
 def _other_spec(stored: Result, sha256: str) -> list[str]:
@@ -113,7 +116,7 @@ def _other_inputs(stored: list[Input], fresh: list[Input]) -> list[str]:
 
 def _between(stored: Result, fresh: Result) -> list[str]:
     found = _other_inputs(stored.provenance.inputs, fresh.provenance.inputs)
-    if added := [name for name in _plugin_names(fresh) if name not in _plugin_names(stored)]:
+    if added := _missing_plugins(fresh, _plugin_names(stored)):
         found.append(f"The result was made without these plugins: {', '.join(added)}.")
     if stored.provenance.versions.get("prediction-audit") != audit.__version__:
         fresh = _without_later_rules(fresh, stored)

@@ -85,3 +85,19 @@ def test_a_notebooks_report_needs_its_plugins_in_the_second_call_too():
     assert audit.verify(result, audit.evaluate(table.y, table.p, plugins=[enough_rows])) == []
     with pytest.raises(audit.InputError, match=r"without them: house\.rows\. Give"):
         audit.verify(result, audit.evaluate(table.y, table.p))
+
+
+def tversky(tp, fp, fn, tn, *, alpha=1.0):
+    return tp / (tp + alpha * fp + fn)
+
+
+def test_a_plugin_given_with_its_parameters_set_is_verified_under_that_name():
+    spec = write_spec(table=sound(300))
+    plain = audit.Metric.from_confusion("tversky", tversky)
+    strict, stricter = plain.with_params(alpha=2), plain.with_params(alpha=3)
+    result = audit.run(spec, plugins=strict)
+    assert audit.verify(result, spec, plugins=strict) == []
+    assert audit.verify(result, spec, plugins=plain) != []
+    with pytest.raises(audit.InputError, match=r"without them: tversky\(alpha=2\)\. Add"):
+        audit.verify(result, spec, plugins=stricter)
+    assert audit.verify(audit.run(spec, plugins=[strict, plain]), spec, plugins=[plain, strict]) == []
