@@ -12,6 +12,7 @@ from audit.checks.data.aggregate import count_labels_by_side
 from audit.checks.leakage.cutoffs import ScreenCutoffs
 from audit.checks.leakage.feature_stats import FeatureStats, count_features
 from audit.checks.leakage.overlap import OverlapCounts, OverlapKind, find_overlap, overlap_finding
+from audit.checks.leakage.proofs import TableProofs, find_proofs, settle_timing
 from audit.checks.leakage.screen import Screening, leaking_features, screen_features
 from audit.checks.leakage.split_order import OrderCounts, TrainingEnd, TrainingExtent, training_end, training_extent
 from audit.checks.leakage.timing import FlagCounts, TimingTest, count_flags, is_late
@@ -23,6 +24,7 @@ from audit.core.predictor import PredictorKey
 from audit.core.task import PairedSums, Tallies, TaskSetup
 from audit.dataset.binning.plan import BY_FOLD, BY_SPLIT, Plan, SliceBy, make_plan
 from audit.dataset.binning.sample import sample_rates, sampled_positions
+from audit.dataset.data import Records
 from audit.dataset.entities import EntityCounts, count_entities
 from audit.dataset.loading import DatasetInfo, DatasetRows
 from audit.dataset.splits import NONE, TEST
@@ -81,8 +83,9 @@ class Aggregates:
     plan: Plan
     entities: EntityCounts | None
     data: DataSums
+    proofs: TableProofs
     screening: Screening
-    leaks: list[str]  # the features that are shown or suspected to come from the future
+    leaks: list[str]  # the features that are shown to come from the future, and then those suspected of it
     fitted_on: int  # rows, for the simple baselines
     evaluator: Evaluator
     tallies: dict[PredictorKey, Tallies]
@@ -99,23 +102,28 @@ class Aggregates:
     def offending_rows(self) -> OffendingRows:
         """The rows behind each leakage finding, if they were to be listed."""
         shared = {overlap_finding(kind): counts.seen.listed for kind, counts in self.overlap.items() if counts.seen}
-        return self.model.offending | shared
+        return self.model.offending | self.proofs.offending_rows | shared
 
 
 def aggregate(dataset: DatasetInfo, rows: DatasetRows, extra_metrics: list[Metric], list_rows: bool) -> Aggregates:
-    """Run the passes: a sample to plan the bins, sums of the data, exact tallies, sums of the models, and overlap."""
-    by_entity, entities = _group_by_entity(dataset, rows)
+    """Run the passes: a sample to plan the bins, proofs from the table, sums of the data, exact tallies, sums of the
+    models, and overlap."""
+    by_entity, events, entities = _group_by_entity(dataset, rows)
     drawn = _draw_sample(by_entity, sample_rates(dataset))
     plan = make_plan(dataset, drawn.data)
+    proofs = find_proofs(by_entity.map(lambda rows: rows.data), drawn.data, events, plan, list_rows)
+    if proofs.interpolated:
+        by_entity = by_entity.map(partial(EntityRows.with_synthetic, rows=proofs.interpolated.rows))
     sample, binned = bin_rows(drawn, plan, False), by_entity.map(partial(bin_rows, plan=plan, list_rows=list_rows))
-    del by_entity, drawn
+    del by_entity, drawn, events
 
     data = binned.sum(partial(_sum_data, plan=plan))
-    design_effect = entities.design_effect if entities else 1.0
-    screening = screen_features(plan, data.features, sample.bins, design_effect, ScreenCutoffs.of(dataset.spec))
     failed = [test for test, counts in data.timing.items() if counts.late]
-    leaks = leaking_features(dataset.features, failed, screening)
-    simple = fit_simple_models(plan, sample.data, sample.bucket, sample.bins, set(leaks), data.with_last_outcome > 0)
+    settled = settle_timing(dataset.features, data.timing, proofs)
+    design_effect, cutoffs = entities.design_effect if entities else 1.0, ScreenCutoffs.of(dataset.spec)
+    screening = screen_features(plan, data.features, sample.bins, design_effect, cutoffs, settled)
+    leaks = leaking_features(dataset.features, settled, screening)
+    simple = fit_simple_models(plan, sample.data, sample.bucket, sample.bins, leaks, data.with_last_outcome > 0)
 
     evaluator = _make_evaluator(dataset, data, sample, simple, extra_metrics, on_cluster=not binned.in_memory)
     selected = binned.map(partial(select_rows, evaluator=evaluator, simple_models=simple))
@@ -132,6 +140,7 @@ def aggregate(dataset: DatasetInfo, rows: DatasetRows, extra_metrics: list[Metri
         plan,
         entities,
         data,
+        proofs,
         screening,
         leaks,
         simple.fitted_on,
@@ -144,15 +153,19 @@ def aggregate(dataset: DatasetInfo, rows: DatasetRows, extra_metrics: list[Metri
     )
 
 
-def _group_by_entity(dataset: DatasetInfo, rows: DatasetRows) -> tuple[Partitioned[EntityRows], EntityCounts | None]:
-    data, histories = rows.take()
+def _group_by_entity(
+    dataset: DatasetInfo, rows: DatasetRows
+) -> tuple[Partitioned[EntityRows], list[Partitioned[Records]], EntityCounts | None]:
+    """Bring each entity's rows together and look them up in the histories. Also return the tables of events."""
+    data, records = rows.take()
+    histories, events = records[: len(dataset.spec.timing.history)], records[len(dataset.spec.timing.history) :]
     if not dataset.spec.dataset.entity:
-        return data.map(EntityRows), None
+        return data.map(EntityRows), events, None
     grouped = data.shuffle("entity", reused=True).map(EntityRows)
     for history in histories:
         grouped = grouped.join(history, "entity", EntityRows.with_history)
     counts = grouped.sum(lambda rows: count_entities(rows.data))
-    return grouped.map(EntityRows.with_last_outcome), counts
+    return grouped.map(EntityRows.with_last_outcome), events, counts
 
 
 def _draw_sample(rows: Partitioned[EntityRows], rates: Array) -> EntityRows:

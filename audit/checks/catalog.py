@@ -8,7 +8,7 @@ from audit.checks.data.rules import rows, upkeep
 from audit.checks.imbalance import charts as imbalance_charts
 from audit.checks.imbalance import rules as imbalance_rules
 from audit.checks.leakage import charts as leakage_charts
-from audit.checks.leakage.rules import declared, holdout, proven, suspected
+from audit.checks.leakage.rules import declared, formulas, holdout, proven, suspected
 from audit.checks.metric import charts as metric_charts
 from audit.checks.metric.rules import choice, promises
 from audit.checks.segments import charts as segment_charts
@@ -37,7 +37,7 @@ CHECKS = (
     Check(
         "leakage",
         "Temporal leakage",
-        (declared, proven, suspected, holdout),
+        (declared, proven, formulas, suspected, holdout),
         {"leakage": leakage_charts.feature_strengths, "suspects": leakage_charts.outcome_by_suspect},
     ),
     Check(

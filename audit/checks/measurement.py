@@ -141,6 +141,6 @@ def _measure_slices(aggregates: Aggregates, evaluations: Evaluations, slicer: Sl
         periods=slicings.get(BY_PERIOD),
         folds=slicings.get(BY_FOLD),
         training=next(iter(training), None),
-        features=describe_features(aggregates, slicer),
+        features=describe_features(aggregates, slicer, evaluations),
         leakage=measure_leakage(aggregates, slicer, evaluations),
     )

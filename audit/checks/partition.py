@@ -7,11 +7,11 @@ import numpy as np
 from audit.checks.baseline.simple_models import SimpleModels, last_outcomes
 from audit.checks.leakage.history import history_flags
 from audit.checks.leakage.row_hashes import ContentHashes, hash_contents
-from audit.checks.leakage.timing import TimingFlags, TimingTest, timestamp_flags
+from audit.checks.leakage.timing import SYNTHETIC, TimingFlags, TimingTest, row_flags, timestamp_flags
 from audit.core.columns import Columns, RowIds
 from audit.core.predictor import ScoredRows
 from audit.dataset.binning.plan import Plan, SliceBy
-from audit.dataset.data import EvaluationData, HistoryRecords, Timestamps
+from audit.dataset.data import EvaluationData, Records, Timestamps
 from audit.dataset.splits import TEST
 from audit.scoring.evaluator import Evaluator, Selection
 from audit.scoring.predictors import scored_rows
@@ -24,7 +24,7 @@ class EntityRows(Columns):
     """The rows, with what can be worked out only where all rows of an entity are together."""
 
     data: EvaluationData
-    history: dict[TimingTest, TimingFlags] = field(default_factory=dict)
+    flags: dict[TimingTest, TimingFlags] = field(default_factory=dict)
     last_outcome: Array | None = None
 
     @property
@@ -32,8 +32,11 @@ class EntityRows(Columns):
         """The key by which they are shuffled."""
         return self.data.entity
 
-    def with_history(self, records: HistoryRecords) -> "EntityRows":
-        return replace(self, history=self.history | history_flags(self.data, records))
+    def with_history(self, records: Records) -> "EntityRows":
+        return replace(self, flags=self.flags | history_flags(self.data, records))
+
+    def with_synthetic(self, rows: Array) -> "EntityRows":
+        return replace(self, flags=self.flags | {SYNTHETIC: row_flags(self.data, rows)})
 
     def with_last_outcome(self) -> "EntityRows":
         return replace(self, last_outcome=last_outcomes(self.data))
@@ -91,7 +94,7 @@ def bin_rows(rows: EntityRows, plan: Plan, list_rows: bool) -> BinnedRows:
         bins=bins,
         slices=plan.slice_codes(data),
         day=plan.day_codes(data),
-        timing=rows.history | timestamp_flags(data),
+        timing=rows.flags | timestamp_flags(data),
         last_outcome=rows.last_outcome,
         contents=hash_contents(data) if plan.has_sides else None,
         ids=RowIds(data.row, data.ids) if list_rows else None,

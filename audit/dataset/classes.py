@@ -18,7 +18,7 @@ from audit.utils.wording import listing, natural_order
 
 MISSING, OTHER = -1, -2
 PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"))
-_TRUTH = {word: truth for pair in PAIRS for truth, word in enumerate(pair)}
+TRUTH = {word: truth for pair in PAIRS for truth, word in enumerate(pair)}
 
 
 @dataclass(frozen=True)
@@ -101,8 +101,8 @@ def _label_keys(spec: Spec, task: type[Task] | None, counts: LabelCounts) -> Lab
     told_apart = {key for model in spec.models for key in _spelled_by_case(model.class_scores)}
     told_apart |= set(map(label_key, spec.dataset.positive)) & set(map(label_key, spec.dataset.negative))
     classes = set(map(label_key, counts.labels)) - MISSING_WORDS
-    is_binary = task.has_positive_class if task else classes <= set(_TRUTH)
-    lacks_second_class = len(classes) == 1 and classes.isdisjoint(_TRUTH)
+    is_binary = task.has_positive_class if task else classes <= set(TRUTH)
+    lacks_second_class = len(classes) == 1 and classes.isdisjoint(TRUTH)
     has_class_scores = any(model.class_scores for model in spec.models)
     if not has_class_scores and (not is_binary or lacks_second_class):
         told_apart |= _spelled_by_case(counts.labels.keys() & counts.decisions.get(0, {})) - MISSING_WORDS
@@ -136,7 +136,7 @@ def find_label(given: str, keys: list[str], key_of: Callable[[str], str] = label
     key = key_of(given)
     if key in keys:
         return key
-    alike = [other for other in keys if other in _TRUTH and _TRUTH[other] == _TRUTH.get(key)]
+    alike = [other for other in keys if other in TRUTH and TRUTH[other] == TRUTH.get(key)]
     return alike[0] if len(alike) == 1 and {key, alike[0]} & {"true", "false"} else None
 
 
@@ -157,17 +157,17 @@ def _two_classes(spec: Spec, labels: dict[str, str], key_of: LabelKeys) -> tuple
         raise InputError("dataset.positive and dataset.negative name the same label.")
     real = [key for key in labels if key not in MISSING_WORDS or key in (*negative, *positive)]
     if not positive:
-        truths = [_TRUTH.get(key) for key in real]
+        truths = [TRUTH.get(key) for key in real]
         if not real or None in truths or {"0", "-1"} <= set(real):
             _refuse_third(labels, len(real) > 2, dataset.target)
             raise InputError(
                 f"Column '{dataset.target}' holds {_shown(labels)}. Set dataset.positive (in evaluate, positive=) to "
                 "the one the model looks for."
             )
-        negative, positive = ([key for key in real if _TRUTH[key] == truth] for truth in (0, 1))
+        negative, positive = ([key for key in real if TRUTH[key] == truth] for truth in (0, 1))
     elif not negative:
         negative = [key for key in real if key not in positive]
-        if not negative and not set(positive) <= set(_TRUTH):  # `None` beside `Severe` is a class
+        if not negative and not set(positive) <= set(TRUTH):  # `None` beside `Severe` is a class
             negative = [key for key in labels if key in ("none", "na", "n/a", "null")]
         _refuse_third(labels, len(negative) > 1, dataset.target)
     codes = {key: OTHER if key in real else MISSING for key in labels}
@@ -197,8 +197,8 @@ def _decisions(values: dict[str, str], codes: dict[str, int], column: str | None
     if set(real) <= set(classes):
         return classes
     # Where a label is itself `0` or `no` and positive, a 1 could mean either "flagged" or that label's opposite.
-    if set(real) <= set(_TRUTH) and all(_TRUTH.get(key, code) == code for key, code in classes.items()):
-        return {key: _TRUTH[key] for key in real}
+    if set(real) <= set(TRUTH) and all(TRUTH.get(key, code) == code for key, code in classes.items()):
+        return {key: TRUTH[key] for key in real}
     strange = {key: values[key] for key in real if key not in classes}
     raise InputError(
         f"model.predicted: column '{column}' holds {_shown(strange)}, which is not among the labels "

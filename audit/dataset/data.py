@@ -44,11 +44,11 @@ class EvaluationData(Columns):
 
 
 @dataclass(frozen=True, eq=False)
-class HistoryRecords(Columns):
-    """One partition of a table under `timing.history`."""
+class Records(Columns):
+    """One partition of a table under `timing.history` or `timing.events`."""
 
     row: Array
     entity: Array
-    valid: Timestamps  # from when the values hold
+    valid: Timestamps  # from when the values hold, or when the event happened
     recorded: Timestamps | None
     features: dict[str, FeatureColumn]

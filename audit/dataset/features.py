@@ -69,6 +69,7 @@ def find_features(spec: Spec, source: Source) -> tuple[list[Feature], list[str]]
     before = _matches(timing.known_before, columns, "timing.known_before")
     after = _matches(timing.known_after, columns, "timing.known_after")
     proven: dict[str, Basis] = {name: "history" for history in timing.history for name in history.features}
+    proven |= {name: "events" for events in timing.events for name in events.features}
     proven |= dict.fromkeys(timing.known_at, "timestamps")
     ignored = _matches(spec.dataset.ignore, columns, "dataset.ignore")
     kinds, unscreened = _kinds(spec, source, columns, after, {*proven}, ignored)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import take
 
-from audit.dataset.data import HistoryRecords
+from audit.dataset.data import Records
 from audit.dataset.features import Feature
 from audit.dataset.opening import Sources
 from audit.dataset.parsing import (
@@ -20,6 +20,7 @@ from audit.dataset.parsing import (
     ParsedPredictions,
 )
 from audit.dataset.positions import first_row
+from audit.dataset.records import record_columns
 from audit.dataset.roles import outcome_times
 from audit.dataset.splits import TEST, split_codes
 from audit.engine.local import Partitioned, Table
@@ -34,8 +35,8 @@ class RepeatedIds(InputError):
 
 def parse_and_join(
     parser: ColumnParser, sources: Sources, features: list[Feature], own_models: list[int]
-) -> tuple[Partitioned[ParsedDataset], list[Partitioned[HistoryRecords]]]:
-    """Parse the dataset and join its labels and predictions to it; and parse each history.
+) -> tuple[Partitioned[ParsedDataset], list[Partitioned[Records]]]:
+    """Parse the dataset and join its labels and predictions to it; and parse each table of dated records.
 
     `own_models` are those whose predictions the dataset holds itself.
     """
@@ -59,12 +60,11 @@ def parse_and_join(
         start = 0 if spec.dataset.id else first_row(source, sources.dataset, sources.in_order)
         predictions = source.partitions.map(partial(parser_of(source).predictions, models=models, first_row=start))
         rows = rows.join(predictions, "key", partial(_join_predictions, source=source.name))
-    kinds = {feature.name: feature.kind for feature in features}
-    histories = [
-        source.partitions.map(partial(parser_of(source).history, history=history, kinds=kinds))
-        for source, history in zip(sources.histories, spec.timing.history, strict=True)
-    ]
-    return rows, histories
+    records = []
+    for source, table in zip(sources.records, spec.timing.tables, strict=True):
+        kinds = record_columns(spec, table, source.schema, features)
+        records.append(source.partitions.map(partial(parser_of(source).records, table=table, kinds=kinds)))
+    return rows, records
 
 
 def _join_labels(rows: ParsedDataset, labels: ParsedLabels, source: str) -> ParsedDataset:

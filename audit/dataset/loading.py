@@ -10,7 +10,7 @@ from audit.core.registry import Registry
 from audit.core.task import Task
 from audit.dataset.account import EVALUATED, REASONS, Calendar, account
 from audit.dataset.classes import Classes, count_labels, resolve_classes
-from audit.dataset.data import EvaluationData, HistoryRecords
+from audit.dataset.data import EvaluationData, Records
 from audit.dataset.features import Feature, find_features
 from audit.dataset.joins import RepeatedIds, parse_and_join
 from audit.dataset.opening import open_all
@@ -54,11 +54,11 @@ class DatasetInfo:
 class DatasetRows:
     """The rows themselves, which can be taken once. Nothing else holds them, so their memory is freed early."""
 
-    def __init__(self, data: Partitioned[EvaluationData], histories: list[Partitioned[HistoryRecords]]) -> None:
+    def __init__(self, data: Partitioned[EvaluationData], records: list[Partitioned[Records]]) -> None:
         self.in_memory = data.in_memory
-        self._held = [(data, histories)]
+        self._held = [(data, records)]
 
-    def take(self) -> tuple[Partitioned[EvaluationData], list[Partitioned[HistoryRecords]]]:
+    def take(self) -> tuple[Partitioned[EvaluationData], list[Partitioned[Records]]]:
         return self._held.pop()
 
 
@@ -74,9 +74,9 @@ def load_dataset(spec: Spec, registry: Registry, reader: Reader, now: datetime) 
     spec = without_sources(spec)
     parser = ColumnParser(spec, sources.dataset.schema, has_numeric_target(spec), zeros_matter=False)
     try:
-        parsed, histories = parse_and_join(parser, sources, features, own_models)
+        parsed, records = parse_and_join(parser, sources, features, own_models)
     except RepeatedIds:
-        parsed, histories = parse_and_join(replace(parser, zeros_matter=True), sources, features, own_models)
+        parsed, records = parse_and_join(replace(parser, zeros_matter=True), sources, features, own_models)
     del sources
     pa.default_memory_pool().release_unused()  # the cells as read are no longer needed
     classes = None
@@ -90,7 +90,7 @@ def load_dataset(spec: Spec, registry: Registry, reader: Reader, now: datetime) 
     summary.refuse_many_values()
     dataset = DatasetInfo(spec, task, classes, features, ignored, calendar, summary, inputs)
     _refuse_nothing_to_judge(dataset)
-    return dataset, DatasetRows(data, histories)
+    return dataset, DatasetRows(data, records)
 
 
 def _refuse_nothing_to_judge(dataset: DatasetInfo) -> None:

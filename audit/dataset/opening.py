@@ -12,7 +12,7 @@ from audit.io.in_memory import is_dask_frame
 from audit.io.pieces import Reader
 from audit.io.schema import mixed_zones_error
 from audit.io.sources import Source, open_source
-from audit.spec.dataset import FeatureHistory
+from audit.spec.dataset import Events
 from audit.spec.models import Spec
 from audit.spec.values import BySplit, SingleSource, members
 
@@ -22,7 +22,7 @@ class Sources:
     dataset: Source
     labels: Source | None
     predictions: list[tuple[Source, list[int]]]  # each with the models that it serves
-    histories: list[Source]
+    records: list[Source]  # of the spec's `timing.tables`
     in_order: bool  # whether the spec lists the dataset's splits as they are stacked
 
     @property
@@ -31,7 +31,7 @@ class Sources:
             self.dataset,
             *filter(None, [self.labels]),
             *(source for source, _ in self.predictions),
-            *self.histories,
+            *self.records,
         ]
 
     def holder_of(self, column: str) -> Source:
@@ -42,7 +42,7 @@ class Sources:
 @contextmanager
 def open_reader(spec: Spec, folder: Path, cluster: str | None) -> Iterator[Reader]:
     """Read in this process, or on a cluster if one is named or a source is a Dask data frame."""
-    sections = (spec.dataset, spec.dataset.labels, *spec.models, *spec.timing.history)
+    sections = (spec.dataset, spec.dataset.labels, *spec.models, *spec.timing.tables)
     sources = [section.source for section in sections if section and section.source is not None]
     if cluster is None and not any(is_dask_frame(table) for source in sources for table in members(source).values()):
         yield Reader(folder)
@@ -88,19 +88,16 @@ def open_all(spec: Spec, reader: Reader) -> Sources:
     for source, models in served.values():
         columns = [("model", name) for index in models for name in spec.models[index].columns]
         predictions.append((opened(source, "predictions", [*ids, *columns]), models))
-    histories = [
-        opened(history.source, "history", [("timing.history", name) for name in _history_columns(spec, history)])
-        for history in spec.timing.history
-    ]
-    sources = Sources(main, labels, predictions, histories, getattr(dataset.source, "as_written", True))
+    records = []
+    for table in spec.timing.tables:
+        role, own = ("events", table.columns) if isinstance(table, Events) else ("history", table.features)
+        required = [*dataset.entity, *own, table.time, *filter(None, [table.recorded])]
+        records.append(opened(table.source, role, [(f"timing.{role}", name) for name in required]))
+    sources = Sources(main, labels, predictions, records, getattr(dataset.source, "as_written", True))
     for key, name in outcome_times(spec).values():
         sources.holder_of(name).require([(key, name)])
     _refuse_mixed_zones(spec, sources)
     return sources
-
-
-def _history_columns(spec: Spec, history: FeatureHistory) -> list[str]:
-    return [*spec.dataset.entity, *history.features, history.time, *filter(None, [history.recorded])]
 
 
 def _refuse_mixed_zones(spec: Spec, sources: Sources) -> None:
@@ -108,8 +105,8 @@ def _refuse_mixed_zones(spec: Spec, sources: Sources) -> None:
         return
     columns = [(sources.dataset, name) for name in [spec.dataset.time, *spec.timing.known_at.values()]]
     columns += [(sources.holder_of(name), name) for _, name in outcome_times(spec).values()]
-    for source, history in zip(sources.histories, spec.timing.history, strict=True):
-        columns += [(source, history.time), (source, history.recorded)]
+    for source, table in zip(sources.records, spec.timing.tables, strict=True):
+        columns += [(source, table.time), (source, table.recorded)]
     zoned = {zone: name for source, name in columns if name for zone in source.schema.columns[name].zones}
     if len(zoned) > 1 and zoned[True] != zoned[False]:
         raise mixed_zones_error(f"Times in '{zoned[True]}' have a time zone and times in '{zoned[False]}' have none.")

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from audit.core.columns import Column, Columns
-from audit.dataset.data import FeatureColumn, HistoryRecords, Timestamps
+from audit.dataset.data import FeatureColumn, Records, Timestamps
 from audit.dataset.features import Feature
 from audit.dataset.keys import key_hashes
 from audit.dataset.roles import OutcomeTime, outcome_times
@@ -17,7 +17,7 @@ from audit.io.pieces import UnparsedRows
 from audit.io.schema import ColumnKind, PlaceholderPolicy, Schema
 from audit.io.sources import SPLIT
 from audit.io.text import as_text, categories
-from audit.spec.dataset import FeatureHistory
+from audit.spec.dataset import Events, FeatureHistory
 from audit.spec.models import Spec
 from audit.stats.arrays import Array, splitmix64
 from audit.utils.threads import thread_map
@@ -123,15 +123,15 @@ class ColumnParser:
         """Parse a table of predictions. With no id, its first row belongs to the dataset's `first_row`."""
         return ParsedPredictions(**vars(self._keys(raw, first_row)), predictions=self._predictions(raw, models))
 
-    def history(self, raw: UnparsedRows, history: FeatureHistory, kinds: dict[str, ColumnKind]) -> HistoryRecords:
-        """Parse a table under `timing.history`, giving each feature the kind that it has in the dataset."""
+    def records(self, raw: UnparsedRows, table: FeatureHistory | Events, kinds: dict[str, ColumnKind]) -> Records:
+        """Parse a table under `timing.history` or `timing.events`, with the columns that `kinds` names."""
         entity, _ = self._entities(raw)
-        return HistoryRecords(
+        return Records(
             row=raw.start + np.arange(len(raw.table)),
             entity=entity,
-            valid=self._times(raw, history.time),
-            recorded=self._times(raw, history.recorded) if history.recorded else None,
-            features={name: self._feature(raw, name, kinds[name]) for name in history.features},
+            valid=self._times(raw, table.time),
+            recorded=self._times(raw, table.recorded) if table.recorded else None,
+            features={name: self._feature(raw, name, kind) for name, kind in kinds.items()},
         )
 
     def _keys(self, raw: UnparsedRows, first_row: int = 0) -> JoinKeys:

@@ -49,6 +49,7 @@ def feature_columns(spec: Spec) -> list[NamedColumn]:
         "decision.costs": list(spec.decision.cost_columns.values()),
         "timing.known_at": list(spec.timing.known_at),
         "timing.history": [name for history in spec.timing.history for name in history.features],
+        "timing.events": [name for events in spec.timing.events for name in events.features],
     }
     return [NamedColumn(key, name) for key, names in by_key.items() for name in names]
 
@@ -63,7 +64,7 @@ def number_columns(spec: Spec) -> list[str]:
 def time_columns(spec: Spec) -> list[str]:
     """List the columns that must hold times."""
     named = [spec.dataset.time, *spec.timing.known_at.values(), *(time.column for time in outcome_times(spec).values())]
-    named += [name for history in spec.timing.history for name in (history.time, history.recorded)]
+    named += [name for table in spec.timing.tables for name in (table.time, table.recorded)]
     return list(filter(None, named))
 
 

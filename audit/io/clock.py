@@ -63,11 +63,10 @@ def shifted(micros: Array, length: Length, zone: str | None, sign: int = 1) -> A
     """Move times by a length of calendar time; backwards if `sign` is -1."""
     if length.unit == "hours":
         return micros + sign * length.amount * 3600 * SECOND
-    amount = sign * length.amount
-    if length.unit == "months":
-        offset = pd.DateOffset(months=amount)
-    else:
-        offset = pd.DateOffset(days=7 * amount if length.unit == "weeks" else amount)
+    amount = sign * length.amount * (7 if length.unit == "weeks" else 1)
+    if length.unit != "months" and not zone:  # every day is as long as the next
+        return micros + float(amount * DAY)
+    offset = pd.DateOffset(months=amount) if length.unit == "months" else pd.DateOffset(days=amount)
     wall = microseconds(to_index(micros, zone) + offset)
     return from_wall_clock(wall, wall, zone)[0]
 

@@ -1,6 +1,6 @@
 """The keys under `dataset` and `timing`."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, TypeAdapter, model_validator
 
@@ -8,6 +8,7 @@ from audit.core.status import TaskName
 from audit.spec.section import Column, Section, mapping_or_plain
 from audit.spec.values import (
     BySplit,
+    Duration,
     Encoding,
     Length,
     Moment,
@@ -91,16 +92,77 @@ class FeatureHistory(Section):
     recorded: Text | None = None
 
 
+EventStatistic = Literal["count", "sum", "mean", "min", "max", "median", "std", "last"]
+
+
+class EventAggregate(Section):
+    count: Text | None = None  # "*" or true for every record; or a column, for those that have a value in it
+    sum: Text | None = None
+    mean: Text | None = None
+    min: Text | None = None
+    max: Text | None = None
+    median: Text | None = None
+    std: Text | None = None
+    last: Text | None = None
+    days_since: Literal["first", "last"] | None = None
+    window: Duration | None = None
+
+    @property
+    def _statistics(self) -> list[EventStatistic]:
+        return [name for name in get_args(EventStatistic) if getattr(self, name) is not None]
+
+    @property
+    def statistic(self) -> EventStatistic:
+        """The statistic, unless it is `days_since`."""
+        return self._statistics[0]
+
+    @property
+    def column(self) -> str | None:
+        """The column of the records that it reads, if any."""
+        if self.days_since or self.count in ("*", "true"):
+            return None
+        return str(getattr(self, self.statistic))
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if len(self._statistics) + bool(self.days_since) != 1:
+            raise ValueError(
+                "give one statistic, as in {sum: amount, window: 30d}, {count: '*'} or {days_since: last}. "
+                f"The statistics of a column are {', '.join(get_args(EventStatistic))}"
+            )
+        if self.window and not self.window.amount:
+            raise ValueError("'window' must be longer than nothing. Leave it out for all earlier records")
+        return self
+
+
+class Events(Section):
+    source: Source
+    time: Text
+    recorded: Text | None = None
+    features: dict[Text, EventAggregate] = {}
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that its declared features read."""
+        return list(dict.fromkeys(filter(None, (each.column for each in self.features.values()))))
+
+
 class Timing(Section):
     decision: Text | None = None
     known_before: Texts = []
     known_after: Texts = []
     known_at: dict[Text, Text] = {}
     history: list[FeatureHistory] = []
+    events: list[Events] = []
     outcome_at: Text | None = None
     horizon: Horizon = None
     as_of: Moment | None = None
 
+    @property
+    def tables(self) -> list[FeatureHistory | Events]:
+        """The tables of dated records, which are looked up by entity."""
+        return [*self.history, *self.events]
 
-Basis = Literal["timestamps", "history", "name", "glob", "unknown"]
+
+Basis = Literal["timestamps", "history", "events", "name", "glob", "unknown"]
 UNVOUCHED: tuple[Basis, ...] = ("glob", "unknown")  # nothing speaks for this feature in particular

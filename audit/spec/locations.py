@@ -10,13 +10,13 @@ from typing import TypeVar, get_args, get_type_hints
 from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
 
-from audit.spec.dataset import Dataset, FeatureHistory, Labels
+from audit.spec.dataset import Dataset, Events, FeatureHistory, Labels
 from audit.spec.models import Model, Spec
 from audit.spec.section import Section
 from audit.spec.values import LOCATION, BySplit, public_name
 
 Place = tuple[str, ...]  # the steps of a dotted key
-HasSource = TypeVar("HasSource", Dataset, Labels, FeatureHistory, Model)
+HasSource = TypeVar("HasSource", Dataset, Labels, FeatureHistory, Events, Model)
 
 
 @cache
@@ -72,9 +72,11 @@ def named_paths(keys: Mapping[str, object], folder: Path) -> list[Path]:
 def without_sources(spec: Spec) -> Spec:
     """Return a copy of the spec with each source's public name in its place, and so with no rows or passwords."""
     labels = _with_named_source(spec.dataset.labels) if spec.dataset.labels else None
+    history = list(map(_with_named_source, spec.timing.history))
+    events = list(map(_with_named_source, spec.timing.events))
     sections = {
         "dataset": _with_named_source(spec.dataset).model_copy(update={"labels": labels}),
-        "timing": spec.timing.model_copy(update={"history": list(map(_with_named_source, spec.timing.history))}),
+        "timing": spec.timing.model_copy(update={"history": history, "events": events}),
         "model": _with_named_source(spec.model) if spec.model else None,
         "challengers": list(map(_with_named_source, spec.challengers)),
     }

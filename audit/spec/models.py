@@ -132,6 +132,7 @@ class Spec(Section):
         needs_time = {
             "timing.known_at": timing.known_at,
             "timing.history": timing.history,
+            "timing.events": timing.events,
             "timing.outcome_at": timing.outcome_at,
             "timing.horizon": isinstance(timing.horizon, Length),
             "model.trained_until": any(model.trained_until for model in self.models),
@@ -140,8 +141,12 @@ class Spec(Section):
         for key, given in needs_time.items():
             if given and not self.dataset.time:
                 raise ValueError(f"{key} needs dataset.time, the column with each prediction's time")
-        if timing.history and not self.dataset.entity:
-            raise ValueError("timing.history needs dataset.entity, the column by which rows are looked up")
+        if timing.tables and not self.dataset.entity:
+            key = "timing.history" if timing.history else "timing.events"
+            raise ValueError(f"{key} needs dataset.entity, the column by which rows are looked up")
+        defined = [name for table in timing.events for name in table.features]
+        if twice := [name for name in defined if defined.count(name) > 1]:
+            raise ValueError(f"timing.events defines '{twice[0]}' twice")
         if self.dataset.labels and not self.dataset.id:
             raise ValueError("dataset.labels needs dataset.id, the column by which labels are joined")
         if any(model.source is None and self.dataset.target in model.columns for model in self.models):

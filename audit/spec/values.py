@@ -210,6 +210,7 @@ Texts = Annotated[
 Moment = Annotated[date, PlainValidator(_moment), PlainSerializer(lambda moment: moment.isoformat()), _STRING]
 Zone = Annotated[str, AfterValidator(_zone)]
 Encoding = Annotated[str, AfterValidator(_encoding)]
+Duration = Annotated[Length, PlainValidator(parse_length), PlainSerializer(str), _STRING]
 Window = Annotated[Length, PlainValidator(_window), PlainSerializer(lambda length: f"last {length}"), _STRING]
 _PUBLIC = PlainSerializer(_public_source)
 _AS_SOURCE = PlainValidator(_source), _PUBLIC, WithJsonSchema({"type": ["string", "object"]}), LOCATION

@@ -21,6 +21,12 @@ def total(values: Array) -> Array:
     return np.asarray(values.sum(-1))
 
 
+def centred(values: Array, axis: int) -> Array:
+    """Subtract the mean along an axis. NaN is skipped, and becomes 0."""
+    means = ratio(np.nansum(values, axis, keepdims=True), np.isfinite(values).sum(axis, keepdims=True))
+    return np.asarray(np.nan_to_num(values - means))
+
+
 def sum_by(codes: Array, shape: tuple[int, ...], weights: Array | None = None) -> Array:
     """Sum weights, or count rows, by a code that indexes a flattened array of this shape."""
     return np.bincount(codes, weights, minlength=int(np.prod(shape))).astype(float, copy=False).reshape(shape)

@@ -21,6 +21,12 @@ SCORECARD = PredictorKey("baseline", "scorecard")
 WITH_LEAKS = PredictorKey("baseline", "with leaks")
 LAST_OUTCOME = PredictorKey("baseline", "last outcome")
 _FIT_ROWS = 50
+_MOST_VALUED = 12  # leaks that each get a scorecard of their own
+
+
+def with_leak(feature: str) -> PredictorKey:
+    """Name the scorecard that has one leak beside the legitimate features."""
+    return PredictorKey("baseline", f"with the leak {feature}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +66,7 @@ def last_outcomes(data: EvaluationData) -> Array | None:
 
 
 def fit_simple_models(
-    plan: Plan, sample: EvaluationData, bucket: Array, bins: Array, leaks: set[str], has_last_outcomes: bool
+    plan: Plan, sample: EvaluationData, bucket: Array, bins: Array, leaks: list[str], has_last_outcomes: bool
 ) -> SimpleModels:
     """Fit on the sample's training rows or, if there are too few, by cross-fitting on its evaluated rows."""
     dataset, is_training = plan.dataset, sample.split != TEST
@@ -74,7 +80,7 @@ def fit_simple_models(
     baselines = [
         Baseline(
             name,
-            "with_leaks" if key == WITH_LEAKS else "simple",
+            "simple" if key in (SINGLE_FEATURE, SCORECARD, LAST_OUTCOME) else "with_leaks",
             Predictor(key, name, scored=not chooses_class, decided=chooses_class, coarse=coarse),
         )
         for key, name in names.items()
@@ -88,7 +94,7 @@ def _chooses_class(task: type[Task]) -> bool:
     return task.has_classes and not task.has_positive_class
 
 
-def _fit_scorecards(plan: Plan, rows: FittingRows, leaks: set[str]) -> dict[PredictorKey, CrossFitted]:
+def _fit_scorecards(plan: Plan, rows: FittingRows, leaks: list[str]) -> dict[PredictorKey, CrossFitted]:
     dataset, cross_fitted = plan.dataset, not rows.is_training.any()
     if len(rows.y) < _FIT_ROWS or (cross_fitted and len(np.unique(rows.bucket % 2)) < 2):
         return {}
@@ -110,11 +116,15 @@ def _fit_scorecards(plan: Plan, rows: FittingRows, leaks: set[str]) -> dict[Pred
         scorecards[SCORECARD] = fit(sound)
     if has_leaks:
         scorecards[WITH_LEAKS] = fit(with_leaks)
+    if len(with_leaks) > len(sound) + 1:
+        used = {feature.name: index for index, feature in features if feature.used}
+        for name in [name for name in leaks if name in used][:_MOST_VALUED]:
+            scorecards[with_leak(name)] = fit(sorted([*sound, used[name]]))
     return scorecards
 
 
 def _scorecard_names(
-    dataset: DatasetInfo, scorecards: dict[PredictorKey, CrossFitted], leaks: set[str]
+    dataset: DatasetInfo, scorecards: dict[PredictorKey, CrossFitted], leaks: list[str]
 ) -> dict[PredictorKey, str]:
     names = {SCORECARD: "a scorecard on the legitimate features", WITH_LEAKS: "a scorecard with the leaks"}
     if any(feature.name in leaks and feature.known != "after" for feature in dataset.features):
@@ -122,4 +132,4 @@ def _scorecard_names(
     if SINGLE_FEATURE in scorecards:
         picks = [feature for card in scorecards[SINGLE_FEATURE].cards for feature in card.points]
         names[SINGLE_FEATURE] = f"the best single feature, “{dataset.features[max(picks, key=picks.count)].name}”"
-    return {key: names[key] for key in scorecards}
+    return {key: names.get(key, "a scorecard with one leak") for key in scorecards}

@@ -13,12 +13,12 @@ from audit.checks.leakage.timing import (
     TimingTest,
     first_that_holds,
 )
-from audit.dataset.data import EvaluationData, HistoryRecords
+from audit.dataset.data import EvaluationData, Records
 from audit.dataset.entities import as_of_join, rank_by
 from audit.stats.arrays import splitmix64
 
 
-def history_flags(data: EvaluationData, records: HistoryRecords) -> dict[TimingTest, TimingFlags]:
+def history_flags(data: EvaluationData, records: Records) -> dict[TimingTest, TimingFlags]:
     """Tell whether each row holds the value that was known at its decision, or one that came later.
 
     `records` must have all the records of the rows' entities.

@@ -3,20 +3,21 @@
 import numpy as np
 
 from audit.checks.aggregation import Aggregates
-from audit.checks.baseline.simple_models import SCORECARD, WITH_LEAKS
+from audit.checks.baseline.simple_models import SCORECARD, WITH_LEAKS, with_leak
 from audit.checks.data.measure import empty_rows, stray_rows
 from audit.checks.leakage.overlap import OverlapKind
-from audit.checks.leakage.result import FeatureRecord, Leakage, Overlap, Proof, SplitOrder, Worth
-from audit.checks.leakage.timing import BACKFILLED, OUTCOME_FIRST, UNDECIDED, UNKNOWN, TimingTest
+from audit.checks.leakage.result import FeatureRecord, Leakage, Overlap, Proof, SplitOrder, SyntheticRows, Worth
+from audit.checks.leakage.timing import BACKFILLED, OUTCOME_FIRST, SYNTHETIC, UNDECIDED, UNKNOWN, TimingTest
 from audit.checks.stability.measure import feature_drift
 from audit.core.metrics import METRICS
+from audit.core.predictor import PredictorKey
 from audit.io.clock import SECOND, show_time
 from audit.scoring.evaluation import Evaluations
 from audit.scoring.slices import Slicer
 from audit.stats.intervals import binomial_sf
 
 
-def describe_features(aggregates: Aggregates, slicer: Slicer) -> list[FeatureRecord]:
+def describe_features(aggregates: Aggregates, slicer: Slicer, evaluations: Evaluations) -> list[FeatureRecord]:
     """Record all that is declared and measured of each feature."""
     records, has_training_rows = [], aggregates.dataset.summary.has_training_rows
     for index, feature in enumerate(aggregates.dataset.features):
@@ -32,6 +33,8 @@ def describe_features(aggregates: Aggregates, slicer: Slicer) -> list[FeatureRec
             empty=empty_rows(counts, has_training_rows),
             timestamps=_proof(aggregates, slicer, TimingTest("leakage.timestamp", feature.name)),
             history=_proof(aggregates, slicer, TimingTest("leakage.history", feature.name)),
+            formula=aggregates.proofs.formula_of(feature.name),
+            worth=_worth_of_leak(aggregates, evaluations, feature.name),
             suspicion=aggregates.screening.suspicions.get(feature.name),
             drift=feature_drift(feature, counts, slicer.design.design_effect) if has_training_rows else None,
         )
@@ -48,7 +51,10 @@ def measure_leakage(aggregates: Aggregates, slicer: Slicer, evaluations: Evaluat
         order=_split_order(aggregates),
         overlap={kind: _overlap(aggregates, slicer, kind) for kind in aggregates.overlap},
         row_order=aggregates.screening.positions,
-        worth=_worth_of_leaks(aggregates, evaluations),
+        searched=aggregates.proofs.searched,
+        preprocessing=aggregates.proofs.preprocessing,
+        synthetic=_synthetic_rows(aggregates, slicer),
+        worth=_worth(evaluations, WITH_LEAKS, _used_leaks(aggregates)),
         fitted_on=aggregates.fitted_on,
     )
 
@@ -102,17 +108,38 @@ def _overlap(aggregates: Aggregates, slicer: Slicer, kind: OverlapKind) -> Overl
     return Overlap(rows=counts.rows, by_chance=by_chance, p=p, slices=slices)
 
 
-def _worth_of_leaks(aggregates: Aggregates, evaluations: Evaluations) -> Worth | None:
-    """Compare a scorecard that has the leaks in use with one that has not."""
-    if WITH_LEAKS not in evaluations:
+def _synthetic_rows(aggregates: Aggregates, slicer: Slicer) -> SyntheticRows | None:
+    found, classes = aggregates.proofs.interpolated, aggregates.dataset.classes
+    if found is None:
         return None
-    leaky, sound = evaluations[WITH_LEAKS], evaluations[SCORECARD]
-    metric, used = (
-        METRICS[leaky.task.worth_metric],
-        (feature for feature in aggregates.dataset.features if feature.used),
+    return SyntheticRows(
+        rows=len(found.rows),
+        tested=found.tested,
+        untested=found.untested,
+        classes=[classes.names[code] for code in found.classes] if classes else [],
+        slices=slicer.performance(["the other rows", "synthetic rows"], aggregates.model.slices[SYNTHETIC]),
     )
+
+
+def _used_leaks(aggregates: Aggregates) -> list[str]:
+    return [each.name for each in aggregates.dataset.features if each.used and each.name in aggregates.leaks]
+
+
+def _worth_of_leak(aggregates: Aggregates, evaluations: Evaluations, name: str) -> Worth | None:
+    """Measure what one leak adds to the legitimate features. If it is the only one, it is all the leaks."""
+    if name not in aggregates.leaks:
+        return None
+    return _worth(evaluations, WITH_LEAKS if _used_leaks(aggregates) == [name] else with_leak(name), [name])
+
+
+def _worth(evaluations: Evaluations, key: PredictorKey, features: list[str]) -> Worth | None:
+    """Compare the scorecard `key`, which has some leaks, with the one that has none."""
+    if key not in evaluations:
+        return None
+    leaky, sound = evaluations[key], evaluations[SCORECARD]
+    metric = METRICS[leaky.task.worth_metric]
     return Worth(
-        features=[feature.name for feature in used if feature.name in aggregates.leaks],
+        features=features,
         metric=metric.name,
         with_leaks=leaky.estimate(metric),
         without=sound.estimate(metric),

@@ -9,6 +9,10 @@ from audit.core.estimate import Difference, Estimate, Part, Real
 from audit.result.slices import Slice
 from audit.spec.dataset import Basis
 
+FormulaRule = Literal["leakage.look-ahead", "leakage.target-encoding", "leakage.events"]
+Step = Literal["components", "standardised", "centred", "range", "quartiles", "mean", "median", "counts", "ranks"]
+Timing = Literal["late", "verified", "declared", "unknown"]
+
 
 class Proof(Part):
     """Counts of evaluated rows."""
@@ -32,6 +36,54 @@ class Suspicion(Part):
     outcome: list[float]
 
 
+class Worth(Part):
+    features: list[str]
+    metric: str
+    with_leaks: Estimate
+    without: Estimate
+    drop: Difference
+
+
+class TimeWindow(Part):
+    """The stretch of time that a formula reads, in any one unit, with the decision at 0. None is no limit."""
+
+    start: Real
+    end: Real
+    known_until: float = 0.0  # what lies before this was known at the decision
+    start_words: str
+    end_words: str
+
+
+class Formula(Part):
+    """How a feature was made, as far as the table shows."""
+
+    rule: FormulaRule
+    # The last two are only of a declared definition, which dates leave open or which the values do not match.
+    timing: Literal["late", "verified", "undecided", "unmatched"]
+    words: str  # as in "the mean of sales from 2 months before to 2 months after"
+    rescaled: bool = False  # it holds only up to a scale and an offset
+    rows: int  # the evaluated rows that have that timing
+    declared: str | None = None  # the spec's definition, in words
+    window: TimeWindow | None = None
+    remark: str = ""
+    remedy: str | None = None
+
+
+class Preprocessing(Part):
+    """A step that was fitted on all rows, and the features that show it."""
+
+    step: Step
+    features: list[str]
+
+
+class SyntheticRows(Part):
+    rows: int  # evaluated rows that lie between two others
+    tested: int  # of the evaluated rows of their classes; on large data, a sample
+    untested: int
+    classes: list[str]
+    slices: list[Slice] = []  # the other rows, then those
+
+
 class FeatureRecord(Part):
     name: str
     kind: str
@@ -43,13 +95,28 @@ class FeatureRecord(Part):
     empty: Literal["evaluated", "all"] | None = None  # the rows of which none has a value
     timestamps: Proof | None = None
     history: Proof | None = None
+    formula: Formula | None = None
     suspicion: Suspicion | None = None
+    worth: Worth | None = None  # of this leak alone
     drift: Drift | None = None
 
     @property
     def is_late(self) -> bool:
         """Declared or shown to come from after the decision."""
-        return self.known == "after" or any(proof and proof.rows for proof in (self.timestamps, self.history))
+        by_formula = self.formula is not None and self.formula.timing == "late"
+        by_time = any(proof and proof.rows for proof in (self.timestamps, self.history))
+        return self.known == "after" or by_formula or by_time
+
+    @property
+    def timing(self) -> Timing:
+        """What is known of when it becomes available."""
+        if self.is_late:
+            return "late"
+        proofs = [proof for proof in (self.timestamps, self.history) if proof]
+        by_time = any(not (proof.undecided or proof.unknown or proof.training_rows) for proof in proofs)
+        if by_time or (self.formula and self.formula.timing == "verified"):
+            return "verified"
+        return "unknown" if self.basis == "unknown" else "declared"
 
 
 class Overlap(Part):
@@ -68,14 +135,6 @@ class SplitOrder(Part):
     undecided: int = 0  # with no time, or only a date that is also the last of training
 
 
-class Worth(Part):
-    features: list[str]
-    metric: str
-    with_leaks: Estimate
-    without: Estimate
-    drop: Difference
-
-
 class Leakage(Part):
     strength_name: str = "AUC"
     ignored: list[str] = []  # columns that the spec keeps out of every check
@@ -83,6 +142,9 @@ class Leakage(Part):
     order: SplitOrder | None = None
     overlap: dict[str, Overlap] = {}  # by copies, ids, rows or entities
     row_order: dict[str, float] = {}  # the strength of the row's number, and of a numeric id
+    searched: list[str] = []  # the rules for which the table had something to search
+    preprocessing: list[Preprocessing] = []
+    synthetic: SyntheticRows | None = None
     worth: Worth | None = None
     fitted_on: int = 0  # rows in the scorecards' seeded sample
 

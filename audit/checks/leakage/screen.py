@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,7 +14,6 @@ from audit.checks.leakage.feature_stats import FeatureStats
 from audit.checks.leakage.result import Suspicion
 from audit.checks.leakage.screen_stats import Pocket, chance_error, find_pockets, separation, univariate_auc
 from audit.checks.leakage.suspect_bins import bin_label, picture
-from audit.checks.leakage.timing import TimingTest
 from audit.dataset.binning.features import EMPTY_BIN
 from audit.dataset.binning.plan import Plan
 from audit.dataset.features import Feature
@@ -47,10 +46,18 @@ class _Sign:
 
 
 def screen_features(
-    plan: Plan, stats: FeatureStats, sample_bins: Array, design_effect: float, cutoffs: ScreenCutoffs
+    plan: Plan,
+    stats: FeatureStats,
+    sample_bins: Array,
+    design_effect: float,
+    cutoffs: ScreenCutoffs,
+    settled: Mapping[str, str],
 ) -> Screening:
-    """Measure every feature's strength, and look for the shapes of a leak."""
-    screen = _Screen(plan, stats, sample_bins, design_effect, cutoffs)
+    """Measure every feature's strength, and look for the shapes of a leak.
+
+    `settled` names the features whose timing is "late" or "verified". A verified one is no suspect, however strong.
+    """
+    screen = _Screen(plan, stats, sample_bins, design_effect, cutoffs, settled)
     suspicions = {}
     for index, sign in screen.signs().items():
         pictured = index if sign.pictured is None else sign.pictured
@@ -72,28 +79,36 @@ def screen_features(
     return Screening(screen.measure, strengths, suspicions, positions)
 
 
-def leaking_features(features: list[Feature], failed: list[TimingTest], screening: Screening) -> list[str]:
-    """List the features that are declared late, shown to be late, or suspected without being vouched for."""
-    shown_late = {test.feature for test in failed}
+def leaking_features(features: list[Feature], settled: Mapping[str, str], screening: Screening) -> list[str]:
+    """List the features that are late, the strongest first; and then those suspected without being vouched for."""
 
-    def leaks(feature: Feature) -> bool:
+    def is_suspect(feature: Feature) -> bool:
         suspicion = screening.suspicions.get(feature.name)
-        is_suspect = suspicion is not None and (suspicion.decisive or feature.basis in UNVOUCHED)
-        return feature.known == "after" or feature.name in shown_late or is_suspect
+        return suspicion is not None and (suspicion.decisive or feature.basis in UNVOUCHED)
 
-    return [feature.name for feature in features if leaks(feature)]
+    late = [name for name, timing in settled.items() if timing == "late"]
+    late.sort(key=lambda name: -np.nan_to_num(screening.strengths[name]))
+    return late + [feature.name for feature in features if feature.name not in settled and is_suspect(feature)]
 
 
 class _Screen:
     """Features are given by their index among the plan's. There is one method for each shape."""
 
     def __init__(
-        self, plan: Plan, stats: FeatureStats, sample_bins: Array, design_effect: float, cutoffs: ScreenCutoffs
+        self,
+        plan: Plan,
+        stats: FeatureStats,
+        sample_bins: Array,
+        design_effect: float,
+        cutoffs: ScreenCutoffs,
+        settled: Mapping[str, str],
     ) -> None:
         self.plan, self.stats, self.sample_bins = plan, stats, sample_bins
         self.design_effect, self.cutoffs = design_effect, cutoffs
         self.features, self.numeric_target = plan.features, plan.outcomes.are_ordered
         self.own = range(len(plan.dataset.features))  # the rest are derived
+        self.late = {index for index in self.own if settled.get(self.features[index].name) == "late"}
+        self.open = [index for index in self.own if settled.get(self.features[index].name) != "verified"]
         everything = range(len(self.features))
         self.counts = [stats.by_bin_and_outcome(index) for index in everything]
         self.strengths = [self._strength(index, stats.counts[index].sum(0)) for index in everything]
@@ -108,17 +123,18 @@ class _Screen:
         def has_decisive() -> bool:
             return any(sign.decisive for sign in found.values())
 
-        for index in self.own:
+        for index in self.open:
             if sign := self._decides(index) or self._pocket(index) or self._follow_up(index) or self._jump(index):
                 found[index] = sign
         for index, sign in self._dates():
-            found.setdefault(index, sign)
+            if index in self.open:
+                found.setdefault(index, sign)
         while leaders := self._far_ahead(found, beside_leak=has_decisive()):
             found |= leaders
         if has_decisive():
-            others = [index for index in self.own if index not in found]
+            others = [index for index in self.open if index not in found]
             found |= {index: sign for index in others if (sign := self._pocket(index, beside_leak=True))}
-        return {index: sign for index in self.own if (sign := found.get(index) or self._kin(index, found))}
+        return {index: sign for index in self.open if (sign := found.get(index) or self._kin(index, found))}
 
     def is_beyond_chance(self, index: int) -> bool:
         return self.strengths[index] - 0.5 > self.critical_z * self._standard_error
@@ -227,8 +243,8 @@ class _Screen:
 
     def _far_ahead(self, found: dict[int, _Sign], beside_leak: bool) -> dict[int, _Sign]:
         """Find one feature, or its near-copies, far ahead of all the rest. Beside a plain leak, any few may be."""
-        cutoffs, strengths, declared = self.cutoffs, self.strengths, self.plan.dataset.features
-        left = [index for index in self.own if index not in found and declared[index].known != "after"]
+        cutoffs, strengths = self.cutoffs, self.strengths
+        left = [index for index in self.own if index not in found and index not in self.late]
         ranked = sorted((index for index in left if strengths[index] > 0), key=lambda index: -strengths[index])
         for size in range(1, min(len(ranked) - 1, int(cutoffs.max_leaders) + 1)):
             last, runner_up = ranked[size - 1], ranked[size]
@@ -236,6 +252,8 @@ class _Screen:
             is_few = in_family and size <= len(ranked) * cutoffs.max_leader_share
             together = size == 1 or is_few or self._are_near_copies(ranked[0], last)
             if strengths[last] < cutoffs.strong or not self.is_beyond_chance(last) or not together:
+                break
+            if last not in self.open:  # an honest feature is as strong
                 break
             lead = cutoffs.lead_beside_leak if in_family else cutoffs.lead
             is_ahead = separation(strengths[last]) >= lead * separation(strengths[runner_up])

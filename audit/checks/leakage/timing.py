@@ -16,11 +16,12 @@ IN_TIME, LATE, BACKFILLED, UNDECIDED, UNKNOWN = range(5)
 
 
 class TimingTest(NamedTuple):
-    rule: Literal["leakage.timestamp", "leakage.history", "leakage.outcome-first"]
+    rule: Literal["leakage.timestamp", "leakage.history", "leakage.outcome-first", "leakage.synthetic-rows"]
     feature: str | None = None
 
 
 OUTCOME_FIRST = TimingTest("leakage.outcome-first")
+SYNTHETIC = TimingTest("leakage.synthetic-rows")  # no test of time, but its rows are sliced and listed as late ones are
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,10 @@ class FlagCounts:
     def late(self) -> int:
         """The evaluated rows that are late or backfilled."""
         return int(self.evaluated[LATE] + self.evaluated[BACKFILLED])
+
+    @property
+    def all_in_time(self) -> bool:
+        return bool(self.evaluated[IN_TIME] == self.evaluated.sum() and not self.late_in_training)
 
 
 def is_late(codes: Array) -> Array:
@@ -75,6 +80,11 @@ def timestamp_flags(data: EvaluationData) -> dict[TimingTest, TimingFlags]:
         )
         flags[OUTCOME_FIRST] = TimingFlags(codes, decided.first - outcome.first)
     return flags
+
+
+def row_flags(data: EvaluationData, rows: Array) -> TimingFlags:
+    """Flag the rows with these numbers."""
+    return TimingFlags(np.where(np.isin(data.row, rows), LATE, IN_TIME).astype(np.int8), np.zeros(len(data)))
 
 
 def count_flags(flags: TimingFlags, split: Array) -> FlagCounts:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from audit.checks.leakage.result import FeatureRecord, Proof
-from audit.checks.leakage.rules.remarks import assumed_use, performance_on
+from audit.checks.leakage.rules.remarks import assumed_use, performance_on, worth_of
 from audit.core.finding import Finding
 from audit.core.rule import RuleContext, rule
 from audit.core.status import Status
@@ -18,7 +18,8 @@ def _judge_timing(context: RuleContext, feature: FeatureRecord, proof: Proof, *,
         status, message = "fail", f"{name} {late} on {context.share(proof.rows)}{_delays(proof)}."
         if proof.backfilled:
             message += f" Of those, {count(proof.backfilled)} were backfilled."
-        message += performance_on(context, proof.slices, others="the rest") + assumed_use(context)
+        message += performance_on(context, proof.slices, others="the rest")
+        message += worth_of(context, feature) + assumed_use(context)
     elif doubts := _doubts(context, proof, unknown):
         status, message = "warn", f"{name} is not shown to be in time. {doubts}"
         remedy = None if proof.training_rows else "Record times as well as dates, and one for every value."

@@ -34,10 +34,22 @@ def performance_on(context: RuleContext, slices: list[Slice], others: str) -> st
     return ""
 
 
+def performance_without(context: RuleContext, slices: list[Slice]) -> str:
+    """Compare the model's performance on all rows with that on the rows that do not offend, where it was measured."""
+    result = context.result
+    sound = next((part for part in slices if part.name in _SOUND_SLICES), None)
+    for name in (result.yardstick, *_FALLBACK_METRICS) if sound else ():
+        if sound and name in sound.metrics and name in result.metrics:
+            metric = result.metric(name)
+            with_them, without = (metric.show_estimate(each.metrics[name]) for each in (result, sound))
+            return f"The model’s {metric.label} is {with_them} with them and {without} without."
+    return ""
+
+
 def worth_of(context: RuleContext, feature: FeatureRecord) -> str:
-    """Say what a feature adds to a scorecard, where it is the only leak and so the gain is its own."""
-    worth = context.result.leakage.worth
-    if not worth or worth.features != [feature.name] or worth.drop.value is None:
+    """Say what a leak adds to a scorecard, where that was measured for it alone."""
+    worth = feature.worth
+    if not worth or worth.drop.value is None:
         return ""
     metric = context.result.metric(worth.metric)
     return (

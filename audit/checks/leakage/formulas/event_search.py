@@ -1,0 +1,172 @@
+"""Which aggregate of the records is most like a feature: first on a grid of usual windows, then one end at a time."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from audit.checks.leakage.formulas.event_windows import DECISION, Edge, EventFormula, Known, Measure, Timeline
+from audit.checks.leakage.formulas.reproduction import Line, LineFitter, Precision
+from audit.dataset.categories import count_values
+from audit.io.clock import DAY
+from audit.limits import NAMED_ROWS
+from audit.spec.values import Length, Unit
+from audit.stats.arrays import Array, centred
+
+_Ends = tuple[Edge | None, Edge | None]
+_LEAST_FIT = 0.5  # R², from which a window is worth refining
+_FINALISTS = 3
+_MOST_LEVELS = 8
+
+
+def _edges(unit: Unit, *amounts: int) -> list[Edge]:
+    return [Edge(Length(amount, unit)) for amount in amounts]
+
+
+# Of windows that fit equally well the first is taken, so the likelier come first, and the honest before the others.
+_PAST = [*_edges("days", -30, -7, -90, -365, -14, -60, -180, -1, -3, -730), *_edges("hours", -1, -6)]
+_FUTURE = [*_edges("days", 30, 7, 1, 90, 14, 3, 365), *_edges("hours", 1)]
+_STARTS: list[Edge | None] = [None, *_PAST, DECISION]
+_ENDS: list[Edge | None] = [DECISION, replace(DECISION, after=True), *_PAST[:3], None, *_FUTURE]
+_FINE = [
+    *_edges("days", *range(-400, 401), *(sign * 365 * years for years in range(2, 11) for sign in (-1, 1))),
+    *_edges("days", *(sign * days for days in range(420, 1100, 30) for sign in (-1, 1))),
+    *_edges("months", *range(-60, 61)),
+    *_edges("hours", *range(-72, 73)),
+]
+
+
+def usual_measures(timeline: Timeline) -> list[Measure]:
+    """List the counts, the times since a record and each numeric column's statistics; and some by kind of record."""
+    columns = timeline.records.features
+    numeric = [name for name, column in columns.items() if not isinstance(column, pd.Categorical)]
+    measures = [Measure("count"), Measure("last", days_since="exact"), Measure("first", days_since="exact")]
+    measures += [Measure("last"), *(Measure(each, name) for name in numeric for each in ("sum", "mean", "max", "min"))]
+    measures += [Measure(statistic, name) for name in numeric for statistic in ("std", "last")]
+    for name, column in columns.items():
+        if isinstance(column, pd.Categorical) and len(counts := count_values(column)) <= _MOST_LEVELS:
+            for level in sorted(level for level, records in counts.items() if records >= NAMED_ROWS):
+                measures += [Measure("count", where=(name, level))]
+                measures += [Measure("sum", amount, (name, level)) for amount in numeric[:1]]
+    return measures
+
+
+class EventSearch:
+    """Searches a small timeline. `last_record` is the time of the last record of all, where that is known."""
+
+    def __init__(self, timeline: Timeline, measures: list[Measure], last_record: float | None) -> None:
+        self.timeline, self.measures = timeline, measures
+        self.grid = [(start, end) for end in _ENDS for start in _STARTS if _is_window(start, end)]
+        if last_record is not None:  # as when a query counts the last 30 days before it was run
+            anchors = last_record, np.floor(last_record / DAY) * DAY, np.floor(last_record / DAY + 1) * DAY
+            self.grid += [(replace(edge, anchor=anchor), None) for anchor in anchors for edge in _PAST[:7]]
+
+    def best_formulas(self, features: dict[str, Array]) -> dict[str, tuple[EventFormula, Line]]:
+        """Find for each feature the formula that reproduces it on the most rows, and on at least half."""
+        targets = np.stack(list(features.values()), 1)
+        fits = np.stack([self._fits(measure, self.grid, targets) for measure in self.measures])
+        found = {}
+        for (name, feature), by_measure in zip(features.items(), np.moveaxis(fits, -1, 0), strict=True):
+            ranked = np.argsort(-by_measure.max(1), kind="stable")[:_FINALISTS]
+            coarse = [
+                EventFormula(self.measures[index], *self.grid[by_measure[index].argmax()])
+                for index in ranked
+                if by_measure[index].max() > _LEAST_FIT
+            ]
+            if best := self._most_exact(coarse, feature):
+                found[name] = best
+        return found
+
+    def best_window(self, feature: Array, near: EventFormula, line: Line) -> EventFormula | None:
+        """Find the window of a known measure and line that reproduces a feature on the most rows."""
+        fits = self._fits(near.measure, self.grid, feature[:, None])
+        coarse = [EventFormula(near.measure, *self.grid[int(fits.argmax())]), *_moved_later(near)]
+        finalists = [formula for formula, known in self._finalists(coarse[:1], feature) if known == "any"] + coarse[1:]
+        matches = [line.reproduces(self.timeline.values(formula), feature).sum() for formula in finalists]
+        return finalists[int(np.argmax(matches))] if max(matches) else None
+
+    def _most_exact(self, coarse: list[EventFormula], feature: Array) -> tuple[EventFormula, Line] | None:
+        fitter, best, most = LineFitter(feature), None, 0
+        for formula, known in self._finalists(coarse, feature):
+            values = self.timeline.values(formula, known)
+            if line := fitter.fit(values, precision_of(formula.measure, self.timeline)):
+                reproduced = line.reproduces(values, feature)
+                if reproduced.sum() > most:
+                    best, most = (formula, line), reproduced.sum()
+                missed = fitter.present & ~reproduced
+                if np.isnan(values[missed]).all() and len(np.unique(feature[missed])) <= 1:
+                    break  # all that is left is one value, filled in where the window is empty
+        return best
+
+    def _finalists(self, coarse: list[EventFormula], feature: Array) -> Iterator[tuple[EventFormula, Known]]:
+        """Yield the variants of each formula that the search does not tell apart, and then those of a refined one."""
+        knowns: list[Known] = ["any"] if self.timeline.records.recorded is None else ["perhaps", "any"]
+        for is_refined in (False, True):
+            for formula in coarse:
+                formula = self._refined(formula, feature) if is_refined else formula
+                for measure in _near_relatives(formula.measure):
+                    for variant in replace(formula, measure=measure).conventions():
+                        yield from ((variant, known) for known in knowns)
+
+    def _refined(self, formula: EventFormula, feature: Array) -> EventFormula:
+        start, end = formula.start, formula.end
+        for moves_end in (True, False, True, False):
+            windows = [(start, edge) if moves_end else (edge, end) for edge in _near(end if moves_end else start)]
+            windows = [window for window in windows if _is_window(*window)]
+            start, end = windows[int(self._fits(formula.measure, windows, feature[:, None]).argmax())]
+        return replace(formula, start=start, end=end)
+
+    def _fits(self, measure: Measure, windows: list[_Ends], targets: Array) -> Array:
+        """Compute each window's R² with each target, times the share of the target's rows on which it has a value."""
+        start = np.stack([self.timeline.position(edge, -np.inf) for edge, _ in windows])
+        stop = np.stack([self.timeline.position(edge, np.inf) for _, edge in windows])
+        values = self.timeline.measure(measure, start, stop)
+        has_value, has_target = np.isfinite(values) * 1.0, np.isfinite(targets) * 1.0
+        x, y = centred(values, axis=1), centred(targets, axis=0)
+        rows, sum_x, sum_y = has_value @ has_target, x @ has_target, has_value @ y
+        covariance = x @ y - sum_x * sum_y / rows
+        spread_x, spread_y = x**2 @ has_target - sum_x**2 / rows, has_value @ y**2 - sum_y**2 / rows
+        varies = (spread_x > 1e-9 * (x**2).sum(1, keepdims=True)) & (spread_y > 1e-9 * (y**2).sum(0))
+        # Where a window is empty, a feature usually holds one filled-in value, which need not be explained.
+        unusual = has_target * (targets != pd.DataFrame(targets).mode().iloc[:1].to_numpy())
+        coverage = has_value @ unusual / unusual.sum(0)
+        return np.where(varies, np.nan_to_num(coverage * covariance**2 / (spread_x * spread_y)), 0).round(9)
+
+
+def precision_of(measure: Measure, timeline: Timeline) -> Precision:
+    """Estimate the error that a measure inherits from its column."""
+    column = timeline.records.features.get(measure.column or "")
+    if column is None or isinstance(column, pd.Categorical) or measure.statistic == "count":
+        return Precision()
+    return Precision.of(np.asarray(column, float)).times(10 if measure.statistic == "sum" else 2)
+
+
+def _is_window(start: Edge | None, end: Edge | None) -> bool:
+    return start is None or end is None or start.anchor is not None or start.days < end.days
+
+
+def _near(edge: Edge | None) -> list[Edge | None]:
+    """List an edge itself, and then the finer ones between it and its neighbours on the grid."""
+    if edge is None:
+        return [None, *(each for each in _FINE if abs(each.days) > 365)]
+    low, high = sorted([edge.days / 3, edge.days * 3]) if edge.days else (-1, 1)
+    near = (each for each in _FINE if low <= each.days <= high)
+    return [edge, *(replace(each, after=edge.after, anchor=edge.anchor) for each in near)]
+
+
+def _moved_later(formula: EventFormula) -> Iterator[EventFormula]:
+    """Yield the usual slips, which need no fit to be found: the same start, or the same length, with a later end."""
+    for end in (None, *_FUTURE):
+        yield from replace(formula, end=end).conventions()
+        start = formula.start
+        if start and end and start.length.unit == end.length.unit:
+            moved = replace(start.length, amount=start.length.amount + end.length.amount)
+            yield from replace(formula, start=replace(start, length=moved), end=end).conventions()
+
+
+def _near_relatives(measure: Measure) -> list[Measure]:
+    if measure.days_since:
+        return [replace(measure, days_since=counted) for counted in ("whole", "dates", "exact")]
+    relatives = {"mean": [replace(measure, statistic="median")], "std": [replace(measure, statistic="var")]}
+    return [measure, *relatives.get(measure.statistic, [])]

@@ -1,0 +1,298 @@
+"""Features that are a statistic of a whole group of rows: lifetime and same-period aggregates, and target encodings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from audit.checks.leakage.formulas import encoders
+from audit.checks.leakage.formulas.encoders import Encoder
+from audit.checks.leakage.formulas.group_tables import GroupRows, GroupTable, Source, describe_groups
+from audit.checks.leakage.formulas.groupings import Grouping
+from audit.checks.leakage.formulas.reproduction import Agreement, Line, LineFitter, Precision
+from audit.checks.leakage.formulas.rows import Explanation, FormulaRows, Outcome, RowReader
+from audit.checks.leakage.result import Formula, TimeWindow
+from audit.core.columns import RowIds
+from audit.dataset.data import EvaluationData
+from audit.engine.local import Partitioned, concatenate
+from audit.stats.arrays import Array
+from audit.utils.wording import quoted
+
+_SHARE = 0.9  # of the groups, and then of the evaluated rows, that a formula must reproduce
+_LEAST_BITS = 20  # of evidence: a match that chance gives once in a million times
+_MOST_BITS_PER_GROUP = 10
+_LEAST_CORRELATION = 0.5
+_SEARCH_ROWS = 10_000
+_SEARCH_GROUPS = 300
+_SEARCH_GROUPS_WITH_INPUTS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class _Claim:
+    source: Source
+    encoder: Encoder
+    line: Line
+    is_honest: bool = False  # it is a statistic of the rows that are not evaluated
+
+
+@dataclass(frozen=True, eq=False)
+class _Counts:
+    """Of the evaluated rows."""
+
+    judged: int
+    reproduced: int
+    marked: int  # reproduced, and late; or for an honest claim, in time
+    filled: int
+    offending: list[RowIds]
+
+
+@dataclass(frozen=True)
+class GroupSearch:
+    """Searches one grouping for the formulas of the features that are constant in it."""
+
+    reader: RowReader
+    grouping: Grouping
+    outcomes: list[Outcome]
+
+    def explain(
+        self, rows: Partitioned[EvaluationData], sample: EvaluationData, features: list[str], numeric: list[str]
+    ) -> dict[str, Explanation]:
+        """Fit formulas on some of the groups, and confirm them on every row."""
+        inputs = [name for name in numeric if name not in features] if self._reads_inputs else []
+        sources: list[Source] = [*self.outcomes, *inputs]
+        some = rows.map(partial(self._read, features=[*features, *inputs], up_to=self._last_key(sample)))
+        describe = partial(describe_groups, grouping=self.grouping, sources=sources, features=features)
+        tables = some.shuffle("key").sum(describe)
+        if not tables:
+            return {}
+        table = concatenate(tables)
+        search = _Search(self, table.take(np.argsort(table.key)), rows, sample)
+        claims = {name: claim for name in features if (claim := search.claim(name))}
+        if not claims:
+            return {}
+        read = [*claims, *(claim.source for claim in claims.values() if isinstance(claim.source, str))]
+        everything = rows.map(partial(self._read, features=read)).shuffle("key")
+        counted = everything.sum(partial(self._count, claims=claims, overall=search.overall))
+        found = {name: self._explanation(name, claims[name], counts) for name, counts in counted.items()}
+        return {name: explanation for name, explanation in found.items() if explanation}
+
+    @property
+    def _looks_ahead(self) -> bool:
+        return self.grouping.spans_time and bool(self.reader.dataset.spec.dataset.time)
+
+    @property
+    def is_lifetime(self) -> bool:
+        """Whether each group is all the dated rows of an entity."""
+        return self._looks_ahead and self.grouping == Grouping(by_entity=True)
+
+    @property
+    def _reads_inputs(self) -> bool:
+        """A statistic of another feature is a leak only if it takes in later rows."""
+        return self._looks_ahead and self.grouping.period != "time" and not self.grouping.leaves_own_out
+
+    def _last_key(self, sample: EvaluationData) -> np.uint64 | None:
+        """Choose the hash up to which groups are searched, so that there are enough of them and of their rows."""
+        keys, share = np.unique(self.grouping.keys(sample, self.reader)), _SEARCH_ROWS / self.reader.dataset.rows.read
+        groups = _SEARCH_GROUPS_WITH_INPUTS if self._reads_inputs else _SEARCH_GROUPS
+        if share >= 1 or len(keys) <= groups:
+            return None
+        share_of_rows = np.uint64(share * 2**64)
+        # In a sample that misses most groups, so many hashes span far more groups than that.
+        return share_of_rows if len(keys) > len(sample) / 2 else max(keys[groups], share_of_rows)
+
+    def _read(self, data: EvaluationData, features: list[str], up_to: np.uint64 | None = None) -> FormulaRows:
+        keys = self.grouping.keys(data, self.reader)
+        if up_to is not None:
+            chosen = np.flatnonzero(keys <= up_to)
+            data, keys = data.take(chosen), keys[chosen]
+        return self.reader.read(data, keys, features)
+
+    @np.errstate(all="ignore")
+    def _count(
+        self, rows: FormulaRows, claims: dict[str, _Claim], overall: dict[Outcome, tuple[float, float]]
+    ) -> dict[str, _Counts]:
+        groups, counts = GroupRows(rows), {}
+        for name, claim in claims.items():
+            subset = ~rows.evaluated if claim.is_honest else None
+            statistics = groups.statistics(claim.source, subset, slice(None), self.grouping.leaves_own_out)
+            if claim.source in overall:
+                statistics["overall_var"] = np.full(len(rows), overall[claim.source][1])
+            values, feature = claim.encoder.values(statistics), rows.features[name]
+            filled = rows.evaluated & np.isfinite(feature)
+            reproduced = filled & claim.line.reproduces(values, feature)
+            marked = reproduced
+            if claim.is_honest:
+                marked = reproduced & groups.follows_all_known()
+            elif isinstance(claim.source, str):
+                marked = reproduced & groups.has_later_rows()
+            judged = filled & np.isfinite(values) & (reproduced | (statistics["count"] > 1))
+            counts[name] = _Counts(
+                judged=int(judged.sum()),
+                reproduced=int(reproduced.sum()),
+                marked=int(marked.sum()),
+                filled=int(filled.sum()),
+                offending=[] if claim.is_honest else rows.listed(marked),
+            )
+        return counts
+
+    def _explanation(self, name: str, claim: _Claim, counts: _Counts) -> Explanation | None:
+        source = quoted(claim.source) if isinstance(claim.source, str) else claim.source.words
+        statistic, group = claim.encoder.words.format(source), self.grouping.words(name, self.reader)
+        words = f"the count of {group}" if claim.encoder.statistic == "count" else f"{statistic} over {group}"
+        formula = Formula(
+            rule="leakage.look-ahead" if self._looks_ahead else "leakage.target-encoding",
+            timing="late",
+            words=words,
+            rescaled=not claim.line.is_identity,
+            rows=counts.marked,
+        )
+        if claim.is_honest:
+            is_verified = counts.marked == counts.judged >= max(0.8 * counts.filled, 1)
+            update = {"timing": "verified", "words": f"{statistic} over the entity’s training rows"}
+            return Explanation(formula.model_copy(update=update)) if is_verified else None
+        if not counts.marked or counts.reproduced < _SHARE * counts.judged:
+            return None
+        if self._looks_ahead:
+            remedy = "Compute it from the rows before each decision only, and retrain."
+            formula = formula.model_copy(update={"window": _window(self.grouping), "remedy": remedy})
+        return Explanation(formula, counts.offending)
+
+
+def _window(grouping: Grouping) -> TimeWindow:
+    if grouping.period is None:
+        return TimeWindow(start=None, end=None, start_words="its first row", end_words="its last row")
+    if grouping.period == "time":
+        return TimeWindow(start=0, end=1, start_words="the same time", end_words="the same time")
+    start, end = (f"{which} of the {grouping.period}" for which in ("start", "end"))
+    return TimeWindow(start=-1, end=1, start_words=start, end_words=end)
+
+
+class _Search:
+    """Fits formulas to a table of groups."""
+
+    def __init__(
+        self, of: GroupSearch, table: GroupTable, rows: Partitioned[EvaluationData], sample: EvaluationData
+    ) -> None:
+        self.of, self.table, self.rows = of, table, rows
+        self.sample_rows = of.reader.read(sample.take(slice(2_000)), sample.key[:2_000], ())
+        self.overall: dict[Outcome, tuple[float, float]] = {}  # the mean and the variance over all rows
+
+    def claim(self, name: str) -> _Claim | None:
+        feature = self.table.features[name]
+        fitter = LineFitter(feature)
+        if not fitter.spread:
+            return None
+        for source, encoder in self._encoders(feature, fitter):
+            line = self._line(source, encoder, "all", fitter)
+            if line and self._is_proven(_Claim(source, encoder, line), fitter):
+                return _Claim(source, encoder, line)
+        if self.of.is_lifetime:
+            for outcome, statistic in ((each, name) for each in self.of.outcomes for name in ("mean", "median")):
+                encoder = encoders.plain_encoder(statistic)
+                if (line := self._line(outcome, encoder, "unevaluated", fitter)) and fitter.present.sum() >= 5:
+                    return _Claim(outcome, encoder, line, is_honest=True)
+        return None
+
+    def _encoders(self, feature: Array, fitter: LineFitter) -> Iterator[tuple[Source, Encoder]]:
+        """Yield the plain statistics that correlate with the feature, and then fitted ones of the likeliest outcome."""
+        for source, statistic in self.table.plain_statistics_like(feature):
+            if self._may_leak(source, statistic):
+                yield source, encoders.plain_encoder(statistic)
+        correlations = {outcome: self._correlation(outcome, feature) for outcome in self.of.outcomes}
+        best = sorted(correlations, key=lambda outcome: -correlations[outcome])[:2]
+        for outcome in (each for each in best if correlations[each] > _LEAST_CORRELATION):
+            groups = {name: values[fitter.present] for name, values in self._statistics(outcome, "all").items()}
+            prior, present = self.overall[outcome][0], feature[fitter.present]
+            is_binary = np.isin(outcome.of(self.sample_rows.y), (0, 1)).all()
+            for family in (*encoders.SHRINKAGES, *(encoders.OF_CLASSES if is_binary else encoders.OF_QUANTITIES)):
+                if np.count_nonzero(groups["count"] > 1) > len(family.starts[0]) + 1:
+                    yield outcome, encoders.fit_encoder(family, groups, present, prior)
+            tolerance = fitter.lines(self._precision(outcome))[-1].tolerance
+            yield from ((outcome, each) for each in encoders.any_shrinkage(groups, present, prior, tolerance))
+
+    def _may_leak(self, source: Source, statistic: str) -> bool:
+        """Leave out the statistics that an honest feature may equal."""
+        grouping = self.of.grouping
+        if statistic == "count":  # that of a period is the calendar's, and that of a category is preprocessing
+            return self.of.is_lifetime and source == self.of.outcomes[0]
+        if isinstance(source, str) and grouping.period:  # such as the holidays in a month
+            return bool((self.table.statistics["all"][source]["max"] % 1).any())
+        return grouping.spans_time or statistic not in ("min", "max")  # a limit causes the extreme that equals it
+
+    def _correlation(self, outcome: Outcome, feature: Array) -> float:
+        """Rank correlation with the groups' means, among the larger groups, which are shrunk least."""
+        groups = self.table.statistics["all"][outcome]
+        usable = np.isfinite(feature + groups["mean"])
+        if usable.sum() < 3:
+            return 0.0
+        usable &= groups["count"] >= (np.median(groups["count"][usable]) if usable.sum() > 20 else 0)
+        ranks = pd.DataFrame({"feature": feature[usable], "mean": groups["mean"][usable]}).rank().to_numpy()
+        return float(np.nan_to_num(np.abs(np.corrcoef(ranks.T)[0, 1]))) if len(ranks) > 1 else 0.0
+
+    def _statistics(self, source: Source, subset: str, with_overall: bool = True) -> dict[str, Array]:
+        statistics = self.table.statistics[subset][source]
+        if isinstance(source, str) or not with_overall:
+            return statistics
+        if source not in self.overall:
+            count, total, squares = self.rows.sum(partial(_moments, reader=self.of.reader, outcome=source))
+            self.overall[source] = total / count, squares / count - (total / count) ** 2
+        return statistics | {"overall_var": np.full(len(self.table), self.overall[source][1])}
+
+    def _values(self, source: Source, encoder: Encoder, subset: str) -> Array:
+        return encoder.values(self._statistics(source, subset, with_overall=encoder.parameters > 0))
+
+    def _precision(self, source: Source) -> Precision:
+        if isinstance(source, str):
+            return Precision.of(self.table.statistics["all"][source]["max"])
+        return Precision.of(source.of(self.sample_rows.y))
+
+    def _line(self, source: Source, encoder: Encoder, subset: str, fitter: LineFitter) -> Line | None:
+        """Fit a line by which the encoder, on a subset of each group's rows, reproduces nearly all the groups."""
+        values, judged = self._values(source, encoder, subset), self._judged(source, fitter)
+        rows = np.median(self.table.statistics["all"][source]["count"])
+        gain = rows if encoder.statistic == "sum" else 2
+        line = fitter.fit(values, self._precision(source).times(gain), judged)
+        judged &= np.isfinite(values)
+        return line if line and line.reproduces(values, fitter.feature)[judged].mean() >= _SHARE else None
+
+    def _judged(self, source: Source, fitter: LineFitter) -> Array:
+        return np.asarray(fitter.present & (self.table.statistics["all"][source]["count"] > 1))
+
+    def _is_proven(self, claim: _Claim, fitter: LineFitter) -> bool:
+        """Require a match beyond chance, which neither the training rows nor half of each group would have given."""
+        source, encoder, line = claim.source, claim.encoder, claim.line
+        # Up to a scale, these follow from when an entity began, as its last age does from its date of birth.
+        is_bookkeeping = encoder.statistic in (("count", "min", "max") if isinstance(source, str) else ("count",))
+        if is_bookkeeping and not line.is_identity:
+            return False
+        values, half = self._values(source, encoder, "all"), self._values(source, encoder, "half")
+        judged, reproduced = self._judged(source, fitter) & np.isfinite(values), line.reproduces(values, fitter.feature)
+        training = self._values(source, encoder, "unevaluated")
+        for twin in (half, np.where(np.isnan(training), half, training)):
+            telling = judged & line.tells_apart(values, twin)
+            if not Agreement.of(judged, reproduced, telling).holds(_SHARE, least=2):
+                return False
+            if _evidence(claim, values[telling & reproduced], twin[telling & reproduced]) < _LEAST_BITS:
+                return False
+        rescaled = fitter.fit(half, self._precision(source), judged)
+        return rescaled is None or rescaled.is_identity or not rescaled.reproduces(half, fitter.feature)[judged].all()
+
+
+def _evidence(claim: _Claim, values: Array, twin: Array) -> float:
+    """Compute in bits how unlikely chance is to give so close a match, beyond what the fitted parameters explain."""
+    distances = np.abs(values - twin)
+    if (values == np.round(values)).all():  # whole numbers match more easily than their precision suggests
+        bits = np.log2(1 + distances)
+    else:
+        bits = np.log2(abs(claim.line.scale) * distances / claim.line.margin(values))
+    fitted = claim.encoder.parameters + (0 if claim.line.is_identity else 2)
+    return float(np.sort(np.minimum(bits, _MOST_BITS_PER_GROUP))[::-1][fitted:].sum())
+
+
+@np.errstate(all="ignore")
+def _moments(data: EvaluationData, reader: RowReader, outcome: Outcome) -> Array:
+    values = outcome.of(reader.outcomes(data))
+    values = values[~np.isnan(values)]
+    return np.array([len(values), values.sum(), values @ values])

@@ -1,0 +1,184 @@
+"""Evaluated rows that were interpolated between two others of their class, as SMOTE and ADASYN make them."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from audit.checks.leakage.formulas.reproduction import rounding_unit
+from audit.dataset.data import EvaluationData
+from audit.dataset.loading import DatasetInfo
+from audit.dataset.splits import NONE, TEST
+from audit.engine.local import Partitioned
+from audit.limits import NAMED_ROWS
+from audit.stats.arrays import Array, splitmix64
+
+_LEAST_DIMENSIONS = 4
+_LEAST_FRACTIONAL = 3  # of those; whole numbers say less, since an interpolated one was cut to a whole number again
+_MOST_DIMENSIONS = 32
+_NEIGHBOURS = 48
+_FIRST_PROBES = 32
+_MOST_PAIRS = 2e9  # of an evaluated row and a row of its class
+_MOST_CLASSES = 20
+_LARGEST_SHARE = 0.6  # of a class that may have been oversampled
+_LEAST_LENGTH = 50  # of a segment in one dimension, in units of that dimension's rounding error
+_BLOCK_CELLS = 2**22
+
+
+@dataclass(frozen=True, eq=False)
+class Interpolated:
+    """What the search found."""
+
+    rows: Array  # the numbers of the evaluated rows
+    tested: int
+    untested: int
+    classes: list[int]
+
+
+@dataclass(frozen=True, eq=False)
+class _Space:
+    """The numeric features in which distances are taken."""
+
+    names: list[str]
+    centre: Array
+    error: Array  # of one value, by rounding
+    is_whole: Array
+
+    def points(self, data: EvaluationData, rows: Array) -> Array:
+        return np.asarray(np.stack([np.asarray(data.features[name])[rows] for name in self.names], 1) - self.centre)
+
+
+@dataclass(frozen=True, eq=False)
+class _Neighbours:
+    """The nearest rows to each probe, as offsets from it. Adding two keeps the nearest of both."""
+
+    offsets: Array  # by probe, neighbour and dimension
+
+    def __add__(self, other: "_Neighbours") -> "_Neighbours":
+        offsets = np.concatenate([self.offsets, other.offsets], 1)
+        nearest = np.argsort(np.square(offsets).sum(2), 1, kind="stable")[:, :_NEIGHBOURS]
+        return _Neighbours(np.take_along_axis(offsets, nearest[..., None], 1))
+
+
+def can_find_interpolated(sample: EvaluationData, dataset: DatasetInfo) -> bool:
+    """Tell whether the table has enough numeric features for a line to show."""
+    return _space(sample, dataset) is not None
+
+
+@np.errstate(all="ignore")
+def find_interpolated(
+    rows: Partitioned[EvaluationData], sample: EvaluationData, dataset: DatasetInfo
+) -> Interpolated | None:
+    """Probe each class with a few evaluated rows and, where some are interpolated, test the rest."""
+    space = _space(sample, dataset)
+    if space is None:
+        return None
+    by_class = dataset.summary.rows.sum(0)
+    order = np.argsort(splitmix64(sample.row))
+    evaluated = order[(sample.split[order] == TEST) & np.isfinite(space.points(sample, order)).all(1)]
+
+    def test(code: int, most: int) -> tuple[Array, Array, Array]:
+        """Return some evaluated rows of a class, whether each is interpolated, and the direction of its line."""
+        chosen = evaluated[_is_of_class(sample, code)[evaluated]][:most]
+        probes = space.points(sample, chosen)
+        neighbours = rows.sum(partial(_nearest, space=space, probes=probes, code=code))
+        return sample.row[chosen], *_lies_between(neighbours.offsets, space)
+
+    largest = [int(code) for code in np.argsort(-by_class, kind="stable")[:_MOST_CLASSES] if by_class[code]]
+    may_be_grown = [
+        code for code in largest if by_class[code] <= _LARGEST_SHARE * by_class.sum() or not dataset.classes
+    ]
+    shares = {code: _share(test(code, _FIRST_PROBES)[1]) for code in may_be_grown}
+    if not any(shares.values()):
+        return None
+    # Where every class has such rows, the features themselves run in straight lines.
+    shares |= {code: _share(test(code, _FIRST_PROBES)[1]) for code in largest if code not in shares}
+    if len(shares) > 1 and all(shares.values()):
+        return None
+    classes = sorted(code for code in may_be_grown if shares[code])
+    tested = [test(code, int(_MOST_PAIRS / len(classes) / by_class[code]) + _FIRST_PROBES) for code in classes]
+    numbers, is_between, directions = (np.concatenate(parts) for parts in zip(*tested, strict=True))
+    if is_between.sum() < NAMED_ROWS or not _span_the_space(directions[is_between], space):
+        return None
+    untested = int(dataset.summary.rows[TEST, classes].sum()) - len(numbers)
+    return Interpolated(numbers[is_between], len(numbers), untested, classes)
+
+
+def _share(marked: Array) -> float:
+    return float(marked.mean()) if len(marked) else 0.0
+
+
+def _space(sample: EvaluationData, dataset: DatasetInfo) -> _Space | None:
+    """Take the widest features, which decide which rows are neighbours, and enough that are not whole numbers."""
+    spreads, units, sizes = {}, {}, {}
+    for name in (feature.name for feature in dataset.features if feature.kind == "number"):
+        values = np.asarray(sample.features[name], float)[:: len(sample) // 2_000 + 1]
+        if np.isfinite(values).all() and np.ptp(values) > 0:
+            spreads[name], units[name], sizes[name] = values.std(), rounding_unit(values), np.abs(values).max()
+    widest = sorted(spreads, key=lambda name: -spreads[name])
+    fractional = [name for name in widest if units[name] != 1]
+    if len(widest) < _LEAST_DIMENSIONS or len(fractional) < _LEAST_FRACTIONAL:
+        return None
+    names = list(dict.fromkeys([*fractional[: 2 * _LEAST_DIMENSIONS], *widest]))[:_MOST_DIMENSIONS]
+    unit, size = (np.array([by_name[name] for name in names]) for by_name in (units, sizes))
+    centre = np.array([np.asarray(sample.features[name], float)[0] for name in names])
+    return _Space(names, centre, error=unit / 2 + 1.2e-7 * size, is_whole=unit == 1)
+
+
+def _is_of_class(data: EvaluationData, code: int) -> Array:
+    """A quantity's rows are all of one class."""
+    is_usable = data.split != NONE
+    return np.asarray(is_usable if data.y.dtype.kind == "f" else is_usable & (data.y == code))
+
+
+@np.errstate(all="ignore")
+def _nearest(data: EvaluationData, space: _Space, probes: Array, code: int) -> _Neighbours:
+    points = space.points(data, np.flatnonzero(_is_of_class(data, code)))
+    squares = np.einsum("ij,ij->i", points, points)
+    if not np.isfinite(squares).all():
+        points, squares = points[np.isfinite(squares)], squares[np.isfinite(squares)]
+    most = min(_NEIGHBOURS, len(points))
+    offsets = np.empty((len(probes), most, len(space.names)))
+    block = max(_BLOCK_CELLS // max(len(points), 1), 1)
+    for start in range(0, len(probes) if most else 0, block):
+        some = probes[start : start + block]
+        distances = (-2 * some) @ points.T
+        distances += squares
+        offsets[start : start + block] = points[np.argpartition(distances, most - 1)[:, :most]] - some[:, None]
+    return _Neighbours(offsets)
+
+
+def _lies_between(offsets: Array, space: _Space) -> tuple[Array, Array]:
+    """Mark the probes that lie on the segment between two of their neighbours, and give each segment's direction."""
+    probes, neighbours, dimensions = offsets.shape
+    is_between, directions = np.zeros(probes, bool), np.zeros((probes, dimensions))
+    fractional = ~space.is_whole
+    for chunk in np.array_split(np.arange(probes if neighbours > 1 else 0), probes // 1_000 + 1):
+        scaled = offsets[chunk][..., fractional] / space.error[fractional]
+        lengths = np.linalg.norm(scaled, axis=2, keepdims=True)
+        units = np.where(lengths > _LEAST_LENGTH, scaled / lengths, 0)
+        cosines = (units @ units.swapaxes(1, 2)).reshape(len(chunk), neighbours**2)
+        first, second = np.divmod(cosines.argmin(1), neighbours) if len(chunk) else (chunk, chunk)
+        one, other, rows = offsets[chunk, first], offsets[chunk, second], np.arange(len(chunk))
+        share = lengths[rows, first] / (lengths[rows, first] + lengths[rows, second])
+        is_on_line = np.abs(one + share * (other - one)) <= np.where(fractional, 4, 2) * space.error
+        is_long = np.abs(other - one) >= np.where(fractional, _LEAST_LENGTH, 2) * space.error
+        # Steps along a grid, such as consecutive dates, divide a segment in a simple ratio.
+        multiples = share * np.arange(2, 13)
+        is_simple = (np.abs(multiples - np.round(multiples)) < 1e-3).any(1)
+        is_between[chunk] = (
+            is_on_line[:, fractional].all(1)
+            & ((is_on_line & is_long).sum(1) >= _LEAST_DIMENSIONS)
+            & (is_long[:, fractional].sum(1) >= _LEAST_FRACTIONAL)
+            & ~is_simple
+        )
+        directions[chunk] = other - one
+    return is_between, directions
+
+
+def _span_the_space(directions: Array, space: _Space) -> bool:
+    """Features that move in step, such as an age and a tenure, give lines that all run the same few ways."""
+    directions = directions[:, ~space.is_whole]
+    directions = np.nan_to_num(directions / np.abs(directions).mean(0))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    return bool(np.linalg.matrix_rank(directions, rtol=0.02) >= _LEAST_FRACTIONAL)
