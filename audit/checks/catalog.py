@@ -38,7 +38,11 @@ CHECKS = (
         "leakage",
         "Temporal leakage",
         (declared, proven, formulas, suspected, holdout),
-        {"leakage": leakage_charts.feature_strengths, "suspects": leakage_charts.outcome_by_suspect},
+        {
+            "windows": leakage_charts.windows_of_leaks,
+            "leakage": leakage_charts.feature_strengths,
+            "suspects": leakage_charts.outcome_by_suspect,
+        },
     ),
     Check(
         "calibration",

@@ -7,6 +7,7 @@ from typing import Literal
 from audit.checks.catalog import BUILT_IN_RULES
 from audit.checks.data.rules.upkeep import waivers as waivers_rule
 from audit.checks.leakage.cutoffs import ScreenCutoffs
+from audit.checks.taint import discount
 from audit.core.finding import Finding, WaiverRecord
 from audit.core.registry import NEEDS_PLUGIN, Registry
 from audit.core.rule import Rule
@@ -71,7 +72,7 @@ def judge(result: Result, spec: Spec, registry: Registry, today: date) -> Judgem
     """Apply the rules to a measured result. The verdict is the worst finding that is not waived."""
     rules = [rule for rule in all_rules(registry).values() if result.task in rule.tasks]
     built_in = [rule for rule in rules if rule not in (waivers_rule, *registry.rules)]
-    findings = [finding for rule in built_in for finding in rule.apply(result, spec)]
+    findings = discount([finding for rule in built_in for finding in rule.apply(result, spec)], result)
     records = [_record(rule, spec, rule in registry.rules) for rule in rules]
     so_far = result.model_copy(update=vars(_concluded(findings, records, spec, today)))
     for rule in (rule for rule in rules if rule in registry.rules):

@@ -53,7 +53,7 @@ def print_result(result: "Result", files: Iterable[Path], quiet: bool = False) -
         return
     for group in [*outline.problems, *outline.having("waived")]:
         say()
-        for finding in group.findings[:_SHOWN]:
+        for finding in group.distinct[:_SHOWN]:
             say(f"{group.rule.id}: {finding.message}", group.status)
         first = group.findings[0]
         advice = f"Waived by {first.waiver.by} until {first.waiver.until}." if first.waiver else f"Next: {first.remedy}"

@@ -90,6 +90,18 @@ class Matrix:
     shares: Sequence[Sequence[float]]
 
 
+@dataclass(frozen=True)
+class TimeSpan:
+    """A window of time, with the decision at 0. An end that is None is open."""
+
+    title: str
+    start: float | None
+    end: float | None
+    known_until: float
+    start_words: str
+    end_words: str
+
+
 class FigureKey(NamedTuple):
     """Where a figure stands in a report."""
 
@@ -97,4 +109,4 @@ class FigureKey(NamedTuple):
     position: int
 
 
-Chart = Lines | Bars | Matrix
+Chart = Lines | Bars | Matrix | TimeSpan

@@ -57,7 +57,7 @@ def summary_markdown(result: Result) -> str:
 
 def _bullets(group: Group) -> list[str]:
     texts = []
-    for finding in group.findings[:_SHOWN]:
+    for finding in group.distinct[:_SHOWN]:
         waiver = finding.waiver
         advice = f"Waived by {waiver.by} until {waiver.until}: {waiver.reason}" if waiver else finding.remedy
         texts.append(f"{_text(finding.message)} {_text(advice)}")

@@ -1,6 +1,7 @@
 """Findings in the order and grouping in which every format tells them."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 from audit.checks.catalog import CHECKS
@@ -12,6 +13,7 @@ from audit.utils.wording import count, listing, sentences
 
 MAIN_CHECKS = ("imbalance", "baseline", "threshold", "metric", "leakage")
 ADDITIONAL = "additional"  # stands for the check of a user's rule whose id names no built-in one
+OVERSTATED = "A leak overstates the model’s figures."
 _TITLES = {check.name: check.title for check in CHECKS}
 # Where a check has no problem, these tell its story best.
 _LEADS = (
@@ -46,7 +48,7 @@ class Group:
     """The findings of one rule that have one status."""
 
     rule: RuleRecord
-    status: str  # a finding's, or `waived`
+    status: str  # a finding's, or `waived`; or `declared`, for a pass that rests on the owner's word
     findings: list[Finding]
 
     @property
@@ -56,8 +58,8 @@ class Group:
 
     @property
     def rank(self) -> float:
-        """Its severity. What is waived ranks between a note and a warning."""
-        return SEVERITY.get(self.status, SEVERITY["note"] + 0.5)
+        """Its severity. What is declared ranks between a pass and a note, and what is waived above a note."""
+        return {**SEVERITY, "declared": SEVERITY["pass"] + 0.5, "waived": SEVERITY["note"] + 0.5}[self.status]
 
     @property
     def is_problem(self) -> bool:
@@ -70,9 +72,18 @@ class Group:
         return self.findings[0]
 
     @property
+    def distinct(self) -> list[Finding]:
+        """Its findings, with one for all the subjects that share a cause and so a message."""
+        by_cause: dict[object, Finding] = {}
+        for position, finding in enumerate(self.findings):
+            has_own_line = finding.subject is None or finding.waiver
+            by_cause.setdefault(position if has_own_line else finding.message, finding)
+        return list(by_cause.values())
+
+    @property
     def shown(self) -> list[Finding]:
         """The findings that its section gives in full."""
-        return self.findings[:_MOST_FINDINGS]
+        return self.distinct[:_MOST_FINDINGS]
 
     @property
     def not_shown(self) -> str:
@@ -92,7 +103,7 @@ class Group:
 
     def others(self, shown: int) -> str:
         """Name the subjects of the findings after the first `shown`, or count them if one has no subject."""
-        rest = self.findings[shown:]
+        rest = self.distinct[shown:]
         if not rest:
             return ""
         subjects = [finding.subject for finding in rest if finding.subject is not None]
@@ -109,7 +120,7 @@ class Outline:
         rules = {rule.id: rule for rule in result.rules}
         grouped: dict[tuple[str, str], list[Finding]] = {}
         for finding in result.findings:
-            grouped.setdefault((finding.rule, "waived" if finding.waiver else finding.status), []).append(finding)
+            grouped.setdefault((finding.rule, _shown_status(finding, result)), []).append(finding)
         groups = [
             Group(rules.get(id) or RuleRecord(id=id, title=id, why=""), status, findings)
             for (id, status), findings in grouped.items()
@@ -152,7 +163,9 @@ class Outline:
         """Return the status and the words that sum a check up."""
         lead = self.lead(check)
         words = _first_sentence(lead.message) if len(lead.message) > _GLANCE_CHARACTERS else lead.message
-        return "waived" if lead.waiver else lead.status, words
+        if lead.rule == "leakage.undeclared" and lead.status == "pass":
+            words = timing_counts(self.result) or words
+        return _shown_status(lead, self.result), words
 
     def lead(self, check: str) -> Finding:
         """Return a check's conclusion or, if none of its rules could be checked, what the first of them needs."""
@@ -185,8 +198,28 @@ class Outline:
             f"{listing(parts)}." if parts else clean,
             waived > 0 and f"{count(waived, 'rule')} waived.",
             unchecked > 0 and f"{unchecked} of {len(self.result.rules)} could not be checked.",
+            self.result.is_overstated and OVERSTATED,
             "model" not in self.result.spec and "Only the dataset was audited: the spec has no model.",
         )
+
+
+def timing_counts(result: Result) -> str:
+    """Count the features in use by what is known of their timing, in a sentence."""
+    counts = Counter[str](feature.timing for feature in result.features if feature.used)
+    if not counts:
+        return ""
+    parts = [f"{count(counts['late'])} too late"] if counts["late"] else []
+    parts += [f"{count(counts[timing])} {timing}" for timing in ("verified", "declared", "unknown")]
+    return f"Timing of the {count(counts.total(), 'feature')} in use: {listing(parts)}."
+
+
+def _shown_status(finding: Finding, result: Result) -> str:
+    if finding.waiver:
+        return "waived"
+    if finding.rule in ("leakage.undeclared", "leakage.known-after") and finding.status == "pass":
+        timings = {feature.timing for feature in result.features if feature.used}
+        return "pass" if timings == {"verified"} else "declared"
+    return finding.status
 
 
 def _check_of(rule_id: str) -> str:

@@ -11,13 +11,14 @@ from pathlib import Path
 
 from pypdf import PdfReader
 
+import audit
 from audit.errors import OutputError
 from audit.report.files import render_pages
 from audit.report.formats import FILES
 from audit.result.record import Result
 from audit.utils.wording import listing
 
-_STATUS = re.compile(r"FAIL|WARN|PASS|NOTE|WAIVED")
+_STATUS = re.compile(r"FAIL|WARN|PASS|NOTE|WAIVED|DECLARED")
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)+%?|\d+%")
 
 
@@ -27,6 +28,8 @@ def altered_pages(path: Path, result: Result, house: Path | None) -> list[str]:
     if rendered.problem:
         raise OutputError("Checking a PDF's pages needs Pango, as making them does. Install it, or verify result.json.")
     printed, expected = (_text(content) for content in (path.read_bytes(), rendered.files[FILES["pdf"]]))
+    if result.provenance.versions.get("prediction-audit") != audit.__version__:  # which may have printed it as a pass
+        printed, expected = (text.replace("DECLARED", "PASS") for text in (printed, expected))
     statuses = zip_longest(_STATUS.findall(printed), _STATUS.findall(expected), fillvalue="nothing")
     found = [f"The pages say {one} where the result gives {other}." for one, other in statuses if one != other][:1]
     shown, due = (set(_FIGURE.findall(text)) for text in (printed, expected))

@@ -119,6 +119,12 @@ class Result(Part):
         """Whether the decisions rest on 0.5 only because the spec says nothing. Nothing may fail on that."""
         return bool(self.threshold and self.threshold.source == "default" and self.model and not self.model.decided)
 
+    @property
+    def is_overstated(self) -> bool:
+        """Whether the model uses a feature that is known to leak, or was judged on synthetic rows."""
+        has_leak = any(feature.used and feature.is_late for feature in self.features)
+        return self.model is not None and (has_leak or self.leakage.synthetic is not None)
+
     def best_trivial(self, metric: str) -> Comparison | None:
         """Return the trivial baseline that does best on a metric, if any has a value."""
         best, best_score = None, -math.inf

@@ -53,7 +53,7 @@ def _baselines_on_one_metric(result: Result, metric: Metric, best: Comparison) -
     labels, looks, values = zip(*bars, strict=True)
     title = f"The best trivial rule’s {metric.label} is {metric.show_estimate(best.metrics[metric.name])}"
     if own is not None:
-        title += f", and the model’s {metric.show(own)}"
+        title += f", and the model’s {metric.show(own)}{', which a leak overstates' if result.is_overstated else ''}"
     series = [Series("", values, texts=[metric.show(value) for value in values])]
     direction = f"{metric.label}; {'higher' if metric.better > 0 else 'lower'} is better"
     return Bars(title, labels, series, direction, start=min(0, 1.1 * min(values)), looks=looks)

@@ -3,11 +3,20 @@
 from collections.abc import Iterator
 
 from audit.checks.leakage.result import FeatureRecord, Suspicion, strongest_first
-from audit.core.chart import MOST_BARS, Bars, Chart, Series
+from audit.core.chart import MOST_BARS, Bars, Chart, Series, TimeSpan
 from audit.result.record import Result
 from audit.utils.wording import count, percent, quoted, shortened
 
 MOST_PICTURES = 24
+
+
+def windows_of_leaks(result: Result) -> Iterator[Chart]:
+    """Chart each proven leak's window against the moment of decision, those that the model uses first."""
+    features = sorted(strongest_first(result.features), key=lambda feature: not feature.used)
+    windows = [(feature.name, feature.formula.window) for feature in features if feature.formula]
+    for name, window in [(name, window) for name, window in windows if window][:MOST_PICTURES]:
+        title = f"{quoted(shortened(name, 60))} reads what was not known at the decision"
+        yield TimeSpan(title, **window.model_dump())
 
 
 def feature_strengths(result: Result) -> Iterator[Chart]:
@@ -26,13 +35,15 @@ def feature_strengths(result: Result) -> Iterator[Chart]:
 
 
 def _strength_text(feature: FeatureRecord) -> str:
-    remark = " too late" if feature.is_late else " suspect" if feature.suspicion else ""
+    remark = " suspect" if feature.suspicion else " verified" if feature.timing == "verified" else ""
+    if feature.is_late:
+        remark = " too late"
     return f"{feature.strength:.2f}{remark}{'' if feature.used else ', not used'}"
 
 
 def outcome_by_suspect(result: Result) -> Iterator[Chart]:
     """Chart the outcome in each bin of each suspect feature, those that the model uses first."""
-    suspects = strongest_first(feature for feature in result.features if feature.suspicion)
+    suspects = strongest_first(feature for feature in result.features if feature.suspicion and not feature.has_window)
     suspects.sort(key=lambda feature: not feature.used)
     outcome = "mean rank of the target"
     if result.task_type.has_classes:

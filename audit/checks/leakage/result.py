@@ -108,6 +108,11 @@ class FeatureRecord(Part):
         return self.known == "after" or by_formula or by_time
 
     @property
+    def has_window(self) -> bool:
+        """Whether a window of time shows how it leaks."""
+        return self.formula is not None and self.formula.window is not None
+
+    @property
     def timing(self) -> Timing:
         """What is known of when it becomes available."""
         if self.is_late:

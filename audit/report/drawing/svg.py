@@ -10,11 +10,12 @@ import matplotlib.style
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
-from audit.core.chart import Chart, FigureKey, Lines, Matrix
+from audit.core.chart import Chart, FigureKey, Lines, Matrix, TimeSpan
 from audit.report.drawing.bars import draw_bars
 from audit.report.drawing.canvas import INK
 from audit.report.drawing.lines import draw_lines
 from audit.report.drawing.matrix import draw_matrix
+from audit.report.drawing.spans import draw_span
 from audit.report.drawing.text import FONT_SIZE
 
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
@@ -77,4 +78,6 @@ def _as_attributes(style: re.Match[str]) -> str:
 def _figure(chart: Chart) -> Figure:
     if isinstance(chart, Matrix):
         return draw_matrix(chart)
+    if isinstance(chart, TimeSpan):
+        return draw_span(chart)
     return draw_lines(chart) if isinstance(chart, Lines) else draw_bars(chart)

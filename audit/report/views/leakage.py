@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from audit.checks.leakage.charts import MOST_PICTURES
 from audit.checks.leakage.result import FeatureRecord, Worth, strongest_first
+from audit.report.outline import timing_counts
 from audit.report.views.tables import DASH, value_text
 from audit.result.record import Result
 from audit.utils.wording import count, listing, quoted, shortened
@@ -37,6 +38,7 @@ class FeatureRow:
 class LeakageView:
     pictured: int | None  # how many suspects have a figure, where not all do
     worth: WorthView | None
+    timing: str  # the counts of verified, declared and unknown features
     features_caption: str
     features_heads: list[str]
     features: list[FeatureRow]
@@ -45,13 +47,14 @@ class LeakageView:
 def leakage_view(result: Result) -> LeakageView:
     """List the features from the strongest down, and say what those that leak are worth."""
     features, worth = strongest_first(result.features), result.leakage.worth
-    suspects = [feature for feature in features if feature.suspicion]
+    suspects = [feature for feature in features if feature.suspicion and not feature.has_window]
     caption = "Every feature"
     if len(features) > _MOST_FEATURES:
         caption = f"The {count(_MOST_FEATURES)} strongest features, with all in result.json"
     return LeakageView(
         pictured=MOST_PICTURES if len(suspects) > MOST_PICTURES else None,
         worth=_worth(result, worth) if worth and worth.drop.value is not None else None,
+        timing=timing_counts(result),
         features_caption=caption,
         features_heads=["feature", "used", "known", "by", f"{result.leakage.strength_name} alone"],
         features=[_feature_row(feature, result.model is not None) for feature in features[:_MOST_FEATURES]],
@@ -78,15 +81,18 @@ def _feature_row(feature: FeatureRecord, has_model: bool) -> FeatureRow:
         known=_when_known(feature),
         is_late=feature.is_late,
         is_suspect=feature.suspicion is not None and not feature.is_late,
-        basis=_BASES.get(feature.basis, feature.basis),
+        basis=_basis(feature),
         strength=f"{feature.strength:.2f}" if feature.strength else DASH,
     )
 
 
+def _basis(feature: FeatureRecord) -> str:
+    if feature.formula and feature.formula.timing in ("late", "verified"):
+        return f"its formula: {shortened(feature.formula.words, 200)}"
+    return _BASES.get(feature.basis, feature.basis)
+
+
 def _when_known(feature: FeatureRecord) -> str:
-    proof = feature.timestamps or feature.history
-    if feature.is_late:
-        return "after the decision"
-    if proof and (proof.undecided or proof.unknown):
-        return "undecidable"
-    return "before" if proof or feature.known else "unknown"
+    if feature.timing == "declared":
+        return "before, declared" if feature.known else "undecidable"
+    return {"late": "after the decision", "verified": "before, verified", "unknown": "unknown"}[feature.timing]

@@ -21,6 +21,7 @@ class Tile:
     value: str
     interval: str
     comparison: str
+    is_overstated: bool
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,7 @@ def _tile(result: Result, metric: Metric) -> Tile:
     elif metric.better and (trivial := result.best_trivial(metric.name)):
         comparison = f"with no model: {value_text(metric, trivial.metrics[metric.name])}"
     value = "undefined" if estimate.value is None else metric.show(estimate.value)
-    return Tile(sentence(metric.label), value, interval_text(metric.show, estimate), comparison)
+    return Tile(sentence(metric.label), value, interval_text(metric.show, estimate), comparison, result.is_overstated)
 
 
 def _subjects(group: Group) -> str:

@@ -12,6 +12,7 @@ from audit.stats.arrays import Array
 from audit.utils.wording import count
 
 Statistics = Mapping[str, Array]  # count, mean, var and so on, for each group or row
+_ROUNDS = 3
 _LEAST_FOR_ANY_CURVE = 15  # groups, which fall into the right order by chance once in 10^12 times
 
 
@@ -139,23 +140,27 @@ def plain_encoder(statistic: str) -> Encoder:
 
 
 def fit_encoder(family: Family, groups: Statistics, feature: Array, prior: float) -> Encoder:
-    """Fit the parameters by least squares, up to a scale and an offset. Libraries treat single rows apart."""
+    """Fit the parameters by least squares, up to a scale and an offset; and then again without the worst groups."""
     from scipy.optimize import least_squares  # slow to import, and seldom needed
 
-    usable = groups["count"] > 1
-    groups, target = {name: values[usable] for name, values in groups.items()}, feature[usable]
-    target = (target - target.mean()) / target.std()
-
-    def residuals(parameters: Array) -> Array:
+    def residuals(parameters: Array, kept: Array) -> Array:
         values = np.nan_to_num(family.function(groups, prior, *parameters), posinf=0, neginf=0)
-        values -= values.mean()
-        return np.asarray(np.nan_to_num(target - values * (values @ target) / (values @ values), nan=1))
+        values, target = values - values[kept].mean(), (feature - feature[kept].mean()) / feature.std()
+        slope = (values[kept] @ target[kept]) / (values[kept] @ values[kept])
+        return np.asarray(np.nan_to_num(target - slope * values, nan=1))
 
-    best: tuple[float, ...] = ()
-    if family.starts[0]:
-        start = min(family.starts, key=lambda start: float(np.square(residuals(np.array(start))).sum()))
-        fitted = least_squares(residuals, start, x_scale="jac", ftol=1e-14, xtol=1e-12, gtol=1e-15, max_nfev=40)
-        best = tuple(fitted.x)
+    def kept_residuals(parameters: Array, kept: Array) -> Array:
+        return residuals(parameters, kept)[kept]
+
+    kept = np.ones(len(feature), bool)
+    best = min(family.starts, key=lambda start: float(np.square(residuals(np.array(start), kept)).sum()))
+    for _ in range(_ROUNDS if best else 0):
+        fitted = least_squares(kept_residuals, best, args=(kept,), x_scale="jac", gtol=1e-15, max_nfev=30)
+        best, distances = tuple(fitted.x), np.abs(residuals(fitted.x, kept))
+        is_near = distances <= 5 * np.median(distances) + 1e-6
+        if (is_near == kept).all() or is_near.sum() < len(best) + 4:
+            break
+        kept = is_near
     return Encoder(_Fitted(family.function, prior, best), family.words(*best), parameters=len(best))
 
 

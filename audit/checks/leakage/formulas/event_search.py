@@ -1,7 +1,9 @@
 """Which aggregate of the records is most like a feature: first on a grid of usual windows, then one end at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import chain, product
 
 import numpy as np
 import pandas as pd
@@ -15,8 +17,10 @@ from audit.spec.values import Length, Unit
 from audit.stats.arrays import Array, centred
 
 _Ends = tuple[Edge | None, Edge | None]
+_Score = Callable[[Measure, list[_Ends]], Array]  # gives a number for each window, and more is better
 _LEAST_FIT = 0.5  # R², from which a window is worth refining
 _FINALISTS = 3
+_ROUNDS = 3
 _MOST_LEVELS = 8
 
 
@@ -78,11 +82,14 @@ class EventSearch:
                 found[name] = best
         return found
 
-    def best_window(self, feature: Array, near: EventFormula, line: Line) -> EventFormula | None:
+    def best_window(self, feature: Array, measure: Measure, line: Line) -> EventFormula | None:
         """Find the window of a known measure and line that reproduces a feature on the most rows."""
-        fits = self._fits(near.measure, self.grid, feature[:, None])
-        coarse = [EventFormula(near.measure, *self.grid[int(fits.argmax())]), *_moved_later(near)]
-        finalists = [formula for formula, known in self._finalists(coarse[:1], feature) if known == "any"] + coarse[1:]
+        by_fit, by_matches = partial(self._fit_to, feature), partial(self._matches, feature, line)
+        finalists = [
+            formula
+            for score in (by_fit, by_matches)
+            for formula in self._refined(self._best_on_grid(measure, score), score).conventions()
+        ]
         matches = [line.reproduces(self.timeline.values(formula), feature).sum() for formula in finalists]
         return finalists[int(np.argmax(matches))] if max(matches) else None
 
@@ -100,28 +107,48 @@ class EventSearch:
         return best
 
     def _finalists(self, coarse: list[EventFormula], feature: Array) -> Iterator[tuple[EventFormula, Known]]:
-        """Yield the variants of each formula that the search does not tell apart, and then those of a refined one."""
+        """Yield each formula in the variants that the search does not tell apart; and then likewise when refined."""
         knowns: list[Known] = ["any"] if self.timeline.records.recorded is None else ["perhaps", "any"]
-        for is_refined in (False, True):
-            for formula in coarse:
-                formula = self._refined(formula, feature) if is_refined else formula
-                for measure in _near_relatives(formula.measure):
-                    for variant in replace(formula, measure=measure).conventions():
-                        yield from ((variant, known) for known in knowns)
+        seen = set()
+        for formula in chain(coarse, self._refinements(coarse, feature)):
+            for measure in _near_relatives(formula.measure) if formula not in seen else ():
+                yield from product(replace(formula, measure=measure).conventions(), knowns)
+            seen.add(formula)
 
-    def _refined(self, formula: EventFormula, feature: Array) -> EventFormula:
-        start, end = formula.start, formula.end
-        for moves_end in (True, False, True, False):
-            windows = [(start, edge) if moves_end else (edge, end) for edge in _near(end if moves_end else start)]
-            windows = [window for window in windows if _is_window(*window)]
-            start, end = windows[int(self._fits(formula.measure, windows, feature[:, None]).argmax())]
-        return replace(formula, start=start, end=end)
+    def _refinements(self, coarse: list[EventFormula], feature: Array) -> Iterator[EventFormula]:
+        yield from (self._refined(formula, partial(self._fit_to, feature)) for formula in coarse)
+        # Where only some rows were built wrongly, the best fit lies between two windows, and matches neither.
+        by_matches = partial(self._matches, feature, Line(Precision.of(feature).rounded))
+        yield from (self._refined(self._best_on_grid(each.measure, by_matches), by_matches) for each in coarse[:1])
+
+    def _best_on_grid(self, measure: Measure, score: _Score) -> EventFormula:
+        return EventFormula(measure, *self.grid[int(score(measure, self.grid).argmax())])
+
+    def _refined(self, formula: EventFormula, score: _Score) -> EventFormula:
+        """Move the end, the start and then both at once, as long as that raises the score."""
+        for _ in range(_ROUNDS):
+            before = formula
+            for moves in (_other_ends, _other_starts, _slides):
+                windows = [window for window in moves(formula.start, formula.end) if _is_window(*window)]
+                formula = EventFormula(formula.measure, *windows[int(score(formula.measure, windows).argmax())])
+            if formula == before:
+                break
+        return formula
+
+    def _values(self, measure: Measure, windows: list[_Ends]) -> Array:
+        start = np.stack([self.timeline.position(edge, -np.inf) for edge, _ in windows])
+        stop = np.stack([self.timeline.position(edge, np.inf) for _, edge in windows])
+        return self.timeline.measure(measure, start, stop)
+
+    def _matches(self, feature: Array, line: Line, measure: Measure, windows: list[_Ends]) -> Array:
+        return np.asarray(line.reproduces(self._values(measure, windows), feature).sum(1))
+
+    def _fit_to(self, feature: Array, measure: Measure, windows: list[_Ends]) -> Array:
+        return self._fits(measure, windows, feature[:, None])[:, 0]
 
     def _fits(self, measure: Measure, windows: list[_Ends], targets: Array) -> Array:
         """Compute each window's R² with each target, times the share of the target's rows on which it has a value."""
-        start = np.stack([self.timeline.position(edge, -np.inf) for edge, _ in windows])
-        stop = np.stack([self.timeline.position(edge, np.inf) for _, edge in windows])
-        values = self.timeline.measure(measure, start, stop)
+        values = self._values(measure, windows)
         has_value, has_target = np.isfinite(values) * 1.0, np.isfinite(targets) * 1.0
         x, y = centred(values, axis=1), centred(targets, axis=0)
         rows, sum_x, sum_y = has_value @ has_target, x @ has_target, has_value @ y
@@ -129,7 +156,7 @@ class EventSearch:
         spread_x, spread_y = x**2 @ has_target - sum_x**2 / rows, has_value @ y**2 - sum_y**2 / rows
         varies = (spread_x > 1e-9 * (x**2).sum(1, keepdims=True)) & (spread_y > 1e-9 * (y**2).sum(0))
         # Where a window is empty, a feature usually holds one filled-in value, which need not be explained.
-        unusual = has_target * (targets != pd.DataFrame(targets).mode().iloc[:1].to_numpy())
+        unusual = has_target * (targets != [_commonest(target) for target in targets.T])
         coverage = has_value @ unusual / unusual.sum(0)
         return np.where(varies, np.nan_to_num(coverage * covariance**2 / (spread_x * spread_y)), 0).round(9)
 
@@ -140,6 +167,11 @@ def precision_of(measure: Measure, timeline: Timeline) -> Precision:
     if column is None or isinstance(column, pd.Categorical) or measure.statistic == "count":
         return Precision()
     return Precision.of(np.asarray(column, float)).times(10 if measure.statistic == "sum" else 2)
+
+
+def _commonest(values: Array) -> float:
+    distinct, counts = np.unique(values, return_counts=True)
+    return float(distinct[counts.argmax()])
 
 
 def _is_window(start: Edge | None, end: Edge | None) -> bool:
@@ -155,14 +187,23 @@ def _near(edge: Edge | None) -> list[Edge | None]:
     return [edge, *(replace(each, after=edge.after, anchor=edge.anchor) for each in near)]
 
 
-def _moved_later(formula: EventFormula) -> Iterator[EventFormula]:
-    """Yield the usual slips, which need no fit to be found: the same start, or the same length, with a later end."""
-    for end in (None, *_FUTURE):
-        yield from replace(formula, end=end).conventions()
-        start = formula.start
-        if start and end and start.length.unit == end.length.unit:
-            moved = replace(start.length, amount=start.length.amount + end.length.amount)
-            yield from replace(formula, start=replace(start, length=moved), end=end).conventions()
+def _other_ends(start: Edge | None, end: Edge | None) -> list[_Ends]:
+    return [(start, edge) for edge in _near(end)]
+
+
+def _other_starts(start: Edge | None, end: Edge | None) -> list[_Ends]:
+    return [(edge, end) for edge in _near(start)]
+
+
+def _slides(start: Edge | None, end: Edge | None) -> list[_Ends]:
+    """List a window itself, and then moved by some days either way."""
+    if not (start and end and start.length.unit == end.length.unit == "days"):
+        return [(start, end)]
+
+    def moved(edge: Edge, days: int) -> Edge:
+        return replace(edge, length=Length(edge.length.amount + days, "days"))
+
+    return [(moved(start, days), moved(end, days)) for days in sorted(range(-15, 16), key=abs)]
 
 
 def _near_relatives(measure: Measure) -> list[Measure]:

@@ -176,7 +176,7 @@ def _declared_claim(definition: EventAggregate, some: Timeline, name: str) -> Cl
 def _other_window(unmatched: Timeline, name: str, claim: Claim, last_record: float | None) -> EventFormula | None:
     """Search the rows that do not match a claim for another window of the same measure."""
     search = EventSearch(unmatched, [claim.formula.measure], last_record)
-    return search.best_window(unmatched.rows.features[name], claim.formula, claim.line)
+    return search.best_window(unmatched.rows.features[name], claim.formula.measure, claim.line)
 
 
 def explain(claim: Claim, counts: Counts, rule: FormulaRule) -> Explanation | None:

@@ -24,6 +24,7 @@ _SHARE = 0.9  # of the groups, and then of the evaluated rows, that a formula mu
 _LEAST_BITS = 20  # of evidence: a match that chance gives once in a million times
 _MOST_BITS_PER_GROUP = 10
 _LEAST_CORRELATION = 0.5
+_LARGE_GROUP = 500  # rows, which two categories hardly share by chance
 _SEARCH_ROWS = 10_000
 _SEARCH_GROUPS = 300
 _SEARCH_GROUPS_WITH_INPUTS = 12
@@ -92,6 +93,16 @@ class GroupSearch:
         """A statistic of another feature is a leak only if it takes in later rows."""
         return self._looks_ahead and self.grouping.period != "time" and not self.grouping.leaves_own_out
 
+    def is_one_category(self, feature: str, statistics: dict[str, Array]) -> Array:
+        """Mark the groups that an encoder must reproduce. Libraries treat a single row apart.
+
+        Rows that share a feature's value may be several equal categories, whose counts then have a common factor.
+        """
+        count, total = statistics["count"], np.nan_to_num(statistics["sum"])
+        if self.grouping != Grouping(column=feature) or not self.reader.dataset.classes:
+            return np.asarray(count > 1)
+        return np.asarray((count > 1) & ((np.gcd(count.astype(int), total.astype(int)) == 1) | (count > _LARGE_GROUP)))
+
     def _last_key(self, sample: EvaluationData) -> np.uint64 | None:
         """Choose the hash up to which groups are searched, so that there are enough of them and of their rows."""
         keys, share = np.unique(self.grouping.keys(sample, self.reader)), _SEARCH_ROWS / self.reader.dataset.rows.read
@@ -127,7 +138,7 @@ class GroupSearch:
                 marked = reproduced & groups.follows_all_known()
             elif isinstance(claim.source, str):
                 marked = reproduced & groups.has_later_rows()
-            judged = filled & np.isfinite(values) & (reproduced | (statistics["count"] > 1))
+            judged = filled & np.isfinite(values) & (reproduced | self.is_one_category(name, statistics))
             counts[name] = _Counts(
                 judged=int(judged.sum()),
                 reproduced=int(reproduced.sum()),
@@ -169,6 +180,12 @@ def _window(grouping: Grouping) -> TimeWindow:
     return TimeWindow(start=-1, end=1, start_words=start, end_words=end)
 
 
+class _Fitter(LineFitter):
+    def __init__(self, name: str, feature: Array) -> None:
+        super().__init__(feature)
+        self.name = name
+
+
 class _Search:
     """Fits formulas to a table of groups."""
 
@@ -181,7 +198,7 @@ class _Search:
 
     def claim(self, name: str) -> _Claim | None:
         feature = self.table.features[name]
-        fitter = LineFitter(feature)
+        fitter = _Fitter(name, feature)
         if not fitter.spread:
             return None
         for source, encoder in self._encoders(feature, fitter):
@@ -195,19 +212,20 @@ class _Search:
                     return _Claim(outcome, encoder, line, is_honest=True)
         return None
 
-    def _encoders(self, feature: Array, fitter: LineFitter) -> Iterator[tuple[Source, Encoder]]:
+    def _encoders(self, feature: Array, fitter: _Fitter) -> Iterator[tuple[Source, Encoder]]:
         """Yield the plain statistics that correlate with the feature, and then fitted ones of the likeliest outcome."""
         for source, statistic in self.table.plain_statistics_like(feature):
             if self._may_leak(source, statistic):
                 yield source, encoders.plain_encoder(statistic)
         correlations = {outcome: self._correlation(outcome, feature) for outcome in self.of.outcomes}
-        best = sorted(correlations, key=lambda outcome: -correlations[outcome])[:2]
+        best = dict.fromkeys([self.of.outcomes[0], *sorted(correlations, key=lambda each: -correlations[each])[:2]])
         for outcome in (each for each in best if correlations[each] > _LEAST_CORRELATION):
-            groups = {name: values[fitter.present] for name, values in self._statistics(outcome, "all").items()}
-            prior, present = self.overall[outcome][0], feature[fitter.present]
+            judged = self._judged(outcome, fitter)
+            groups = {name: values[judged] for name, values in self._statistics(outcome, "all").items()}
+            prior, present = self.overall[outcome][0], feature[judged]
             is_binary = np.isin(outcome.of(self.sample_rows.y), (0, 1)).all()
             for family in (*encoders.SHRINKAGES, *(encoders.OF_CLASSES if is_binary else encoders.OF_QUANTITIES)):
-                if np.count_nonzero(groups["count"] > 1) > len(family.starts[0]) + 1:
+                if judged.sum() > len(family.starts[0]) + 1:
                     yield outcome, encoders.fit_encoder(family, groups, present, prior)
             tolerance = fitter.lines(self._precision(outcome))[-1].tolerance
             yield from ((outcome, each) for each in encoders.any_shrinkage(groups, present, prior, tolerance))
@@ -248,7 +266,7 @@ class _Search:
             return Precision.of(self.table.statistics["all"][source]["max"])
         return Precision.of(source.of(self.sample_rows.y))
 
-    def _line(self, source: Source, encoder: Encoder, subset: str, fitter: LineFitter) -> Line | None:
+    def _line(self, source: Source, encoder: Encoder, subset: str, fitter: _Fitter) -> Line | None:
         """Fit a line by which the encoder, on a subset of each group's rows, reproduces nearly all the groups."""
         values, judged = self._values(source, encoder, subset), self._judged(source, fitter)
         rows = np.median(self.table.statistics["all"][source]["count"])
@@ -257,10 +275,10 @@ class _Search:
         judged &= np.isfinite(values)
         return line if line and line.reproduces(values, fitter.feature)[judged].mean() >= _SHARE else None
 
-    def _judged(self, source: Source, fitter: LineFitter) -> Array:
-        return np.asarray(fitter.present & (self.table.statistics["all"][source]["count"] > 1))
+    def _judged(self, source: Source, fitter: _Fitter) -> Array:
+        return np.asarray(fitter.present & (self.of.is_one_category(fitter.name, self.table.statistics["all"][source])))
 
-    def _is_proven(self, claim: _Claim, fitter: LineFitter) -> bool:
+    def _is_proven(self, claim: _Claim, fitter: _Fitter) -> bool:
         """Require a match beyond chance, which neither the training rows nor half of each group would have given."""
         source, encoder, line = claim.source, claim.encoder, claim.line
         # Up to a scale, these follow from when an entity began, as its last age does from its date of birth.

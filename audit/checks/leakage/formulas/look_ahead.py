@@ -11,7 +11,12 @@ from audit.checks.leakage.formulas.rows import Explanation, FormulaRows, Outcome
 from audit.checks.leakage.formulas.series import Series, Spacing
 from audit.checks.leakage.formulas.series_formulas import Change, Recursion, SeriesFormula, Window
 from audit.checks.leakage.formulas.series_sample import SeriesKey, sample_series
-from audit.checks.leakage.formulas.series_search import MOST_SHIFTS, CandidateFinder, related_to_neighbours
+from audit.checks.leakage.formulas.series_search import (
+    MOST_SHIFTS,
+    CandidateFinder,
+    related_to_neighbours,
+    without_filled_edges,
+)
 from audit.checks.leakage.formulas.time_windows import explain_by_time_windows
 from audit.checks.leakage.result import Formula, TimeWindow
 from audit.core.columns import RowIds
@@ -106,7 +111,7 @@ class _Search:
         self.precisions = {outcome: Precision.of(outcome.of(sample.rows.y)) for outcome in outcomes}
         self.lag = next((lag for lag in range(1, MOST_SHIFTS) if self._are_usually_known(lag)), 1)
         # Many features try the same windows.
-        self._plain_values = lru_cache(500)(lambda formula: formula.values(sample, sample.rows.y))
+        self._plain_directions = lru_cache(2_000)(partial(self._directions_of, feature=sample.rows.y))
 
     def _are_usually_known(self, lag: int) -> bool:
         wait = self.sample.shifted(self.sample.known, -lag) - self.sample.deadline(self.spacing)
@@ -115,8 +120,9 @@ class _Search:
     def claim(self, feature: Array) -> _Claim | None:
         """Choose the formula that reproduces the most rows; of near equals, one that needs no scale."""
         fitter, best, best_rank = LineFitter(feature), None, 0.0
-        directions = _directions(self.sample, feature)
-        for formula in self._candidates(feature, directions):
+        unfilled = without_filled_edges(self.sample, feature)
+        directions = _directions(self.sample, unfilled)
+        for formula in self._candidates(unfilled, directions):
             claim = self._fitted(formula, fitter)
             if claim and claim.holds((counts := claim.count(self.sample, feature)).overall):
                 rank = counts.reproduced * (1 if claim.line.is_identity else _RESCALED)
@@ -131,16 +137,19 @@ class _Search:
         """Yield the proposals that rise and fall with the feature."""
         for finder in self.finders:
             for formula in finder.candidates(feature):
-                if _share_alike(directions, _directions(self.sample, self._values(formula, feature))) > _SAME_DIRECTION:
+                is_recursion = isinstance(formula, Recursion)
+                theirs = self._directions_of(formula, feature) if is_recursion else self._plain_directions(formula)
+                if _share_alike(directions, theirs) > _SAME_DIRECTION:
                     yield formula
                     if isinstance(formula, Window | Change):
                         yield from (replace(formula, outcome=outcome) for outcome in self.transformed)
 
-    def _values(self, formula: SeriesFormula, feature: Array) -> Array:
-        return formula.values(self.sample, feature) if isinstance(formula, Recursion) else self._plain_values(formula)
+    def _directions_of(self, formula: SeriesFormula, feature: Array) -> Array:
+        values = formula.values(self.sample, feature)
+        return _directions(self.sample, np.where(self.sample.has_rows(*formula.shifts_read), values, np.nan))
 
     def _fitted(self, formula: SeriesFormula, fitter: LineFitter) -> _Claim | None:
-        values, complete = self._values(formula, fitter.feature), formula.is_complete(self.sample)
+        values, complete = formula.values(self.sample, fitter.feature), formula.is_complete(self.sample)
         unbroken = complete & self.sample.is_unbroken(*formula.shifts_read, self.spacing)
         inputs = self.precisions[formula.outcome].times(formula.error_gain)
         if isinstance(formula, Recursion):
@@ -155,8 +164,9 @@ class _Search:
         """Tell whether the formula does as well when it is moved back, as under a steady trend or an exact cycle."""
         if isinstance(claim.formula, Recursion):
             return False
+        values = claim.formula.values(self.sample, fitter.feature)
         for rows in range(claim.delay, claim.delay + _EARLIER_TWINS):
-            earlier = self.sample.shifted(self._values(claim.formula, fitter.feature), -rows)
+            earlier = self.sample.shifted(values, -rows)
             if _share_alike(directions, _directions(self.sample, earlier)) > _SHARE:
                 twin = self._fitted(claim.formula.earlier(rows), fitter)
                 agreement = twin and twin.count(self.sample, fitter.feature).overall["complete"]
@@ -168,14 +178,16 @@ class _Search:
 def _directions(series: Series, values: Array) -> Array:
     """Return 1 where a series rises, -1 where it falls and 0 where it stays."""
     changes = values - series.shifted(values, -1)
-    return np.asarray(np.sign(changes) * (np.abs(changes) > 1e-7 * np.abs(values) + 1e-12))
+    return np.asarray(np.sign(changes) * (np.abs(changes) > 1e-7 * np.abs(values) + 1e-12), np.float32)
 
 
 def _share_alike(ours: Array, theirs: Array) -> float:
     """Of the rows on which either of two series moves, compute the share where both go one way, or opposite ways."""
-    moves = np.abs(ours) + np.abs(theirs) > 0
-    products = ours[moves] * theirs[moves]
-    return max(np.count_nonzero(products > 0), np.count_nonzero(products < 0)) / max(len(products), 1)
+    products = ours * theirs
+    moves, alike, opposite = (
+        int(np.count_nonzero(side > 0)) for side in (abs(ours) + abs(theirs), products, -products)
+    )
+    return max(alike, opposite) / max(moves, 1)
 
 
 def explain_by_series(

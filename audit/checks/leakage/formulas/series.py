@@ -80,11 +80,21 @@ class Series:
         source = self.index + shift
         return np.where((source >= self.start) & (source < self.stop), np.roll(values, -shift), np.nan)
 
+    def at_shifts(self, values: Array, shifts: Array, outside: float) -> Array:
+        """Lay out the values at consecutive shifts about 0, as a column for each."""
+        padded = np.pad(values, (-shifts[0], shifts[-1]))
+        in_series = (shifts >= (self.start - self.index)[:, None]) & (shifts < (self.stop - self.index)[:, None])
+        return np.where(in_series, np.lib.stride_tricks.sliding_window_view(padded, len(shifts)), outside)
+
     def bounds(self, first: int | None, last: int | None) -> tuple[Array, Array]:
         """Find where each row's window starts and stops. An end that is None is that of the series."""
         start = self.start if first is None else np.clip(self.index + first, self.start, self.stop)
         stop = self.stop if last is None else np.clip(self.index + last + 1, self.start, self.stop)
         return start, stop
+
+    def has_rows(self, first: int | None, last: int | None) -> Array:
+        """Mark the rows whose window lies within their series."""
+        return np.asarray((self.index + (first or 0) >= self.start) & (self.index + (last or 0) < self.stop))
 
     def is_unbroken(self, first: int | None, last: int | None, spacing: Spacing) -> Array:
         """Mark the rows from which the window is reached without a gap in time, and that border on no repeated time."""

@@ -55,14 +55,9 @@ class SeriesFormula(ABC):
 
     def is_complete(self, series: Series) -> Array:
         """Mark the rows whose series has a label on every row that is read. Code treats the others in many ways."""
-        first, last = self.shifts_read
-        start, stop = series.bounds(first, last)
-        is_complete = window_statistic(series.rows.y, start, stop, "count") == stop - start
-        if first is not None:
-            is_complete &= start == series.index + first
-        if last is not None:
-            is_complete &= stop == series.index + last + 1
-        return np.asarray(is_complete & (stop > start))
+        start, stop = series.bounds(*self.shifts_read)
+        is_labelled = window_statistic(series.rows.y, start, stop, "count") == stop - start
+        return np.asarray(series.has_rows(*self.shifts_read) & is_labelled & (stop > start))
 
     def _stretch(self, spacing: Spacing) -> str:
         start = "the start of the series" if self.first is None else spacing.words(self.first)
@@ -166,7 +161,7 @@ class Recursion(SeriesFormula):
     @property
     def shifts_read(self) -> tuple[int | None, int | None]:
         assert self.last is not None
-        return min(self.last, -1), max(self.last, 0)
+        return min(self.last, 0) - 1, max(self.last, 0)  # the previous value must have had an outcome to read too
 
     @property
     def terms(self) -> float:

@@ -95,10 +95,7 @@ class _ShiftRegression:
         ahead = min(longest, room // 3)
         back = min(longest, room - ahead)
         self.shifts = np.arange(-back, ahead + 1)
-        padded = np.pad((changes / self.scale).astype(np.float32), (back, ahead))
-        first, stop = series.start - series.index, series.stop - series.index
-        in_series = (self.shifts >= first[:, None]) & (self.shifts < stop[:, None])
-        self.design = np.lib.stride_tricks.sliding_window_view(padded, len(self.shifts)) * in_series
+        self.design = series.at_shifts((changes / self.scale).astype(np.float32), self.shifts, outside=0)
 
     @cached_property
     def _shared_inverse(self) -> Array:
@@ -147,10 +144,15 @@ class CandidateFinder:
         around = Window(self.outcome, -5, 5, "mean").values(self.series, self.outcomes)
         return _ShiftRegression(self.series, np.abs(self.outcomes - around))
 
-    def candidates(self, feature: Array) -> Iterator[SeriesFormula]:
-        unfilled = _without_filled_edges(self.series, feature)
+    @cached_property
+    def _neighbours(self) -> Array:
+        return self.series.at_shifts(self.outcomes.astype(np.float32), self._on_levels.shifts, outside=np.nan)
+
+    def candidates(self, unfilled: Array) -> Iterator[SeriesFormula]:
+        """Propose formulas for a feature whose filled-in edge rows are blank."""
         fit = self._on_levels.fit(unfilled)
         yield from self._few_terms(fit)
+        yield from self._extremes(unfilled)
         yield from self._windows(fit, (*_LEVELS, *_SPREADS))
         for last in fit.edges[:2]:
             yield from (Running(self.outcome, None, last, statistic) for statistic in ("sum", "max", "min"))
@@ -166,9 +168,24 @@ class CandidateFinder:
             yield from (Window(self.outcome, shift, shift, "mean") for shift in strongest)
             yield from (Change(self.outcome, min(strongest), max(strongest), relative) for relative in (False, True))
 
+    def _extremes(self, feature: Array) -> Iterator[SeriesFormula]:
+        """A moving maximum changes too seldom for a regression. But no outcome within its window exceeds it."""
+        present = ~np.isnan(feature)
+        if np.isin(feature[present].astype(np.float32), self.outcomes.astype(np.float32)).sum() <= present.sum() / 2:
+            return
+        neighbours, column = self._neighbours[present], feature[present, None].astype(np.float32)
+        compared = (~np.isnan(neighbours)).sum(0)
+        beyond: dict[Statistic, Array] = {"max": neighbours > column, "min": neighbours < column}
+        for statistic, is_beyond in beyond.items():
+            shares = is_beyond.sum(0) / compared
+            inside = self._on_levels.shifts[(shares <= 0.03 * np.nan_to_num(shares).max()) & (compared >= 10)]
+            if len(inside) > 1:
+                season = int(np.gcd.reduce(np.diff(inside)))
+                yield Window(self.outcome, int(inside[0]), int(inside[-1]), statistic, season)
+
     def _windows(self, fit: _Weights, statistics: tuple[Statistic, ...]) -> Iterator[SeriesFormula]:
-        # Most windows end at the row itself or just before it, so those ends are tried though they do not show.
-        pairs = [*combinations(fit.edges, 2), *((edge, usual) for edge in fit.edges for usual in (0, -1))]
+        # Most windows end at the row itself or just before, or are centred, so one clear end is enough to try those.
+        pairs = [*combinations(fit.edges, 2), *((edge, usual) for edge in fit.edges for usual in (0, -1, -1 - edge))]
         bounds: list[tuple[int | None, int | None]] = [(min(pair) + 1, max(pair)) for pair in pairs]
         bounds = [(first, last) for first, last in bounds if (last or 0) > (first or 0)]
         for first, last in dict.fromkeys(bounds):
@@ -218,15 +235,12 @@ class CandidateFinder:
             yield WeightedSum(self.outcome, first, last, tuple(np.trim_zeros(weights)))
 
 
-def _without_filled_edges(series: Series, feature: Array) -> Array:
-    """Blank the runs at the start and end of each series that hold one common value, such as a filled-in 0."""
-    for at_edge, start, stop in (
-        (series.index == series.start, series.start, series.index + 1),
-        (series.index == series.stop - 1, series.index, series.stop),
-    ):
-        values, counts = np.unique(feature[at_edge], return_counts=True, equal_nan=True)
-        others = np.r_[0, np.cumsum(feature != values[counts.argmax()])]
-        feature = np.where(others[stop] == others[start], np.nan, feature)
+def without_filled_edges(series: Series, feature: Array) -> Array:
+    """Blank the rows at the start and at the end where nearly every series holds one value, such as a filled-in 0."""
+    for distance in (series.position, series.stop - 1 - series.index):
+        values, counts = np.unique(feature[distance == 0], return_counts=True)
+        holds_it = np.bincount(distance, feature == values[counts.argmax()]) >= 0.9 * np.bincount(distance)
+        feature = np.where(distance < np.argmin(holds_it), np.nan, feature)
     return feature
 
 

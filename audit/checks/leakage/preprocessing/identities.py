@@ -1,5 +1,6 @@
 """The identity that each preprocessing step leaves, tested on one feature."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -52,8 +53,11 @@ class FeatureIdentities:
             or (self._rank_scale and self._as_ranks(self.probes, counts)[:, is_quartile].all(1).any())
         )
 
-    def step(self, sides: Sides, tests: int) -> Step | None:
-        """Find the step that was fitted on all rows, as one of so many `tests`. `sides` counts at `distinct`."""
+    def step(self, sides: Sides, tests: int, has_source: Callable[[], bool]) -> Step | None:
+        """Find the step that was fitted on all rows, as one of so many `tests`. `sides` counts at `distinct`.
+
+        `has_source` tells whether another feature puts the rows in the same order, on a scale of its own.
+        """
         everything, training = sides.everything, sides.training
         if training.counts.rows < 10 or training.counts.rows == everything.counts.rows:
             return None
@@ -67,7 +71,9 @@ class FeatureIdentities:
                 return "mean"
         if self._has_counts(everything.counts, training.counts):
             return "counts"
-        if self._has_ranks(everything.counts, training.counts):
+        # An index or an even grid equals its ranks too, so it takes more to show that something was ranked.
+        has_uneven_ties = len(self.distinct) > 3 and np.ptp(everything.counts.equal[1:-1]) >= 2
+        if self._has_ranks(everything.counts, training.counts) and (has_uneven_ties or has_source()):
             return "ranks"
         if self._has_unit_range(everything, training):
             return "range"
@@ -200,8 +206,7 @@ class FeatureIdentities:
         return np.asarray(np.abs(ranks / counts.rows - shares) <= error)
 
     def _has_ranks(self, everything: ValueCounts, training: ValueCounts) -> bool:
-        """An index or an even grid equals its ranks too, so it takes uneven ties to show that something was ranked."""
-        if not self._rank_scale or np.ptp(everything.equal[1:-1]) < 2 or self.unit == 0.01:
+        if not self._rank_scale or self.unit == 0.01:
             return False
         on_all, on_training = (self._as_ranks(self.distinct, side).mean(1).max() for side in (everything, training))
         return bool(on_all >= 0.97 and on_training < 0.8)

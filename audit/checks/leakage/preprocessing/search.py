@@ -12,6 +12,7 @@ from audit.dataset.data import EvaluationData
 from audit.dataset.loading import DatasetInfo
 from audit.engine.local import Partitioned
 
+_COMPARED_ROWS = 500
 _ORTHOGONAL = 1e-3  # a correlation, in units of what chance gives
 
 
@@ -28,7 +29,10 @@ def find_preprocessing(
     if not close:
         return []
     summaries = rows.sum(partial(summarise, probes=close, first_fold=min(dataset.summary.folds, default=None)))
-    steps = {name: step for name, sides in summaries.items() if (step := tested[name].step(sides, len(probes)))}
+    steps: dict[str, Step] = {}
+    for name, sides in summaries.items():
+        if step := tested[name].step(sides, len(probes), partial(_has_source, sample, name, names)):
+            steps[name] = step
 
     centred = [name for name, step in steps.items() if step in ("centred", "standardised")]
     if len(centred) > 1:
@@ -41,3 +45,17 @@ def find_preprocessing(
     for name, step in steps.items():
         by_step.setdefault(step, []).append(name)
     return [Preprocessing(step=step, features=features) for step, features in by_step.items()]
+
+
+def _has_source(sample: EvaluationData, name: str, others: list[str]) -> bool:
+    """Tell whether another feature rises with this one, in uneven steps that are not those of time."""
+    order = np.argsort(np.asarray(sample.features[name]))[:: len(sample) // _COMPARED_ROWS + 1]
+    if sample.time is not None and (np.diff(sample.time.first[order]) >= 0).all():
+        return False
+    own = np.diff(np.asarray(sample.features[name], float)[order])
+    for other in others:
+        steps = np.diff(np.asarray(sample.features[other], float)[order])[own > 0]
+        slopes = steps / own[own > 0]
+        if (steps > 0).all() and slopes.std() > 0.5 * slopes.mean():
+            return True
+    return False

@@ -54,17 +54,17 @@ def _declared_late(context: RuleContext, feature: FeatureRecord) -> Finding:
     "leakage.undeclared",
     "Every feature's timing is declared",
     why=(
-        "Only timing can show that a feature is legitimate. A check of the data alone can raise suspicion, never "
-        "clear it."
+        "Only timing can show that a feature is legitimate. A search of the table finds many leaks, but clears only "
+        "the features that a formula of the past reproduces."
     ),
     remedy="Ask when each becomes known, and list it under timing.known_before or timing.known_after.",
     needs_model=False,
 )
 def undeclared(context: RuleContext) -> Iterator[Finding]:
-    """Warns while any used feature has no declared timing, or when no features are given and nobody vouches for
-    them."""
+    """Warns while any used feature's timing is neither verified nor declared, or when no features are given and nobody
+    vouches for them. Reports show a pass that rests on a declaration as "declared"."""
     used = [feature for feature in context.result.features if feature.used]
-    if unknown := strongest_first(feature for feature in used if feature.basis == "unknown"):
+    if unknown := strongest_first(feature for feature in used if feature.timing == "unknown"):
         message = (
             f"Nobody has said when {count(len(unknown))} of the {count(len(used), 'feature')} become known. "
             f"Strongest first: {listing(_with_strength(context, feature) for feature in unknown)}."
@@ -72,7 +72,8 @@ def undeclared(context: RuleContext) -> Iterator[Finding]:
         strengths = [{"name": feature.name, "strength": feature.strength} for feature in unknown]
         yield context.finding("warn", message, features=strengths)
     elif used:
-        yield context.finding("pass", f"The timing of every feature is declared ({count(len(used))} in use).")
+        known = "verified or declared" if any(feature.basis == "unknown" for feature in used) else "declared"
+        yield context.finding("pass", f"The timing of every feature is {known} ({count(len(used))} in use).")
     elif _vouches_for_all(context):
         yield context.finding(
             "pass",

@@ -114,7 +114,7 @@ def target_encoding(context: RuleContext) -> Iterator[Finding]:
 def events(context: RuleContext) -> Iterator[Finding]:
     """Recomputes the aggregates under timing.events as of each decision, and searches the records for undeclared ones.
     Fails when the values match a window that takes in records which were not yet known. Warns when a declared
-    definition does not reproduce."""
+    definition does not reproduce, or takes in the day of the decision where either side is only a date."""
     found = _with_formula(context)
     declared = [(feature, formula) for feature, formula in found if formula.declared and formula.timing != "late"]
     yield from (_judge_definition(context, feature, formula) for feature, formula in declared)
@@ -135,7 +135,8 @@ def _judge_definition(context: RuleContext, feature: FeatureRecord, formula: For
         remedy = "Correct the definition or the feature, and check that the records are complete."
         return _finding(context, feature, formula, "warn", message, remedy)
     message = f"{name} is declared as {formula.words}, and is not verified: {formula.remark}."
-    return _finding(context, feature, formula, "note", message, "Give every record and decision a time of day.")
+    remedy = "Record times as well as dates, and leave the feature empty or 0 where its window is."
+    return _finding(context, feature, formula, "warn", message, remedy)
 
 
 @rule(

@@ -18,14 +18,15 @@ _ONE_WHEN_FLAWLESS = ("r2", "roc_auc", "accuracy")  # the first that a model has
 @rule(
     "leakage.suspect",
     "No feature looks like a leak",
-    why="Leaks leave shapes in the data. A shape is a reason to ask, not proof: only timing proves.",
+    why="Leaks leave shapes in the data. A shape is a reason to ask, not proof: that takes timing or a formula.",
     remedy="Ask the owner when it is recorded, and whether the outcome can change it. Then declare its timing by name.",
     needs_model=False,
     cutoffs=asdict(ScreenCutoffs()),
 )
 def suspect(context: RuleContext) -> Iterator[Finding]:
-    """Screens every feature, out of sample, for the shapes of a leak. A suspect is only a note when the model does not
-    use it, or when its timing is declared by name or proven and it does not all but decide the label."""
+    """Screens every feature, out of sample, for the shapes of a leak. A verified feature is no suspect. A suspect is
+    only a note when the model does not use it, or when its timing is declared by name and it does not all but decide
+    the label."""
     features = context.result.features
     # What is declared or shown to be late has its own finding.
     suspects = strongest_first(feature for feature in features if feature.suspicion and not feature.is_late)
