@@ -39,13 +39,27 @@ class ScreenCutoffs:
     follow_up_early_rate: float = 0.8
     follow_up_late_rate: float = 0.15
 
+    censored_start: float = 0.2
+    censored_end: float = 3
+    censored_floor: float = 0.05
+    censored_coverage: float = 0.3
+    censored_surplus: float = 0.15
+    censored_named_surplus: float = 0.06
+    censored_crowding: float = 0.3
+    censored_pile: float = 0.2
+    censored_gap: float = 0.4
+
+    settled_share: float = 0.95
+    unsettled_share: float = 0.25
+    ratio_auc: float = 0.9  # honest ratios, such as debt to income, can be strong too
+
     jump: float = 0.2
     future_date_share: float = 0.01
 
     def __post_init__(self) -> None:
         """Refuse values, such as 85 for 85%, that would switch a shape off unnoticed."""
         for name, value in asdict(self).items():
-            if name not in ("lead", "lead_beside_leak", "max_leaders") and value > 1:
+            if name not in ("lead", "lead_beside_leak", "max_leaders", "censored_end") and value > 1:
                 raise InputError(f"rules: {_RULE}.{name} lies between 0 and 1, not at {value:g}. Write 0.85 or 85%.")
         if self.max_leaders % 1:
             raise InputError(f"rules: {_RULE}.max_leaders must be a whole number.")

@@ -1,7 +1,6 @@
 """Which features look as if they came from the future. docs/leakage.md lists the shapes."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,8 +10,15 @@ from scipy import special
 
 from audit.checks.leakage.cutoffs import ScreenCutoffs
 from audit.checks.leakage.feature_stats import FeatureStats
+from audit.checks.leakage.follow_up import (
+    events_come_early,
+    find_censoring,
+    is_named_like_a_time,
+    is_one_of_many_totals,
+)
 from audit.checks.leakage.result import Suspicion
 from audit.checks.leakage.screen_stats import Pocket, chance_error, find_pockets, separation, univariate_auc
+from audit.checks.leakage.settled import is_settled, may_be_running, rows_at_end
 from audit.checks.leakage.suspect_bins import bin_label, picture
 from audit.dataset.binning.features import EMPTY_BIN
 from audit.dataset.binning.plan import Plan
@@ -22,9 +28,8 @@ from audit.limits import NAMED_ROWS
 from audit.spec.dataset import UNVOUCHED
 from audit.stats import ALPHA, CRITICAL_Z
 from audit.stats.arrays import Array, ratio
+from audit.stats.intervals import g_test
 from audit.utils.wording import count, percent, quoted, words_of
-
-_TIME_WORD = re.compile("time|days?|weeks|months|years|end|stop|followup|futime|survival|duration")
 
 
 @dataclass(frozen=True)
@@ -112,6 +117,8 @@ class _Screen:
         everything = range(len(self.features))
         self.counts = [stats.by_bin_and_outcome(index) for index in everything]
         self.strengths = [self._strength(index, stats.counts[index].sum(0)) for index in everything]
+        self.index_of = {self.features[index].name: index for index in self.own}
+        self.has_two_outcomes = len(plan.outcomes.names) == 2
         self.measure = "concordance" if self.numeric_target else "AUC"
         self.decisive = cutoffs.decisive_concordance if self.numeric_target else cutoffs.decisive_auc
         self.critical_z = float(-special.ndtri(ALPHA / 2 / max(len(self.features), 1)))
@@ -134,6 +141,11 @@ class _Screen:
         if has_decisive():
             others = [index for index in self.open if index not in found]
             found |= {index: sign for index in others if (sign := self._pocket(index, beside_leak=True))}
+        # These come after `far-ahead`, or the best honest feature would be left with no rival, and be suspected.
+        if self.has_two_outcomes and not self.numeric_target:
+            others = [index for index in self.open if index not in found]
+            found |= {index: sign for index in others if (sign := self._censored(index) or self._settled(index))}
+            found |= {index: sign for index, sign in self._ratios(found).items() if index in self.open}
         return {index: sign for index in self.open if (sign := found.get(index) or self._kin(index, found))}
 
     def is_beyond_chance(self, index: int) -> bool:
@@ -143,6 +155,10 @@ class _Screen:
     def _standard_error(self) -> float:
         """Of a useless feature's strength. Every feature is counted on the same rows, so any will do."""
         return self._error_on(self.counts[0])
+
+    @cached_property
+    def _number_bins(self) -> Array:
+        return np.asarray(self.sample_bins[[index for index in self.own if self.features[index].kind == "number"]])
 
     def _error_on(self, counts: Array) -> float:
         return chance_error(counts.sum(0) / self.design_effect, self.numeric_target)
@@ -183,23 +199,77 @@ class _Screen:
         return pocket.coverage >= least and pocket.rows >= NAMED_ROWS
 
     def _follow_up(self, index: int) -> _Sign | None:
-        feature, filled, cutoffs = self.features[index], self.counts[index][:EMPTY_BIN], self.cutoffs
-        has_two_outcomes = filled.shape[1] == 2
-        if (
-            feature.kind != "number"
-            or not has_two_outcomes
-            or not any(map(_TIME_WORD.fullmatch, words_of(feature.name)))
-        ):
+        feature, filled = self.features[index], self.counts[index][:EMPTY_BIN]
+        if feature.kind != "number" or not self.has_two_outcomes or not is_named_like_a_time(feature.name):
             return None
-        if self.strengths[index] < cutoffs.strong or not self.is_beyond_chance(index):
+        if self.strengths[index] < self.cutoffs.strong or not self.is_beyond_chance(index):
             return None
-        events, quantile = filled[:, filled.sum(0).argmin()], np.cumsum(filled.sum(1)) / filled.sum()
-        early, late = quantile <= cutoffs.follow_up_early, quantile > cutoffs.follow_up_late
-        early_rate, late_rate = (ratio(events[bins].sum(), filled[bins].sum()) for bins in (early, late))
-        if early_rate >= cutoffs.follow_up_early_rate and late_rate <= cutoffs.follow_up_late_rate:
+        if events_come_early(filled, int(filled.sum(0).argmin()), self.cutoffs):
             description = "it looks like a follow-up time, which ends early when the event happens"
             return _Sign("follow-up", f"{description} ({self._alone(index)})")
         return None
+
+    def _censored(self, index: int) -> _Sign | None:
+        feature = self.features[index]
+        if feature.kind != "number":
+            return None
+        floor = find_censoring(feature, self.counts[index], self.design_effect, len(self.features), self.cutoffs)
+        if floor is None or is_one_of_many_totals(feature, self.sample_bins[index], self._number_bins):
+            return None
+        description = (
+            "it looks like a follow-up time, which ends early when the event happens: its lowest values hold "
+            f"{self._shares(floor.event, floor.event_share, floor.other_share)}"
+        )
+        return _Sign("censored", description)
+
+    def _settled(self, index: int) -> _Sign | None:
+        """Find an amount that one outcome takes to zero or, given a ratio, to the amount that it is divided by."""
+        feature = self.features[index]
+        if not may_be_running(self.features[self.index_of[feature.name]]):
+            return None
+        at_end, elsewhere = rows_at_end(feature, self.counts[index])
+        if not is_settled(feature, at_end, elsewhere, self.cutoffs):
+            return None
+        tests = len(self.own) ** 2  # any pair of features might have been chosen
+        if g_test(np.array([at_end, elsewhere]) / self.design_effect) * tests >= ALPHA:
+            return None
+        shares = at_end / (at_end + elsewhere)
+        end = "is exactly 0" if feature.base is None else f"equals {quoted(feature.base)}"
+        where = self._shares(int(shares.argmax()), shares.max(), shares.min())
+        return _Sign("settled", f"it looks like a running amount, as it {end} on {where}", pictured=index)
+
+    def _shares(self, outcome: int, share: float, other_share: float) -> str:
+        name = quoted(self.plan.outcomes.names[outcome])
+        return f"{percent(share)} of the {name} rows and {percent(other_share)} of the others"
+
+    def _ratios(self, found: dict[int, _Sign]) -> dict[int, _Sign]:
+        """Find amounts whose ratio to another gives the outcome away, unless a known leak among the two explains it."""
+        signs: dict[int, _Sign] = {}
+        for index, feature in enumerate(self.features):
+            if feature.base is None:
+                continue
+            amount, base = self.index_of[feature.name], self.index_of[feature.base]
+            is_late = self.plan.dataset.features[base].known == "after"
+            if is_late or amount in found or base in found or base in signs:
+                continue
+            if sign := self._settled(index) or self._ratio(index, amount, base):
+                signs[amount] = sign
+        return signs
+
+    def _ratio(self, index: int, amount: int, base: int) -> _Sign | None:
+        strength = self.strengths[index]
+        if strength < self.cutoffs.ratio_auc or not may_be_running(self.features[amount]):
+            return None
+        if not self._is_ahead_of_its_parts(index, amount, base):
+            return None
+        against = f"AUC {strength:.2f}, against {self.strengths[amount]:.2f} on its own"
+        description = f"its ratio to {quoted(self.features[base].name)} gives the outcome away ({against})"
+        return _Sign("ratio", description, pictured=index)
+
+    def _is_ahead_of_its_parts(self, derived: int, one: int, other: int) -> bool:
+        either_alone = max(separation(self.strengths[one]), separation(self.strengths[other]))
+        is_ahead = separation(self.strengths[derived]) >= self.cutoffs.lead * either_alone
+        return is_ahead and self.is_beyond_chance(derived)
 
     def _jump(self, index: int) -> _Sign | None:
         sides = self.stats.counts[index][[TRAIN, TEST]]
@@ -217,7 +287,7 @@ class _Screen:
 
     def _dates(self) -> Iterator[tuple[int, _Sign]]:
         """Find dates that fall after the decision, and dates whose distance from another gives the outcome away."""
-        index_of = {self.features[index].name: index for index in self.own}
+        index_of = self.index_of
         for index, gap in enumerate(self.features):
             rows = self.counts[index][:EMPTY_BIN].sum(1)
             if gap.kind != "gap" or not rows.any():
@@ -233,9 +303,7 @@ class _Screen:
 
     def _date_gap(self, gap: int, earlier: int, later: int) -> _Sign | None:
         strength = self.strengths[gap]
-        either_alone = max(separation(self.strengths[earlier]), separation(self.strengths[later]))
-        is_ahead = separation(strength) >= self.cutoffs.lead * either_alone
-        if not (is_ahead and strength >= self.cutoffs.very_strong and self.is_beyond_chance(gap)):
+        if not (strength >= self.cutoffs.very_strong and self._is_ahead_of_its_parts(gap, earlier, later)):
             return None
         other = quoted(self.features[earlier].name)
         description = f"its distance from {other} gives the outcome away ({self.measure} {strength:.2f})"

@@ -10,6 +10,7 @@ from audit.stats.arrays import Array
 from audit.utils import wording
 
 _BARS = 8
+_UNITS = {"gap": " days", "ratio": " times"}
 _Bar = tuple[str, Array]  # a label, and its rows by outcome
 
 
@@ -84,7 +85,7 @@ def _edge(plan: Plan, feature: BinnedFeature, position: int) -> str:
     if feature.kind == "date":
         return show_time(value, plan.dataset.timezone)
     is_whole = abs(value - round(value)) < 1e-9
-    return (wording.count(value) if is_whole else wording.number(value)) + (" days" if feature.kind == "gap" else "")
+    return (wording.count(value) if is_whole else wording.number(value)) + _UNITS.get(feature.kind, "")
 
 
 def _ends_a_spike(feature: BinnedFeature, position: int) -> bool:

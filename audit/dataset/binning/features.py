@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from audit.dataset.binning.amounts import amount_ratio, choose_ratios, is_amount
 from audit.dataset.binning.identifiers import is_identifier, is_numeric_identifier
 from audit.dataset.categories import count_values
 from audit.dataset.data import EvaluationData
@@ -30,15 +31,22 @@ _LARGE_GROUP = 0.05
 class BinnedFeature:
     """A feature, or something derived from the table, cut into bins. OTHER_BIN and EMPTY_BIN come last.
 
-    The derived kinds are a `gap`, the days from another date to this one; the `row` number; and a numeric `id`.
+    The derived kinds are a `gap`, the days from another date to this one; the `ratio` of this amount to another; the
+    `row` number; and a numeric `id`.
     """
 
     name: str
-    kind: Literal["number", "date", "category", "gap", "row", "id"]
+    kind: Literal["number", "date", "category", "gap", "ratio", "row", "id"]
     since: str | None = None  # the other date of a gap; None for the time of the decision
+    base: str | None = None  # the amount by which a ratio divides
     edges: Array = field(default_factory=lambda: np.empty(0))
     levels: list[str] = field(default_factory=list)  # the commonest first
     named_bins: int = _CATEGORY_BINS  # the first bins, whose values a report may give
+    # What the sample shows of an ordered kind's values. A report never gives these.
+    lowest: float = np.nan
+    highest: float = np.nan
+    distinct: int = 0
+    is_amount: bool = False
 
     @property
     def size(self) -> int:
@@ -63,6 +71,8 @@ class BinnedFeature:
             numbers = ids.where(ids.str.fullmatch(r"\d{1,15}")).astype("float64[pyarrow]")
             return np.asarray(numbers.to_numpy(float, na_value=np.nan))
         values = np.asarray(data.features[self.name], float)
+        if self.base is not None:
+            return amount_ratio(values, np.asarray(data.features[self.base], float))
         if self.kind != "gap":
             return values
         if self.since is not None:
@@ -103,7 +113,20 @@ def plan_features(dataset: DatasetInfo, sample: EvaluationData) -> list[BinnedFe
         features.append(BinnedFeature("the order of the rows", "row"))
         if len(keys.id) == 1:
             features.append(BinnedFeature("the id", "id"))
-    return [(_with_edges if feature.is_ordered else _with_levels)(feature, sample, keys) for feature in features]
+    features = [(_with_edges if feature.is_ordered else _with_levels)(feature, sample, keys) for feature in features]
+    if dataset.classes and len(dataset.classes.names) == 2:
+        features += _ratios([feature for feature in features if feature.is_amount], sample, keys)
+    return features
+
+
+def _ratios(amounts: list[BinnedFeature], sample: EvaluationData, keys: Dataset) -> list[BinnedFeature]:
+    """Derive the few ratios between amounts that may give a class away."""
+    private = {amount.name for amount in amounts if not amount.named_bins}
+    ratios = []
+    for name, base in choose_ratios({amount.name: amount.numbers(sample) for amount in amounts}, sample.y):
+        ratio = _with_edges(BinnedFeature(name, "ratio", base=base), sample, keys)
+        ratios.append(replace(ratio, named_bins=0) if private & {name, base} else ratio)
+    return ratios
 
 
 def _with_levels(feature: BinnedFeature, sample: EvaluationData, keys: Dataset) -> BinnedFeature:
@@ -131,11 +154,21 @@ def _with_edges(feature: BinnedFeature, sample: EvaluationData, keys: Dataset) -
         tails = [rows for rows in len(values) // np.array([50, 100, 200]) if rows >= 20]
         ends = np.sort(values)[[*tails, *(-rows for rows in tails)]]
         edges = np.r_[quantile_edges(values, int(np.clip(len(values) // 25, 4, 32))), ends]
+    if feature.kind == "ratio":
+        spikes = np.r_[spikes, 1]  # where the two amounts are equal
     zero = [np.nextafter(0, 1)] if feature.kind == "gap" else []
     # Stray text is stored as infinity, and so falls beyond the last edge.
     edges = np.unique(np.r_[edges, spikes, np.nextafter(spikes, np.inf), zero, np.inf])
     is_private = feature.kind == "number" and is_numeric_identifier(feature.name, distinct, keys)
-    return replace(feature, edges=edges, named_bins=0 if is_private else len(edges))
+    return replace(
+        feature,
+        edges=edges,
+        named_bins=0 if is_private else len(edges),
+        lowest=distinct[0] if len(distinct) else np.nan,
+        highest=distinct[-1] if len(distinct) else np.nan,
+        distinct=len(distinct),
+        is_amount=feature.kind == "number" and is_amount(distinct, counts),
+    )
 
 
 def _looked_up(edges: Array, values: Array) -> Array | None:
