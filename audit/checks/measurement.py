@@ -136,11 +136,12 @@ def _measure_slices(aggregates: Aggregates, evaluations: Evaluations, slicer: Sl
     training = (
         slicer.performance(["training"], sums["training"]) if plan.dataset.spec.model and "training" in sums else []
     )
+    features = describe_features(aggregates, slicer, evaluations)
     return _SliceFields(
         segments=[found for by, found in slicings.items() if by.kind == "segment"],
         periods=slicings.get(BY_PERIOD),
         folds=slicings.get(BY_FOLD),
         training=next(iter(training), None),
-        features=describe_features(aggregates, slicer, evaluations),
-        leakage=measure_leakage(aggregates, slicer, evaluations),
+        features=features,
+        leakage=measure_leakage(aggregates, slicer, evaluations, features),
     )

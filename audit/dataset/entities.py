@@ -45,3 +45,12 @@ def as_of_join(entities: Array, times: Array, record_entities: Array, record_tim
 def rank_by(*keys: Array) -> Array:
     """Return each record's place when sorted by the keys, of which the last counts most."""
     return np.argsort(np.lexsort(keys))
+
+
+def order_in_time(entities: Array, times: Array, rows: Array) -> Array:
+    """List the positions of the records that have a time, by entity, then by time, then by their row's number."""
+    order = np.flatnonzero(~np.isnan(times))
+    # Each sort is stable, and takes little time on what is already in order, as tables often are.
+    for key in (rows, times, entities):
+        order = order[np.argsort(key[order], kind="stable")]
+    return order

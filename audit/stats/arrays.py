@@ -21,10 +21,19 @@ def total(values: Array) -> Array:
     return np.asarray(values.sum(-1))
 
 
-def centred(values: Array, axis: int) -> Array:
-    """Subtract the mean along an axis. NaN is skipped, and becomes 0."""
-    means = ratio(np.nansum(values, axis, keepdims=True), np.isfinite(values).sum(axis, keepdims=True))
-    return np.asarray(np.nan_to_num(values - means))
+def squared_correlations(rows: Array, columns: Array) -> Array:
+    """Correlate each row of one matrix with each column of another, where both have values, and square it.
+
+    It is 0 where either is constant there.
+    """
+    has_x, has_y = np.isfinite(rows) * 1.0, np.isfinite(columns) * 1.0
+    x, y = np.where(has_x, rows, 0), np.where(has_y, columns, 0)
+    x = (x - x.sum(1, keepdims=True) / np.maximum(has_x.sum(1, keepdims=True), 1)) * has_x
+    y = (y - y.sum(0) / np.maximum(has_y.sum(0), 1)) * has_y
+    pairs, sum_x, sum_y = np.maximum(has_x @ has_y, 1), x @ has_y, has_x @ y
+    spread_x, spread_y = x**2 @ has_y - sum_x**2 / pairs, has_x @ y**2 - sum_y**2 / pairs
+    varies = (spread_x > 1e-9 * (x**2).sum(1, keepdims=True)) & (spread_y > 1e-9 * (y**2).sum(0))
+    return np.where(varies, ratio((x @ y - sum_x * sum_y / pairs) ** 2, spread_x * spread_y), 0)
 
 
 def sum_by(codes: Array, shape: tuple[int, ...], weights: Array | None = None) -> Array:

@@ -7,49 +7,70 @@ import numpy as np
 from audit.stats.arrays import Array
 
 Statistic = Literal["count", "sum", "mean", "min", "max", "std", "var", "median", "first", "last"]
+_REDUCTIONS: dict[str, tuple[np.ufunc, float]] = {  # each with its value on an empty window
+    "sum": (np.add, 0.0),
+    "squares": (np.add, 0.0),
+    "min": (np.fmin, np.nan),
+    "max": (np.fmax, np.nan),
+}
 _SORTED_CELLS = 2**21
 
 
-def window_statistic(values: Array, start: Array, stop: Array, statistic: Statistic) -> Array:
-    """Compute a statistic of each window. An empty window has a count and a sum of 0, and is otherwise NaN."""
-    present = ~np.isnan(values)
-    if not present.all():
-        before = np.r_[0, np.cumsum(present)]
-        values, start, stop = values[present], before[start], before[stop]
-    count = np.maximum(stop - start, 0)
-    if statistic == "count":
-        return np.asarray(count, float)
-    if statistic == "sum":
-        return _reduce(np.add, values, start, count, empty=0.0)
-    if statistic in ("min", "max"):
-        return _reduce(np.fmin if statistic == "min" else np.fmax, values, start, count, empty=np.nan)
-    if statistic in ("first", "last"):
-        position = start if statistic == "first" else stop - 1
-        return np.asarray(np.r_[values, np.nan][np.where(count > 0, position, -1)])
-    if statistic == "median":
-        return _median(values, start, count)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        mean = _reduce(np.add, values, start, count, empty=0.0) / count
-        if statistic == "mean":
-            return np.asarray(mean)
-        squares = _reduce(np.add, values**2, start, count, empty=0.0)
-        variance = np.where(count > 1, np.maximum(squares - count * mean**2, 0) / (count - 1), np.nan)
-    return variance if statistic == "var" else np.sqrt(variance)
+class Windows:
+    """The values, with what was worked out for earlier windows."""
 
+    def __init__(self, values: Array) -> None:
+        self.values, present = values, ~np.isnan(values)
+        self._before = None if present.all() else np.r_[0, np.cumsum(present)]  # the values before each position
+        self._present = values if self._before is None else values[present]
+        self._blocks: dict[tuple[str, int], Array] = {}
 
-def _reduce(operation: np.ufunc, values: Array, start: Array, count: Array, empty: float) -> Array:
-    """Split each window into blocks of 1, 2, 4 and so on values, as its length is written in binary.
+    def statistic(self, start: Array, stop: Array, statistic: Statistic) -> Array:
+        """Compute a statistic of each window. An empty window has a count and a sum of 0, and is otherwise NaN."""
+        if self._before is not None:
+            start, stop = self._before[start], self._before[stop]
+        count = np.maximum(stop - start, 0)
+        if statistic == "count":
+            return np.asarray(count, float)
+        if statistic in ("sum", "min", "max"):
+            return self._reduce(statistic, start, count)
+        if statistic in ("first", "last"):
+            position = start if statistic == "first" else stop - 1
+            return np.asarray(np.r_[self._present, np.nan][np.where(count > 0, position, -1)])
+        if statistic == "median":
+            return _median(self._present, start, count)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            mean = self._reduce("sum", start, count) / count
+            if statistic == "mean":
+                return np.asarray(mean)
+            squares = self._reduce("squares", start, count)
+            variance = np.where(count > 1, np.maximum(squares - count * mean**2, 0) / (count - 1), np.nan)
+        return variance if statistic == "var" else np.sqrt(variance)
 
-    Unlike differences of a running total, this keeps a small window precise though large values come before it.
-    """
-    reduced, position = np.full(len(start), empty), start.copy()
-    blocks, size, longest = values, 1, count.max(initial=0)
-    while size <= longest:
-        windows = np.flatnonzero(count & size)
-        reduced[windows] = operation(reduced[windows], blocks[position[windows]])
-        position[windows] += size
-        blocks, size = operation(blocks[:-size], blocks[size:]), 2 * size
-    return reduced
+    def _reduce(self, name: str, start: Array, count: Array) -> Array:
+        """Split each window into blocks of 1, 2, 4 and so on values, as its length is written in binary.
+
+        Unlike differences of a running total, this keeps a small window precise though large values come before it.
+        """
+        operation, empty = _REDUCTIONS[name]
+        reduced, position = np.full(len(start), empty), start.copy()
+        lengths = int(np.bitwise_or.reduce(count, initial=0))
+        for size in (2**bit for bit in range(lengths.bit_length()) if lengths & 2**bit):
+            part = count & size
+            operation(reduced, self._block(name, size).take(position, mode="clip"), out=reduced, where=part > 0)
+            position += part
+        return reduced
+
+    def _block(self, name: str, size: int) -> Array:
+        """Reduce the `size` values from each position on."""
+        if (name, size) not in self._blocks:
+            if size == 1:
+                block = self._present**2 if name == "squares" else self._present
+            else:
+                halves = self._block(name, size // 2)
+                block = _REDUCTIONS[name][0](halves[: -size // 2], halves[size // 2 :])
+            self._blocks[name, size] = block
+        return self._blocks[name, size]
 
 
 def _median(values: Array, start: Array, count: Array) -> Array:

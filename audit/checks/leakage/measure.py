@@ -42,8 +42,12 @@ def describe_features(aggregates: Aggregates, slicer: Slicer, evaluations: Evalu
     return records
 
 
-def measure_leakage(aggregates: Aggregates, slicer: Slicer, evaluations: Evaluations) -> Leakage:
+def measure_leakage(
+    aggregates: Aggregates, slicer: Slicer, evaluations: Evaluations, features: list[FeatureRecord]
+) -> Leakage:
     """Measure the leakage that belongs to no single feature."""
+    leaks = _used_leaks(aggregates)
+    of_sole_leak = next((feature.worth for feature in features if [feature.name] == leaks), None)
     return Leakage(
         strength_name=aggregates.screening.measure,
         ignored=aggregates.dataset.ignored,
@@ -54,7 +58,7 @@ def measure_leakage(aggregates: Aggregates, slicer: Slicer, evaluations: Evaluat
         searched=aggregates.proofs.searched,
         preprocessing=aggregates.proofs.preprocessing,
         synthetic=_synthetic_rows(aggregates, slicer),
-        worth=_worth(evaluations, WITH_LEAKS, _used_leaks(aggregates)),
+        worth=of_sole_leak or _worth(evaluations, WITH_LEAKS, leaks),
         fitted_on=aggregates.fitted_on,
     )
 

@@ -249,7 +249,7 @@ class _Screen:
             if feature.base is None:
                 continue
             amount, base = self.index_of[feature.name], self.index_of[feature.base]
-            is_late = self.plan.dataset.features[base].known == "after"
+            is_late = base in self.late
             if is_late or amount in found or base in found or base in signs:
                 continue
             if sign := self._settled(index) or self._ratio(index, amount, base):

@@ -1,7 +1,7 @@
 """Evaluated rows that were interpolated between two others of their class, as SMOTE and ADASYN make them."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from audit.dataset.splits import NONE, TEST
 from audit.engine.local import Partitioned
 from audit.limits import NAMED_ROWS
 from audit.stats.arrays import Array, splitmix64
+from audit.stats.tally import add
+from audit.utils.threads import thread_map
 
 _LEAST_DIMENSIONS = 4
 _LEAST_FRACTIONAL = 3  # of those; whole numbers say less, since an interpolated one was cut to a whole number again
@@ -22,7 +24,7 @@ _MOST_PAIRS = 2e9  # of an evaluated row and a row of its class
 _MOST_CLASSES = 20
 _LARGEST_SHARE = 0.6  # of a class that may have been oversampled
 _LEAST_LENGTH = 50  # of a segment in one dimension, in units of that dimension's rounding error
-_BLOCK_CELLS = 2**22
+_BLOCK_ROWS = 30_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,11 @@ class _Space:
     is_whole: Array
 
     def points(self, data: EvaluationData, rows: Array) -> Array:
-        return np.asarray(np.stack([np.asarray(data.features[name])[rows] for name in self.names], 1) - self.centre)
+        """Lay out some rows' coordinates, with a row for each."""
+        columns = np.empty((len(self.names), len(rows)))
+        for column, name, centre in zip(columns, self.names, self.centre, strict=True):
+            np.subtract(np.asarray(data.features[name])[rows], centre, out=column)
+        return columns.T
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,20 +137,25 @@ def _is_of_class(data: EvaluationData, code: int) -> Array:
     return np.asarray(is_usable if data.y.dtype.kind == "f" else is_usable & (data.y == code))
 
 
-@np.errstate(all="ignore")
 def _nearest(data: EvaluationData, space: _Space, probes: Array, code: int) -> _Neighbours:
-    points = space.points(data, np.flatnonzero(_is_of_class(data, code)))
+    """Find each probe's neighbours among a partition's rows of a class, a block of rows at a time."""
+    rows = np.flatnonzero(_is_of_class(data, code))
+    blocks = np.array_split(rows, len(rows) // _BLOCK_ROWS + 1)
+    return reduce(add, thread_map(lambda block: _nearest_of(space.points(data, block), probes), blocks, len(rows)))
+
+
+@np.errstate(all="ignore")
+def _nearest_of(points: Array, probes: Array) -> _Neighbours:
     squares = np.einsum("ij,ij->i", points, points)
     if not np.isfinite(squares).all():
         points, squares = points[np.isfinite(squares)], squares[np.isfinite(squares)]
     most = min(_NEIGHBOURS, len(points))
-    offsets = np.empty((len(probes), most, len(space.names)))
-    block = max(_BLOCK_CELLS // max(len(points), 1), 1)
-    for start in range(0, len(probes) if most else 0, block):
-        some = probes[start : start + block]
+    offsets = np.empty((len(probes), most, points.shape[1]))
+    for start in range(0, len(probes) if most else 0, _FIRST_PROBES):
+        some = probes[start : start + _FIRST_PROBES]
         distances = (-2 * some) @ points.T
         distances += squares
-        offsets[start : start + block] = points[np.argpartition(distances, most - 1)[:, :most]] - some[:, None]
+        offsets[start : start + len(some)] = points[np.argpartition(distances, most - 1)[:, :most]] - some[:, None]
     return _Neighbours(offsets)
 
 

@@ -1,17 +1,17 @@
 """Functions of a group's statistics: the plain ones, shrunken means and the weight of evidence."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 from scipy import special
 
+from audit.checks.leakage.formulas.group_tables import Statistics
 from audit.checks.leakage.formulas.series_formulas import STATISTIC_WORDS
 from audit.stats.arrays import Array
 from audit.utils.wording import count
 
-Statistics = Mapping[str, Array]  # count, mean, var and so on, for each group or row
 _ROUNDS = 3
 _LEAST_FOR_ANY_CURVE = 15  # groups, which fall into the right order by chance once in 10^12 times
 
@@ -137,6 +137,25 @@ class _Curve:
 
 def plain_encoder(statistic: str) -> Encoder:
     return Encoder(_Plain(statistic), f"the {STATISTIC_WORDS.get(statistic, statistic)} of {{}}", statistic)
+
+
+def resemblance(groups: Statistics, feature: Array) -> float:
+    """Compute the adjusted R² of a feature on a blend of shrunken means: a cheap sign of any encoder."""
+    usable = np.isfinite(feature) & (groups["count"] > 1)
+    if usable.sum() < 3 or not np.ptp(feature[usable]):
+        return 0.0
+    rows, mean, variance, median = (groups[name][usable] for name in ("count", "mean", "var", "median"))
+    weights = [np.ones(len(rows)), rows / (rows + 5), rows / (rows + 100), 1 / (1 + variance / variance.mean())]
+    centres = [np.ones(len(rows)), mean, median]
+    if mean.min() >= 0 and mean.max() <= 1:
+        centres[-1] = special.logit((mean * rows + 0.5) / (rows + 1))
+    design = np.nan_to_num(np.stack([weight * centre for weight in weights for centre in centres], 1))
+    design, target = design / np.maximum(np.abs(design).max(0), 1e-300), feature[usable] - feature[usable].mean()
+    weights_of_blend, _, rank, _ = np.linalg.lstsq(design, target)
+    if len(rows) < rank + 5:  # a blend would fit anything
+        return float(np.nan_to_num(abs(np.corrcoef(mean, target)[0, 1])) > 0.7)
+    residuals = target - design @ weights_of_blend
+    return float(np.round(1 - residuals.var(ddof=int(rank)) / target.var(ddof=1), 6))
 
 
 def fit_encoder(family: Family, groups: Statistics, feature: Array, prior: float) -> Encoder:

@@ -14,7 +14,7 @@ from audit.dataset.categories import count_values
 from audit.io.clock import DAY
 from audit.limits import NAMED_ROWS
 from audit.spec.values import Length, Unit
-from audit.stats.arrays import Array, centred
+from audit.stats.arrays import Array, squared_correlations
 
 _Ends = tuple[Edge | None, Edge | None]
 _Score = Callable[[Measure, list[_Ends]], Array]  # gives a number for each window, and more is better
@@ -149,16 +149,10 @@ class EventSearch:
     def _fits(self, measure: Measure, windows: list[_Ends], targets: Array) -> Array:
         """Compute each window's R² with each target, times the share of the target's rows on which it has a value."""
         values = self._values(measure, windows)
-        has_value, has_target = np.isfinite(values) * 1.0, np.isfinite(targets) * 1.0
-        x, y = centred(values, axis=1), centred(targets, axis=0)
-        rows, sum_x, sum_y = has_value @ has_target, x @ has_target, has_value @ y
-        covariance = x @ y - sum_x * sum_y / rows
-        spread_x, spread_y = x**2 @ has_target - sum_x**2 / rows, has_value @ y**2 - sum_y**2 / rows
-        varies = (spread_x > 1e-9 * (x**2).sum(1, keepdims=True)) & (spread_y > 1e-9 * (y**2).sum(0))
         # Where a window is empty, a feature usually holds one filled-in value, which need not be explained.
-        unusual = has_target * (targets != [_commonest(target) for target in targets.T])
-        coverage = has_value @ unusual / unusual.sum(0)
-        return np.where(varies, np.nan_to_num(coverage * covariance**2 / (spread_x * spread_y)), 0).round(9)
+        unusual = np.isfinite(targets) & (targets != [_commonest(target) for target in targets.T])
+        coverage = (np.isfinite(values) * 1.0) @ unusual / np.maximum(unusual.sum(0), 1)
+        return np.asarray((coverage * squared_correlations(values, targets)).round(9))
 
 
 def precision_of(measure: Measure, timeline: Timeline) -> Precision:

@@ -10,16 +10,17 @@ import numpy as np
 import pandas as pd
 
 from audit.checks.leakage.formulas.rows import FormulaRows
-from audit.checks.leakage.formulas.series import in_time_order
+from audit.checks.leakage.formulas.series import time_order
 from audit.checks.leakage.formulas.series_formulas import STATISTIC_WORDS
 from audit.dataset.classes import TRUTH
 from audit.dataset.data import Records
+from audit.dataset.entities import order_in_time
 from audit.dataset.splits import recode
 from audit.io.clock import DAY, shifted, to_index
 from audit.io.text import label_key
 from audit.spec.values import Length
 from audit.stats.arrays import Array
-from audit.stats.windows import Statistic, window_statistic
+from audit.stats.windows import Statistic, Windows
 from audit.utils.wording import quoted
 
 # Which records count: any in the window, or those known at the decision. Dates leave that open for a day.
@@ -99,15 +100,15 @@ class Timeline:
     """Dated rows, with all the records of their entities."""
 
     def __init__(self, rows: FormulaRows, records: Records, zone: str | None) -> None:
-        self.rows, self.zone = in_time_order(rows), zone
+        self.rows, self.zone = rows.take(time_order(rows)), zone
         assert self.rows.time is not None
         self.time = self.rows.time
-        order = np.lexsort((records.row, records.valid.first, records.entity))
-        self.records = records.take(order[~np.isnan(records.valid.first[order])])
+        self.records = records.take(order_in_time(records.entity, records.valid.first, records.row))
         entities = self.records.entity
         is_first = np.r_[True, entities[1:] != entities[:-1]][: len(entities)]
         self._record_entities = np.cumsum(is_first) - 1
         self._row_entities = pd.Index(entities[is_first]).get_indexer(pd.Index(self.rows.key))
+        self._windows: dict[Measure, Windows] = {}
         self._positions: dict[Edge | float | Known, Array] = {}
 
     @cached_property
@@ -135,23 +136,23 @@ class Timeline:
             earliest_to_come = np.minimum.accumulate(_pairs(self._record_entities, known_at)[::-1])[::-1]
             self._positions[known] = np.searchsorted(earliest_to_come, _pairs(self._row_entities, deadline), "right")
         stop = np.minimum(stop, self._positions[known])
-        column = self._column(formula.measure)
-        values = window_statistic(column, start, stop, formula.measure.statistic)
+        windows = self._windows_of(formula.measure)
+        column, values = windows.values, windows.statistic(start, stop, formula.measure.statistic)
         if self.records.recorded is not None:
             # Records that came in out of order leave holes in some windows, which are laid out one by one.
-            holed = np.flatnonzero(window_statistic(known_at, start, stop, "max") > deadline)
+            holed = np.flatnonzero(Windows(known_at).statistic(start, stop, "max") > deadline)
             for rows in np.array_split(holed, (stop - start)[holed].sum() // _EXPANDED_CELLS + 1):
                 lengths = (stop - start)[rows]
                 ends = np.cumsum(lengths)
                 records = np.arange(lengths.sum()) + np.repeat(stop[rows] - ends, lengths)
                 laid_out = np.where(known_at[records] <= np.repeat(deadline[rows], lengths), column[records], np.nan)
-                values[rows] = window_statistic(laid_out, ends - lengths, ends, formula.measure.statistic)
+                values[rows] = Windows(laid_out).statistic(ends - lengths, ends, formula.measure.statistic)
         return self._finished(formula.measure, values)
 
     def measure(self, measure: Measure, start: Array, stop: Array) -> Array:
         """Compute a measure between positions, whose last axis runs over the rows."""
         start, stop = np.broadcast_arrays(start, stop)
-        values = window_statistic(self._column(measure), start.ravel(), stop.ravel(), measure.statistic)
+        values = self._windows_of(measure).statistic(start.ravel(), stop.ravel(), measure.statistic)
         return self._finished(measure, values.reshape(start.shape))
 
     def _known_at(self, known: Known) -> Array:
@@ -159,6 +160,12 @@ class Timeline:
         valid, recorded = self.records.valid, self.records.recorded or self.records.valid
         times, fallback = (recorded.last, valid.last) if known == "surely" else (recorded.first, valid.first)
         return np.where(np.isnan(times), fallback, times)
+
+    def _windows_of(self, measure: Measure) -> Windows:
+        """Only the latest column is kept, since on large data each takes several times the memory of its records."""
+        if measure not in self._windows:
+            self._windows = {measure: Windows(self._column(measure))}
+        return self._windows[measure]
 
     def _column(self, measure: Measure) -> Array:
         column = self.records.valid.first if measure.column is None else self.records.features[measure.column]

@@ -61,7 +61,7 @@ def count_claims(timeline: Timeline, claims: dict[str, Claim]) -> dict[str, Coun
 
 def _count(timeline: Timeline, name: str, claim: Claim) -> Counts:
     rows, line = timeline.rows, claim.line
-    feature, evaluated = rows.features[name], rows.evaluated
+    feature, evaluated = rows.feature(name), rows.evaluated
     filled = np.isfinite(feature)
 
     def matching(known: Known, settled: Array) -> Array:
@@ -125,7 +125,7 @@ def explain_by_events(
 
     some, last_record = probe(sample), size.times.high if size.times else None
     claims = {name: _declared_claim(definition, some, name) for name, definition in declared.items()}
-    if undeclared := {name: values for name, values in some.rows.features.items() if name not in declared}:
+    if undeclared := {name: some.rows.feature(name) for name in some.rows.features if name not in declared}:
         found = EventSearch(some, usual_measures(some), last_record).best_formulas(undeclared)
         claims |= {name: Claim(formula, line) for name, (formula, line) in found.items()}
     counted = timelines.sum(partial(count_claims, claims=claims)) if claims else {}
@@ -165,9 +165,9 @@ def _declared_claim(definition: EventAggregate, some: Timeline, name: str) -> Cl
         measure = Measure(definition.statistic, definition.column)
     window = definition.window
     formula = EventFormula(measure, Edge(replace(window, amount=-window.amount)) if window else None, DECISION)
-    feature = some.rows.features[name]
+    feature = some.rows.feature(name)
     fitter, is_whole = LineFitter(feature), measure.statistic == "count"
-    exact, *rounded = fitter.lines(precision_of(measure, some))
+    exact, *rounded = fitter.lines(precision_of(measure, some)) or [Line(fitter.precision.exact)]
     values = some.values(formula, "perhaps")
     is_whole |= bool((np.nan_to_num(values) % 1 == 0).all())
     return Claim(formula, exact if is_whole or not rounded else rounded[-1], is_declared=True)
@@ -176,7 +176,7 @@ def _declared_claim(definition: EventAggregate, some: Timeline, name: str) -> Cl
 def _other_window(unmatched: Timeline, name: str, claim: Claim, last_record: float | None) -> EventFormula | None:
     """Search the rows that do not match a claim for another window of the same measure."""
     search = EventSearch(unmatched, [claim.formula.measure], last_record)
-    return search.best_window(unmatched.rows.features[name], claim.formula.measure, claim.line)
+    return search.best_window(unmatched.rows.feature(name), claim.formula.measure, claim.line)
 
 
 def explain(claim: Claim, counts: Counts, rule: FormulaRule) -> Explanation | None:

@@ -5,29 +5,28 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from audit.checks.leakage.formulas import encoders
 from audit.checks.leakage.formulas.encoders import Encoder
-from audit.checks.leakage.formulas.group_tables import GroupRows, GroupTable, Source, describe_groups
+from audit.checks.leakage.formulas.group_tables import GroupRows, GroupTable, Source, Subset
 from audit.checks.leakage.formulas.groupings import Grouping
 from audit.checks.leakage.formulas.reproduction import Agreement, Line, LineFitter, Precision
 from audit.checks.leakage.formulas.rows import Explanation, FormulaRows, Outcome, RowReader
 from audit.checks.leakage.result import Formula, TimeWindow
 from audit.core.columns import RowIds
 from audit.dataset.data import EvaluationData
-from audit.engine.local import Partitioned, concatenate
+from audit.dataset.splits import TEST
+from audit.engine.local import Partitioned
 from audit.stats.arrays import Array
 from audit.utils.wording import quoted
 
 _SHARE = 0.9  # of the groups, and then of the evaluated rows, that a formula must reproduce
 _LEAST_BITS = 20  # of evidence: a match that chance gives once in a million times
 _MOST_BITS_PER_GROUP = 10
-_LEAST_CORRELATION = 0.5
+_LEAST_RESEMBLANCE = 0.9
 _LARGE_GROUP = 500  # rows, which two categories hardly share by chance
-_SEARCH_ROWS = 10_000
-_SEARCH_GROUPS = 300
-_SEARCH_GROUPS_WITH_INPUTS = 12
+_LEAST_ROWS, _MOST_ROWS = 10_000, 100_000  # that are searched, as far as the numbers of groups allow
+_LEAST_GROUPS, _MOST_GROUPS = 20, 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,12 +63,7 @@ class GroupSearch:
         inputs = [name for name in numeric if name not in features] if self._reads_inputs else []
         sources: list[Source] = [*self.outcomes, *inputs]
         some = rows.map(partial(self._read, features=[*features, *inputs], up_to=self._last_key(sample)))
-        describe = partial(describe_groups, grouping=self.grouping, sources=sources, features=features)
-        tables = some.shuffle("key").sum(describe)
-        if not tables:
-            return {}
-        table = concatenate(tables)
-        search = _Search(self, table.take(np.argsort(table.key)), rows, sample)
+        search = _Search(self, GroupTable(some, self.grouping, sources, features), rows, sample)
         claims = {name: claim for name in features if (claim := search.claim(name))}
         if not claims:
             return {}
@@ -105,20 +99,19 @@ class GroupSearch:
 
     def _last_key(self, sample: EvaluationData) -> np.uint64 | None:
         """Choose the hash up to which groups are searched, so that there are enough of them and of their rows."""
-        keys, share = np.unique(self.grouping.keys(sample, self.reader)), _SEARCH_ROWS / self.reader.dataset.rows.read
-        groups = _SEARCH_GROUPS_WITH_INPUTS if self._reads_inputs else _SEARCH_GROUPS
+        evaluated = self.grouping.keys(sample, self.reader)[sample.split == TEST]
+        keys, share = np.unique(evaluated), _LEAST_ROWS / self.reader.dataset.rows.read
+        most = _LEAST_GROUPS if self._reads_inputs else _MOST_GROUPS
+        groups = int(np.clip(_MOST_ROWS * len(keys) / self.reader.dataset.rows.read, _LEAST_GROUPS, most))
         if share >= 1 or len(keys) <= groups:
             return None
         share_of_rows = np.uint64(share * 2**64)
         # In a sample that misses most groups, so many hashes span far more groups than that.
-        return share_of_rows if len(keys) > len(sample) / 2 else max(keys[groups], share_of_rows)
+        return share_of_rows if len(keys) > len(evaluated) / 2 else max(keys[groups], share_of_rows)
 
     def _read(self, data: EvaluationData, features: list[str], up_to: np.uint64 | None = None) -> FormulaRows:
-        keys = self.grouping.keys(data, self.reader)
-        if up_to is not None:
-            chosen = np.flatnonzero(keys <= up_to)
-            data, keys = data.take(chosen), keys[chosen]
-        return self.reader.read(data, keys, features)
+        rows = self.reader.read(data, self.grouping.keys(data, self.reader), features)
+        return rows if up_to is None else rows.take(np.flatnonzero(rows.key <= up_to))
 
     @np.errstate(all="ignore")
     def _count(
@@ -130,7 +123,7 @@ class GroupSearch:
             statistics = groups.statistics(claim.source, subset, slice(None), self.grouping.leaves_own_out)
             if claim.source in overall:
                 statistics["overall_var"] = np.full(len(rows), overall[claim.source][1])
-            values, feature = claim.encoder.values(statistics), rows.features[name]
+            values, feature = claim.encoder.values(statistics), rows.feature(name)
             filled = rows.evaluated & np.isfinite(feature)
             reproduced = filled & claim.line.reproduces(values, feature)
             marked = reproduced
@@ -217,9 +210,9 @@ class _Search:
         for source, statistic in self.table.plain_statistics_like(feature):
             if self._may_leak(source, statistic):
                 yield source, encoders.plain_encoder(statistic)
-        correlations = {outcome: self._correlation(outcome, feature) for outcome in self.of.outcomes}
-        best = dict.fromkeys([self.of.outcomes[0], *sorted(correlations, key=lambda each: -correlations[each])[:2]])
-        for outcome in (each for each in best if correlations[each] > _LEAST_CORRELATION):
+        fits = {each: encoders.resemblance(self.table.statistics(each), feature) for each in self.of.outcomes}
+        best = sorted(fits, key=lambda outcome: -fits[outcome])[:2]
+        for outcome in (each for each in self.of.outcomes if each in best and fits[each] > _LEAST_RESEMBLANCE):
             judged = self._judged(outcome, fitter)
             groups = {name: values[judged] for name, values in self._statistics(outcome, "all").items()}
             prior, present = self.overall[outcome][0], feature[judged]
@@ -227,8 +220,8 @@ class _Search:
             for family in (*encoders.SHRINKAGES, *(encoders.OF_CLASSES if is_binary else encoders.OF_QUANTITIES)):
                 if judged.sum() > len(family.starts[0]) + 1:
                     yield outcome, encoders.fit_encoder(family, groups, present, prior)
-            tolerance = fitter.lines(self._precision(outcome))[-1].tolerance
-            yield from ((outcome, each) for each in encoders.any_shrinkage(groups, present, prior, tolerance))
+            for line in fitter.lines(self._precision(outcome))[-1:]:
+                yield from ((outcome, each) for each in encoders.any_shrinkage(groups, present, prior, line.tolerance))
 
     def _may_leak(self, source: Source, statistic: str) -> bool:
         """Leave out the statistics that an honest feature may equal."""
@@ -236,47 +229,37 @@ class _Search:
         if statistic == "count":  # that of a period is the calendar's, and that of a category is preprocessing
             return self.of.is_lifetime and source == self.of.outcomes[0]
         if isinstance(source, str) and grouping.period:  # such as the holidays in a month
-            return bool((self.table.statistics["all"][source]["max"] % 1).any())
+            return bool((self.table.statistics(source)["max"] % 1).any())
         return grouping.spans_time or statistic not in ("min", "max")  # a limit causes the extreme that equals it
 
-    def _correlation(self, outcome: Outcome, feature: Array) -> float:
-        """Rank correlation with the groups' means, among the larger groups, which are shrunk least."""
-        groups = self.table.statistics["all"][outcome]
-        usable = np.isfinite(feature + groups["mean"])
-        if usable.sum() < 3:
-            return 0.0
-        usable &= groups["count"] >= (np.median(groups["count"][usable]) if usable.sum() > 20 else 0)
-        ranks = pd.DataFrame({"feature": feature[usable], "mean": groups["mean"][usable]}).rank().to_numpy()
-        return float(np.nan_to_num(np.abs(np.corrcoef(ranks.T)[0, 1]))) if len(ranks) > 1 else 0.0
-
-    def _statistics(self, source: Source, subset: str, with_overall: bool = True) -> dict[str, Array]:
-        statistics = self.table.statistics[subset][source]
+    def _statistics(self, source: Source, subset: Subset, with_overall: bool = True) -> dict[str, Array]:
+        statistics = self.table.statistics(source, subset)
         if isinstance(source, str) or not with_overall:
             return statistics
         if source not in self.overall:
             count, total, squares = self.rows.sum(partial(_moments, reader=self.of.reader, outcome=source))
             self.overall[source] = total / count, squares / count - (total / count) ** 2
-        return statistics | {"overall_var": np.full(len(self.table), self.overall[source][1])}
+        return statistics | {"overall_var": np.full(len(statistics["count"]), self.overall[source][1])}
 
-    def _values(self, source: Source, encoder: Encoder, subset: str) -> Array:
+    def _values(self, source: Source, encoder: Encoder, subset: Subset) -> Array:
         return encoder.values(self._statistics(source, subset, with_overall=encoder.parameters > 0))
 
     def _precision(self, source: Source) -> Precision:
         if isinstance(source, str):
-            return Precision.of(self.table.statistics["all"][source]["max"])
+            return Precision.of(self.table.statistics(source)["max"])
         return Precision.of(source.of(self.sample_rows.y))
 
-    def _line(self, source: Source, encoder: Encoder, subset: str, fitter: _Fitter) -> Line | None:
+    def _line(self, source: Source, encoder: Encoder, subset: Subset, fitter: _Fitter) -> Line | None:
         """Fit a line by which the encoder, on a subset of each group's rows, reproduces nearly all the groups."""
         values, judged = self._values(source, encoder, subset), self._judged(source, fitter)
-        rows = np.median(self.table.statistics["all"][source]["count"])
+        rows = np.median(self.table.statistics(source)["count"])
         gain = rows if encoder.statistic == "sum" else 2
         line = fitter.fit(values, self._precision(source).times(gain), judged)
         judged &= np.isfinite(values)
         return line if line and line.reproduces(values, fitter.feature)[judged].mean() >= _SHARE else None
 
     def _judged(self, source: Source, fitter: _Fitter) -> Array:
-        return np.asarray(fitter.present & (self.of.is_one_category(fitter.name, self.table.statistics["all"][source])))
+        return np.asarray(fitter.present & (self.of.is_one_category(fitter.name, self.table.statistics(source))))
 
     def _is_proven(self, claim: _Claim, fitter: _Fitter) -> bool:
         """Require a match beyond chance, which neither the training rows nor half of each group would have given."""

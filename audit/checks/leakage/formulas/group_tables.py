@@ -1,7 +1,8 @@
 """The statistics of each group, on a partition that holds whole groups."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,15 @@ import pandas as pd
 from audit.checks.leakage.formulas.groupings import Grouping
 from audit.checks.leakage.formulas.rows import FormulaRows, Outcome
 from audit.core.columns import Columns
-from audit.stats.arrays import Array, centred, splitmix64, sum_by
+from audit.engine.local import Partitioned, concatenate
+from audit.stats.arrays import Array, splitmix64, squared_correlations, sum_by
 
 Source = Outcome | str  # what a statistic is of: a form of the outcome, or another feature
+Subset = Literal["all", "half", "unevaluated"]  # of each group's rows
+Statistics = dict[str, Array]  # count, mean, var and so on
 _PLAIN = ("mean", "sum", "median", "max", "min", "std", "count")
-_LEAST_CORRELATION = 0.8
+_LEAST_FIT = 0.65  # R²
+_MOST_TRIES = 12
 
 
 class GroupRows:
@@ -22,9 +27,9 @@ class GroupRows:
         self.codes, keys = pd.factorize(rows.key)
         self.shape = (len(keys),)
 
-    def statistics(self, source: Source, subset: Array | None, at: Array | slice, leave_out: bool) -> dict[str, Array]:
+    def statistics(self, source: Source, subset: Array | None, at: Array | slice, leave_out: bool) -> Statistics:
         """Compute the statistics of the groups of the rows `at`, from a `subset` of the rows or from all."""
-        values = self.rows.features[source] if isinstance(source, str) else source.of(self.rows.y)
+        values = self.rows.feature(source) if isinstance(source, str) else source.of(self.rows.y)
         if subset is not None:
             values = np.where(subset, values, np.nan)
         is_counted, codes = ~np.isnan(values), self.codes[at]
@@ -67,44 +72,65 @@ class GroupRows:
 
 
 @dataclass(frozen=True, eq=False)
-class GroupTable(Columns):
-    """One evaluated row of each group that has any, with the group's statistics."""
+class _Described(Columns):
+    """One evaluated row of each group that has any, with some of the group's statistics."""
 
     key: Array
     features: dict[str, Array]
-    statistics: dict[str, dict[Source, dict[str, Array]]]  # on "all" rows, on "half" and on the "unevaluated" ones
+    statistics: dict[Source, Statistics]
 
-    def plain_statistics_like(self, feature: Array) -> Iterator[tuple[Source, str]]:
-        """Yield each source and statistic that correlates closely with a feature."""
-        present = ~np.isnan(feature)
-        for source, statistics in self.statistics["all"].items():
-            # A counter, such as an age, is known in advance, and its statistics are those of its start and end.
-            midrange = (statistics["min"] + statistics["max"]) / 2
-            if isinstance(source, str) and np.isclose(statistics["mean"], midrange).mean() > 0.5:
-                continue
-            columns = np.stack([statistics[name][present] for name in _PLAIN])
-            targets = np.where(np.isnan(columns), np.nan, feature[present])
-            columns, targets = centred(columns, axis=1), centred(targets, axis=1)
-            correlations = (columns * targets).sum(1) / np.sqrt((columns**2).sum(1) * (targets**2).sum(1))
-            close = np.abs(correlations) > _LEAST_CORRELATION
-            yield from ((source, name) for name, is_close in zip(_PLAIN, close, strict=True) if is_close)
+
+class GroupTable:
+    """One row for each group, whose statistics are computed when they are first needed."""
+
+    def __init__(
+        self, rows: Partitioned[FormulaRows], grouping: Grouping, sources: list[Source], features: list[str]
+    ) -> None:
+        self._groups, self._grouping = rows.shuffle("key", reused=True).map(GroupRows), grouping
+        described = self._describe(sources, "all", features)
+        self.features = described.features
+        self._statistics = {(source, "all"): found for source, found in described.statistics.items()}
+        self.sources = sources
+
+    def statistics(self, source: Source, subset: Subset = "all") -> Statistics:
+        if (source, subset) not in self._statistics:
+            self._statistics[source, subset] = self._describe([source], subset, []).statistics[source]
+        return self._statistics[source, subset]
+
+    def _describe(self, sources: list[Source], subset: Subset, features: list[str]) -> _Described:
+        describe = partial(_describe, grouping=self._grouping, sources=sources, subset=subset, features=features)
+        described = concatenate(self._groups.sum(describe))
+        return described.take(np.argsort(described.key))
+
+    @cached_property
+    def _plain(self) -> tuple[list[tuple[Source, str]], Array]:
+        """Every source's plain statistics, and their values as rows."""
+        names = [(source, name) for source in self.sources if not self._is_counter(source) for name in _PLAIN]
+        return names, np.stack([self.statistics(source)[name] for source, name in names])
+
+    def _is_counter(self, source: Source) -> bool:
+        """A counter, such as an age, is known in advance, and its statistics are those of its start and end."""
+        found = self.statistics(source)
+        return isinstance(source, str) and np.isclose(found["mean"], (found["min"] + found["max"]) / 2).mean() > 0.5
+
+    def plain_statistics_like(self, feature: Array) -> list[tuple[Source, str]]:
+        """List the sources and statistics that correlate closely with a feature, the closest first."""
+        names, columns = self._plain
+        fits = squared_correlations(columns, feature[:, None])[:, 0].round(6)
+        return [names[index] for index in np.argsort(-fits, kind="stable")[:_MOST_TRIES] if fits[index] > _LEAST_FIT]
 
 
 @np.errstate(all="ignore")
-def describe_groups(
-    rows: FormulaRows, grouping: Grouping, sources: list[Source], features: list[str]
-) -> list[GroupTable]:
-    """Make the table of a partition's groups, in a list that adds up over partitions."""
-    groups, evaluated = GroupRows(rows), np.flatnonzero(rows.evaluated)
-    if not len(evaluated):
-        return []
-    evaluated = evaluated[np.argsort(rows.row[evaluated])]
-    chosen = evaluated[np.unique(groups.codes[evaluated], return_index=True)[1]]
-    spans_times = grouping.spans_time and grouping.period != "time" and rows.time is not None
-    half = groups.in_earlier_half() if spans_times else splitmix64(rows.row) % np.uint64(2) == 0
-    subsets = {"all": None, "half": half, "unevaluated": ~rows.evaluated}
-    statistics = {
-        name: {source: groups.statistics(source, subset, chosen, grouping.leaves_own_out) for source in sources}
-        for name, subset in subsets.items()
-    }
-    return [GroupTable(rows.key[chosen], {name: rows.features[name][chosen] for name in features}, statistics)]
+def _describe(
+    groups: GroupRows, grouping: Grouping, sources: list[Source], subset: Subset, features: list[str]
+) -> list[_Described]:
+    rows = groups.rows
+    evaluated = np.flatnonzero(rows.evaluated)
+    evaluated = evaluated[np.argsort(rows.row[evaluated], kind="stable")]
+    chosen = evaluated[~pd.Index(groups.codes[evaluated]).duplicated()]
+    marked = None if subset == "all" else ~rows.evaluated
+    if subset == "half":
+        spans_times = grouping.spans_time and grouping.period != "time" and rows.time is not None
+        marked = groups.in_earlier_half() if spans_times else splitmix64(rows.row) % np.uint64(2) == 0
+    statistics = {source: groups.statistics(source, marked, chosen, grouping.leaves_own_out) for source in sources}
+    return [_Described(rows.key[chosen], {name: rows.feature(name)[chosen] for name in features}, statistics)]

@@ -76,7 +76,7 @@ class GroupingFinder:
 
     def __init__(self, sample: EvaluationData, reader: RowReader, features: list[str], outcomes: list[Outcome]) -> None:
         self.sample, self.reader, self.names = sample, reader, np.array(features)
-        self.values = np.stack([reader.numbers(sample.features[name]) for name in features], 1)
+        self.values = np.stack([reader.numbers(sample.features[name]) for name in features]).T
         self.y = reader.outcomes(sample)
         self.outcomes = [outcome.of(self.y) for outcome in outcomes if outcome.function == "same"]
         some = self.values[:: len(sample) // _PAIRS + 1]
@@ -111,8 +111,10 @@ class GroupingFinder:
         ranked = {name: sorted(choices, key=lambda choice: choice[:2]) for name, choices in found.items()}
         chosen = {name: _first_of_each_kind(choices) for name, choices in ranked.items()}
         for index in np.flatnonzero(self.may_encode):
-            if self._looks_encoded(self.values[:, index]):
-                chosen[self.names[index]].append(Grouping(column=str(self.names[index])))
+            name = str(self.names[index])
+            fewest = min((groups for _, groups, each in found[name] if not each.leaves_own_out), default=np.inf)
+            if self._looks_encoded(self.values[:, index], fewer_than=_SHARE_OF_PAIRS * fewest):
+                chosen[name].append(Grouping(column=name))
         return chosen
 
     def _groupings(self) -> Iterator[Grouping]:
@@ -154,14 +156,20 @@ class GroupingFinder:
             falls |= _mostly(telling & (directions == -theirs), telling)
         return falls
 
-    def _looks_encoded(self, feature: Array) -> bool:
-        """An encoding repeats its values. Unlike a measurement's, they are on the outcome's scale or on no grid."""
+    def _looks_encoded(self, feature: Array, fewer_than: float) -> bool:
+        """An encoding repeats its values. Unlike a measurement's, they are on the outcome's scale or on no grid.
+
+        With as many values as a known grouping has groups, they would only give that grouping again.
+        """
         ordered = np.sort(feature[~np.isnan(feature)])
         gaps = np.diff(ordered)
         gaps = gaps[gaps > 0]
-        if not len(gaps) or len(gaps) > 0.9 * len(ordered):
+        if not 0 < len(gaps) < min(0.9 * len(ordered), fewer_than - 1):
             return False
-        is_on_grid = len(gaps) > 5 and np.mean(gaps < 1.5 * max(gaps.min(), rounding_unit(ordered))) > 0.3
+        unit = rounding_unit(ordered)
+        if unit == 1 and len(gaps) < _LEAST_PAIRS:
+            return False
+        is_on_grid = unit == 1 or (len(gaps) > 5 and np.mean(gaps < 1.5 * max(gaps.min(), unit)) > 0.3)
         return not is_on_grid or any(_predicts_mean(feature, outcome) for outcome in self.outcomes)
 
 

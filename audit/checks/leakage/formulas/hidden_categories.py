@@ -47,14 +47,20 @@ def find_hidden_categories(
     feature, y = feature[present], y[present]
     if len(feature) < 2 * _LEAST_ROWS or feature.min() < y.min() or feature.max() > y.max():
         return None
-    precision, order = Precision.of(feature), np.argsort(feature)
+    order = np.argsort(feature)
     feature, y = feature[order], y[order]
+    if reader.dataset.classes:
+        has_shape = reader.dataset.task.has_positive_class and _values_give_class(feature, y)
+    else:
+        has_shape = _falls_locally(feature, y)
+    if not has_shape:
+        return None
+    precision = Precision.of(feature)
     tolerance = 2 * precision.exact + min(precision.rounded, 1e-4 * feature.std())
-    lines = []
-    if not reader.dataset.classes and _falls_locally(feature, y):
-        lines = _lines_of_quantity(feature, y, tolerance)
-    elif reader.dataset.task.has_positive_class and _values_give_class(feature, y):
+    if reader.dataset.classes:
         lines = _lines_of_classes(rows.sum(partial(_tally_values, reader=reader, name=name)), tolerance)
+    else:
+        lines = _lines_of_quantity(feature, y, tolerance)
     if not lines:
         return None
     largest = tuple(sorted(lines, reverse=True)[:_MOST_LINES])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
@@ -23,7 +23,8 @@ from audit.core.columns import RowIds
 from audit.dataset.data import EvaluationData
 from audit.engine.local import Partitioned
 from audit.stats.arrays import Array
-from audit.stats.windows import window_statistic
+from audit.stats.windows import Windows
+from audit.utils.threads import thread_map
 from audit.utils.wording import count
 
 _SHARE = 0.97  # of the rows that a formula must reproduce
@@ -35,70 +36,49 @@ _EARLIER_TWINS = 31
 _LEAST_STEPS = 20
 
 
-@dataclass(frozen=True, eq=False)
-class _Counts:
-    """How a formula does on the rows of some series."""
-
-    # Either on all complete windows, or without those that span a gap in time, which may have held rows since removed.
-    overall: dict[str, Agreement]
-    where_late: dict[str, Agreement]
-    reproduced: int
-    # The rest are of evaluated rows.
-    late: int  # and reproduced
-    in_time: int  # surely, and reproduced
-    contrary: int  # not reproduced for no reason, or not surely in time
-    filled: int
-    offending: list[RowIds]
-
-
 @dataclass(frozen=True)
 class _Claim:
-    """A formula that reproduces a feature on the sample."""
+    """A formula and a line that may reproduce a feature."""
 
     formula: SeriesFormula
     line: Line
     spacing: Spacing
     lag: int  # the least at which outcomes are usually known
     share: float
+    is_late_on_sample: bool = False  # beyond doubt
 
     @property
     def delay(self) -> int:
         """The rows by which the formula must be moved back to be honest, and at least one."""
         return max((self.formula.last or 0) + self.lag, 1)
 
-    def count(self, series: Series, feature: Array) -> _Counts:
-        formula, evaluated, filled = self.formula, series.rows.evaluated, np.isfinite(feature)
-        values, twin = formula.values(series, feature), formula.earlier(self.delay).values(series, feature)
-        reproduced = self.line.reproduces(values, feature)
-        is_late, is_in_time = self._timing(series)
-        telling = self.line.tells_apart(values, twin)
-        complete = formula.is_complete(series) & filled & np.isfinite(values)
-        unbroken = complete & series.is_unbroken(*formula.shifts_read, self.spacing)
-        judged = {"complete": complete, "unbroken": unbroken}
-        checkable = unbroken if self.spacing.is_regular else complete
-        offending = evaluated & reproduced & is_late
-        return _Counts(
-            overall={name: Agreement.of(rows, reproduced, telling) for name, rows in judged.items()},
-            where_late={name: Agreement.of(rows & is_late, reproduced, telling) for name, rows in judged.items()},
-            reproduced=int(reproduced.sum()),
-            late=int(offending.sum()),
-            in_time=int((evaluated & reproduced & is_in_time).sum()),
-            contrary=int((evaluated & np.where(reproduced, ~is_in_time, checkable)).sum()),
-            filled=int((evaluated & filled).sum()),
-            offending=series.rows.listed(offending),
-        )
 
-    def holds(self, agreements: dict[str, Agreement]) -> bool:
-        return any(agreement.holds(self.share) for agreement in agreements.values())
+class _Trial:
+    """How a claim does on the sample, where it must be told from its honest twin."""
 
-    def _timing(self, series: Series) -> tuple[Array, Array]:
-        """Mark the rows whose newest outcome was surely unknown at the decision, and those where all were known."""
-        start, stop = series.bounds(self.formula.first, self.formula.last)
-        deadline = series.deadline(self.spacing)
-        is_late = self.formula.reads_own_outcome | ((series.known[stop - 1] > deadline) & (stop > start))
-        is_earlier = (series.time.last[stop - 1] < series.time.first) | (stop == start)
-        has_settled = ~(window_statistic(series.known, start, stop, "max") > series.time.first + self.spacing.slack)
-        return is_late, is_earlier & has_settled & ~is_late
+    def __init__(self, claim: _Claim, sample: Series, feature: Array) -> None:
+        formula, self.share = claim.formula, claim.share
+        values, twin = formula.values(sample, feature), formula.earlier(claim.delay).values(sample, feature)
+        self.reproduced, self.telling = claim.line.reproduces(values, feature), claim.line.tells_apart(values, twin)
+        self.complete = formula.is_complete(sample) & np.isfinite(feature + values)
+        self.unbroken = self.complete & sample.is_unbroken(*formula.shifts_read, claim.spacing)
+
+    def holds(self, among: Array | bool = True) -> bool:
+        """Judge all complete windows; or those that span no gap in time, which may have held rows since removed."""
+        judged = (self.complete & among, self.unbroken & among)
+        return any(Agreement.of(rows, self.reproduced, self.telling).holds(self.share) for rows in judged)
+
+    @property
+    def share_reproduced(self) -> float:
+        return float(self.reproduced[self.complete].mean()) if self.complete.any() else 0.0
+
+
+def _is_late(series: Series, formula: SeriesFormula, spacing: Spacing) -> Array:
+    """Mark the rows whose window holds their own outcome, or ends with one that was surely unknown at the decision."""
+    start, stop = series.bounds(formula.first, formula.last)
+    return np.asarray(
+        formula.reads_own_outcome | ((series.known[stop - 1] > series.deadline(spacing)) & (stop > start))
+    )
 
 
 class _Search:
@@ -119,30 +99,42 @@ class _Search:
 
     def claim(self, feature: Array) -> _Claim | None:
         """Choose the formula that reproduces the most rows; of near equals, one that needs no scale."""
-        fitter, best, best_rank = LineFitter(feature), None, 0.0
-        unfilled = without_filled_edges(self.sample, feature)
+        fitter, unfilled = LineFitter(feature), without_filled_edges(self.sample, feature)
         directions = _directions(self.sample, unfilled)
+        best, best_rank = None, 0.0
         for formula in self._candidates(unfilled, directions):
             claim = self._fitted(formula, fitter)
-            if claim and claim.holds((counts := claim.count(self.sample, feature)).overall):
-                rank = counts.reproduced * (1 if claim.line.is_identity else _RESCALED)
-                best, best_rank = (claim, rank) if rank > best_rank else (best, best_rank)
-            if best_rank == fitter.present.sum():
+            if not claim or not (trial := _Trial(claim, self.sample, feature)).holds():
+                continue
+            rank = trial.reproduced.sum() * (1 if claim.line.is_identity else _RESCALED)
+            if rank > best_rank:
+                is_late = trial.holds(among=_is_late(self.sample, formula, self.spacing))
+                best, best_rank = replace(claim, is_late_on_sample=is_late), rank
+            if (
+                trial.share_reproduced == 1
+                and claim.line.is_identity
+                and trial.complete.sum() > fitter.present.sum() / 2
+            ):
                 break
         if best is None or (best.formula.first, best.formula.last) == (0, 0):
             return None  # values cannot say whether a plain copy is the outcome's cause or its effect
-        return None if self._has_earlier_twin(best, fitter, directions) else best
+        return None if best.is_late_on_sample and self._has_earlier_twin(best, fitter, directions) else best
 
     def _candidates(self, feature: Array, directions: Array) -> Iterator[SeriesFormula]:
-        """Yield the proposals that rise and fall with the feature."""
+        """Yield the proposals that rise and fall with the feature: first those that do so nearly always."""
+        doubtful: list[SeriesFormula] = []
         for finder in self.finders:
             for formula in finder.candidates(feature):
                 is_recursion = isinstance(formula, Recursion)
                 theirs = self._directions_of(formula, feature) if is_recursion else self._plain_directions(formula)
-                if _share_alike(directions, theirs) > _SAME_DIRECTION:
+                share = _share_alike(directions, theirs)
+                if share > _SHARE:
                     yield formula
-                    if isinstance(formula, Window | Change):
-                        yield from (replace(formula, outcome=outcome) for outcome in self.transformed)
+                elif share > _SAME_DIRECTION:
+                    doubtful.append(formula)
+                if share > _SAME_DIRECTION and isinstance(formula, Window | Change):
+                    doubtful += [replace(formula, outcome=outcome) for outcome in self.transformed]
+        yield from doubtful
 
     def _directions_of(self, formula: SeriesFormula, feature: Array) -> Array:
         values = formula.values(self.sample, feature)
@@ -169,8 +161,7 @@ class _Search:
             earlier = self.sample.shifted(values, -rows)
             if _share_alike(directions, _directions(self.sample, earlier)) > _SHARE:
                 twin = self._fitted(claim.formula.earlier(rows), fitter)
-                agreement = twin and twin.count(self.sample, fitter.feature).overall["complete"]
-                if agreement and agreement.reproduced >= _SHARE * agreement.rows:
+                if twin and _Trial(twin, self.sample, fitter.feature).share_reproduced >= _SHARE:
                     return True
         return False
 
@@ -199,10 +190,11 @@ def explain_by_series(
 ) -> tuple[dict[str, Explanation], bool]:
     """Search a sample of series and confirm on every row. Also tell whether the series are long enough to search."""
     key = SeriesKey.of(sample, reader)
-    some = sample_series(rows, key, features, reader)
+    first_rows = sample_series(rows, key, features, reader)
+    some = Series(first_rows)
     if np.count_nonzero(some.position) < _LEAST_STEPS:
         return {}, False
-    related = related_to_neighbours(some, some.rows.features, [each for each in outcomes if each.function == "same"])
+    related = related_to_neighbours(some, features, [each for each in outcomes if each.function == "same"])
     if not related:
         return {}, True
 
@@ -211,31 +203,74 @@ def explain_by_series(
         return read if key.by_entity else read.shuffle("key")
 
     search, found = _Search(some, outcomes), {}
-    if claims := {name: claim for name in related if (claim := search.claim(some.rows.features[name]))}:
+    if claims := {name: claim for name in related if (claim := search.claim(some.feature(name)))}:
         counted = whole_series(claims).sum(partial(_count_claims, claims=claims))
         found = {name: each for name, counts in counted.items() if (each := _explain(claims[name], counts))}
     left = [name for name in related if name not in found]
     if left and not search.spacing.is_regular:
-        found |= explain_by_time_windows(some, left, whole_series, outcomes, reader.dataset.timezone)
+        found |= explain_by_time_windows(first_rows, left, whole_series, outcomes, reader.dataset.timezone)
     return found, True
 
 
-@np.errstate(all="ignore")
+@dataclass(frozen=True, eq=False)
+class _Counts:
+    """Of the evaluated rows that have a value."""
+
+    filled: int
+    late: int  # and reproduced
+    in_time: int  # surely, and reproduced
+    reproduced: int
+    missed: int  # though their window is complete
+    missed_unbroken: int  # and spans no gap
+    offending: list[RowIds]
+
+
 def _count_claims(rows: FormulaRows, claims: dict[str, _Claim]) -> dict[str, _Counts]:
     series = Series(rows)
-    return {name: claim.count(series, series.rows.features[name]) for name, claim in claims.items() if len(series)}
+    evaluated = series.at(series.rows.evaluated)
+    if not len(evaluated):
+        return {}
+    known, (spacing,) = Windows(series.known), {claim.spacing for claim in claims.values()}
+
+    @cache
+    def is_in_time(last: int | None) -> Array:
+        """Mark the rows at whose decision every outcome of their series up to a shift was surely known."""
+        start, stop = evaluated.bounds(None, last)
+        decided = series.time.first[evaluated.index]
+        has_settled = known.statistic(start, stop, "max") <= decided + spacing.slack
+        return np.asarray((stop == start) | (has_settled & (series.time.last[stop - 1] < decided)))
+
+    @np.errstate(all="ignore")
+    def count_claim(name: str) -> _Counts:
+        formula, own = claims[name].formula, evaluated.feature(name)
+        values = formula.values(evaluated, series.feature(name) if isinstance(formula, Recursion) else own)
+        reproduced, in_time = claims[name].line.reproduces(values, own), is_in_time(formula.last)
+        doubtful, missed = evaluated.at(reproduced & ~in_time), evaluated.at(~reproduced & np.isfinite(own + values))
+        late, missed = doubtful.index[_is_late(doubtful, formula, spacing)], missed.at(formula.is_complete(missed))
+        return _Counts(
+            filled=int(np.isfinite(own).sum()),
+            late=len(late),
+            in_time=int((reproduced & in_time).sum()),
+            reproduced=int(reproduced.sum()),
+            missed=len(missed),
+            missed_unbroken=int(missed.is_unbroken(*formula.shifts_read, spacing).sum()) if len(missed) else 0,
+            offending=series.rows.listed(late),
+        )
+
+    return dict(zip(claims, thread_map(count_claim, claims, len(rows)), strict=True))
 
 
 def _explain(claim: _Claim, counts: _Counts) -> Explanation | None:
     formula, spacing = claim.formula, claim.spacing
-    if not claim.holds(counts.where_late if counts.late else counts.overall):
-        return None
     described = partial(
         Formula, rule="leakage.look-ahead", words=formula.words(spacing), rescaled=not claim.line.is_identity
     )
     if not counts.late:
-        is_verified = not counts.contrary and counts.in_time >= max(_SHARE_TO_VERIFY * counts.filled, 1)
+        missed = counts.missed_unbroken if spacing.is_regular else counts.missed
+        is_verified = not missed and counts.reproduced == counts.in_time >= max(_SHARE_TO_VERIFY * counts.filled, 1)
         return Explanation(described(timing="verified", rows=counts.in_time)) if is_verified else None
+    if not claim.is_late_on_sample or counts.reproduced < claim.share * (counts.reproduced + counts.missed_unbroken):
+        return None
     window = TimeWindow(
         start=formula.first,
         end=None if formula.last is None else formula.last + 1,

@@ -1,5 +1,6 @@
 """Whether a formula's values are a feature's, up to a scale, an offset and the precision that the file kept."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -17,17 +18,15 @@ _APART = 4  # margins by which two formulas must differ, so that no value matche
 
 def rounding_unit(values: Array) -> float:
     """Find the last decimal place that the values use, such as 0.01; or 0 if they were not rounded."""
-    values = values[np.isfinite(values)].astype(float)
+    values, powers = values[np.isfinite(values)], 10.0 ** np.arange(_MOST_DECIMALS + 1)
 
-    def have_no_more(decimals: int, some: Array) -> bool:
-        scaled = some * 10.0**decimals
-        return bool((np.abs(scaled - np.round(scaled)) <= np.minimum(_FLOAT32 / 2 * np.abs(scaled), 0.01)).all())
+    def are_whole(scaled: Array) -> Array:
+        return np.asarray(
+            (np.abs(scaled - np.round(scaled)) <= np.minimum(_FLOAT32 / 2 * np.abs(scaled), 0.01)).all(-1)
+        )
 
-    # A few values rule out most places quickly.
-    fitting = (
-        each for each in range(_MOST_DECIMALS + 1) if have_no_more(each, values[:20]) and have_no_more(each, values)
-    )
-    return 10.0 ** -next(fitting, np.inf)
+    possible = powers[are_whole(np.outer(powers, values[:: len(values) // 20 + 1]))]  # a few values rule most out
+    return float(1 / next((power for power in possible if are_whole(power * values.astype(float))), np.inf))
 
 
 @dataclass(frozen=True)
@@ -94,41 +93,43 @@ class LineFitter:
         if len(values) < 2 or not np.ptp(feature) > 0:
             return None
         best, most = None, len(values) / 2
-        for scale, offset in [(1.0, 0.0), *_robust_line(values, feature)]:
+        for scale, offset in _scales_and_offsets(values, feature):
             for line in self.lines(inputs, scale, offset):
                 matches = int(line.reproduces(values, feature).sum())
                 if matches > most:
                     best, most = line, matches
-            if most == len(values):
-                break
+                if most == len(values):
+                    return best
         return best
 
     def lines(self, inputs: Precision, scale: float = 1.0, offset: float = 0.0) -> list[Line]:
-        """List a line with the tolerance of exact values and, unless it is too coarse, with that of rounded ones."""
+        """List a line with the tolerance of exact values, and those of rounded ones, unless they are too coarse."""
         exact = self.precision.exact + abs(scale) * inputs.exact + 1e-9 * self.spread
         own_rounding = exact + self.precision.rounded
         all_rounding = own_rounding + abs(scale) * inputs.rounded
-        rounded = [each for each in (own_rounding, all_rounding) if each <= _MOST_ROUNDING * self.spread]
-        return [Line(tolerance, scale, offset) for tolerance in (exact, *rounded)]
+        tolerances = [each for each in (exact, own_rounding, all_rounding) if each <= _MOST_ROUNDING * self.spread]
+        return [Line(float(tolerance), scale, offset) for tolerance in tolerances]
 
 
-def _robust_line(x: Array, y: Array) -> list[tuple[float, float]]:
-    """Fit a line that a minority of stray rows does not move. Each distinct x counts once, however common it is."""
+def _scales_and_offsets(x: Array, y: Array) -> Iterator[tuple[float, float]]:
+    """Yield the identity, and then a line that a few stray rows do not move. In it, each distinct x counts once."""
+    yield 1.0, 0.0
     if not 0 < np.ptp(x) < np.inf:
-        return []
+        return
     levels = np.round(x / np.ptp(x), 9)
     order = np.lexsort((y, levels))
     starts = np.flatnonzero(np.r_[True, np.diff(levels[order]) > 0])
     middles = order[(starts + np.r_[starts[1:], len(x)]) // 2]
     x, y, half = x[middles], y[middles], max(len(middles) // 2, 1)
     if len(x) < 2:
-        return []
+        return
     residuals = y - np.median((y[half:] - y[:-half]) / (x[half:] - x[:-half])) * x
     distances = np.abs(residuals - np.median(residuals))
     near = distances <= 4 * np.median(distances) + 1e-9 * np.ptp(y)
     x, y = x[near], y[near]
     scale = float((x - x.mean()) @ (y - y.mean()) / ((x - x.mean()) @ (x - x.mean())))
-    return [(scale, float(y.mean() - scale * x.mean()))] if np.isfinite(scale) and scale else []
+    if np.isfinite(scale) and scale:
+        yield scale, float(y.mean() - scale * x.mean())
 
 
 @dataclass(frozen=True)

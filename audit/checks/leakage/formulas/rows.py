@@ -37,8 +37,11 @@ class FormulaRows(Columns):
     y: Array  # the value or the class's code, as a float; NaN without a label
     time: Timestamps | None
     known: Array | None  # when the outcome became known, as far as the spec says
-    features: dict[str, Array]
+    features: dict[str, Array]  # as stored, so that reading many copies none; see `feature`
     ids: RowIds | None
+
+    def feature(self, name: str) -> Array:
+        return as_floats(self.features[name])
 
     def listed(self, marked: Array) -> list[RowIds]:
         """Return the ids of the marked rows, if rows are to be listed."""
@@ -61,7 +64,7 @@ class RowReader:
             y=self.outcomes(data),
             time=data.time,
             known=known,
-            features={name: self.numbers(data.features[name]) for name in features},
+            features={name: self._coded(data.features[name]) for name in features},
             ids=RowIds(data.row, data.ids) if self.list_rows else None,
         )
 
@@ -71,11 +74,13 @@ class RowReader:
 
     def numbers(self, column: FeatureColumn) -> Array:
         """Convert a feature to floats. Text that names a class stands for its code, and other text is NaN."""
-        if isinstance(column, pd.Categorical):
-            codes = recode(column, self._code_of)
-            return np.where(codes >= 0, codes, np.nan)
-        values = np.asarray(column, float)
-        return np.where(np.isinf(values), np.nan, values)
+        return as_floats(self._coded(column))
+
+    def _coded(self, column: FeatureColumn) -> Array:
+        if not isinstance(column, pd.Categorical):
+            return column
+        codes = recode(column, self._code_of)
+        return np.where(codes >= 0, codes, np.nan)
 
     def numeric_features(self, sample: EvaluationData) -> list[str]:
         """List the features that a formula could give: numbers, classes, and words for yes and no."""
@@ -94,6 +99,12 @@ class RowReader:
         if classes and classes.key_of(text) in classes.codes:
             return classes.codes[classes.key_of(text)]
         return TRUTH.get(label_key(text), -1)
+
+
+def as_floats(values: Array) -> Array:
+    """Convert to double precision, with NaN for stray text, which is stored as infinity."""
+    values = np.asarray(values, float)
+    return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
 
 
 def _settling_times(data: EvaluationData) -> Array | float:

@@ -9,7 +9,7 @@ import numpy as np
 from audit.checks.leakage.formulas.rows import Outcome
 from audit.checks.leakage.formulas.series import Series, Spacing
 from audit.stats.arrays import Array
-from audit.stats.windows import Statistic, window_statistic
+from audit.stats.windows import Statistic, Windows
 from audit.utils.wording import count
 
 STATISTIC_WORDS = {"min": "minimum", "max": "maximum", "std": "standard deviation", "var": "variance"}
@@ -23,7 +23,10 @@ class SeriesFormula(ABC):
 
     @abstractmethod
     def values(self, series: Series, feature: Array) -> Array:
-        """Compute the formula on each row, from as much of its window as the series holds."""
+        """Compute the formula for each row, from as much of its window as the series holds.
+
+        Only a `Recursion` reads the feature.
+        """
 
     @abstractmethod
     def words(self, spacing: Spacing) -> str:
@@ -56,7 +59,7 @@ class SeriesFormula(ABC):
     def is_complete(self, series: Series) -> Array:
         """Mark the rows whose series has a label on every row that is read. Code treats the others in many ways."""
         start, stop = series.bounds(*self.shifts_read)
-        is_labelled = window_statistic(series.rows.y, start, stop, "count") == stop - start
+        is_labelled = series.outcomes(self.outcome).statistic(start, stop, "count") == stop - start
         return np.asarray(series.has_rows(*self.shifts_read) & is_labelled & (stop > start))
 
     def _stretch(self, spacing: Spacing) -> str:
@@ -72,13 +75,13 @@ class Window(SeriesFormula):
     season: int = 1
 
     def values(self, series: Series, feature: Array) -> Array:
-        outcomes = self.outcome.of(series.rows.y)
         if self.season == 1:
-            return window_statistic(outcomes, *series.bounds(self.first, self.last), self.statistic)
+            return series.outcomes(self.outcome).statistic(*series.bounds(self.first, self.last), self.statistic)
+        outcomes = series.outcomes(self.outcome).values
         assert self.first is not None and self.last is not None
         terms = np.stack([series.shifted(outcomes, at) for at in range(self.first, self.last + 1, self.season)], 1)
-        start = series.index * terms.shape[1]
-        return window_statistic(terms.ravel(), start, start + terms.shape[1], self.statistic)
+        start = np.arange(len(series)) * terms.shape[1]
+        return Windows(terms.ravel()).statistic(start, start + terms.shape[1], self.statistic)
 
     @property
     def terms(self) -> float:
@@ -108,7 +111,7 @@ class Change(SeriesFormula):
 
     def values(self, series: Series, feature: Array) -> Array:
         assert self.first is not None and self.last is not None
-        outcomes = self.outcome.of(series.rows.y)
+        outcomes = series.outcomes(self.outcome).values
         before, after = series.shifted(outcomes, self.first), series.shifted(outcomes, self.last)
         return np.where(before != 0, after / before - 1, np.nan) if self.relative else np.asarray(after - before)
 
@@ -130,7 +133,7 @@ class WeightedSum(SeriesFormula):
 
     def values(self, series: Series, feature: Array) -> Array:
         assert self.first is not None
-        outcomes = self.outcome.of(series.rows.y)
+        outcomes = series.outcomes(self.outcome).values
         terms = (weight * series.shifted(outcomes, at) for at, weight in enumerate(self.weights, self.first) if weight)
         return sum(terms, np.zeros(len(series)))
 
@@ -156,7 +159,7 @@ class Recursion(SeriesFormula):
 
     def _previous_and_newest(self, series: Series, feature: Array) -> tuple[Array, Array]:
         assert self.last is not None
-        return series.shifted(feature, -1), series.shifted(self.outcome.of(series.rows.y), self.last)
+        return series.shifted(feature, -1), series.shifted(series.outcomes(self.outcome).values, self.last)
 
     @property
     def shifts_read(self) -> tuple[int | None, int | None]:
@@ -179,7 +182,7 @@ class Running(Recursion):
         update = {"sum": np.add, "min": np.minimum, "max": np.maximum}[self.statistic]
         if self.statistic != "sum":
             return np.asarray(update(previous, newest))
-        starts_afresh = np.isclose(feature, newest) & (np.abs(previous) > 3 * np.abs(newest))
+        starts_afresh = np.isclose(feature[series.index], newest) & (np.abs(previous) > 3 * np.abs(newest))
         return np.where(starts_afresh, newest, update(previous, newest))
 
     def words(self, spacing: Spacing) -> str:

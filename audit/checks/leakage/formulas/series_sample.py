@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from audit.checks.leakage.formulas.rows import FormulaRows, RowReader
-from audit.checks.leakage.formulas.series import Series, in_time_order
+from audit.checks.leakage.formulas.series import time_order
 from audit.checks.leakage.row_hashes import value_hashes
 from audit.dataset.data import EvaluationData
+from audit.dataset.entities import order_in_time
 from audit.engine.local import Partitioned, concatenate
 from audit.stats.arrays import Array, splitmix64
 
@@ -59,24 +60,27 @@ class _FirstRows:
     most: int
 
     def __add__(self, other: "_FirstRows") -> "_FirstRows":
-        return _FirstRows(in_time_order(concatenate([self.rows, other.rows])).take(slice(self.most)), self.most)
+        rows = concatenate([self.rows, other.rows])
+        return _FirstRows(rows.take(time_order(rows)[: self.most]), self.most)
 
 
-def sample_series(rows: Partitioned[EvaluationData], key: SeriesKey, features: list[str], reader: RowReader) -> Series:
+def sample_series(
+    rows: Partitioned[EvaluationData], key: SeriesKey, features: list[str], reader: RowReader
+) -> FormulaRows:
     """Draw whole series in the order of their hashes, and the start of the next. A rare outcome gets more rows."""
     by_class = reader.dataset.summary.rows.sum(0)
     rare_share = 1 - by_class.max() / by_class.sum()
     wanted = _RARE_CASES / rare_share if rare_share else 0
     most = int(np.clip(min(wanted, _MOST_CELLS / len(features)), _ROWS, _MOST_ROWS))
-    return Series(rows.sum(partial(_first_rows, key=key, features=features, reader=reader, most=most)).rows)
+    return rows.sum(partial(_first_rows, key=key, features=features, reader=reader, most=most)).rows
 
 
 def _first_rows(data: EvaluationData, key: SeriesKey, features: list[str], reader: RowReader, most: int) -> _FirstRows:
     assert data.time is not None
-    chosen = np.flatnonzero(~np.isnan(data.time.first))
-    if len(chosen) > most:  # so that only a few rows are sorted, and have their features read
-        keys, times = key.keys(data)[chosen], data.time.first[chosen]
-        leading = keys if key.by_entity or key.column else times
-        chosen = chosen[leading <= np.partition(leading, most)[most]]
-    order = np.lexsort((data.row[chosen], data.time.first[chosen], key.keys(data)[chosen]))
+    keys, times = key.keys(data), data.time.first
+    leading = keys if key.by_entity or key.column else times
+    # Only a few rows are sorted, and have their features read.
+    last = np.partition(leading, most)[most] if len(data) > most else np.nan
+    chosen = np.flatnonzero(~(leading > last))
+    order = order_in_time(keys[chosen], times[chosen], data.row[chosen])
     return _FirstRows(key.read(data.take(chosen[order[:most]]), features, reader), most)

@@ -31,11 +31,9 @@ _FEW_SHIFTS = 80  # up to which a regression is cheap enough to repeat for each 
 _EDGES = 4
 _MOST_WEIGHTS = 60
 _LEAST_CORRELATION = 0.08
-_LEVELS: tuple[Statistic, ...] = ("mean", "sum", "max", "min", "median")
-_SPREADS: tuple[Statistic, ...] = ("std", "var")
 
 
-def related_to_neighbours(series: Series, features: dict[str, Array], outcomes: list[Outcome]) -> list[str]:
+def related_to_neighbours(series: Series, features: list[str], outcomes: list[Outcome]) -> list[str]:
     """List the features that correlate with their own previous value, or with the outcome of another row.
 
     Every formula of neighbouring outcomes does one or the other, and most honest features do neither.
@@ -51,7 +49,7 @@ def related_to_neighbours(series: Series, features: dict[str, Array], outcomes: 
         correlations = np.fft.irfft(np.fft.rfft(signs, size) * spectra, size)[:, shifts]
         return bool(np.abs(correlations).max() > _LEAST_CORRELATION)
 
-    return [name for name, feature in features.items() if is_related(feature)]
+    return [name for name in features if is_related(series.feature(name))]
 
 
 def _standard_signs(values: Array) -> Array:
@@ -129,7 +127,7 @@ def _inverse_gram(design: Array) -> Array:
 
 
 class CandidateFinder:
-    """Proposes formulas of one form of the outcome, the plainest first."""
+    """Proposes formulas of one form of the outcome, the plainest and cheapest first."""
 
     def __init__(self, series: Series, outcome: Outcome) -> None:
         self.series, self.outcome, self.outcomes = series, outcome, outcome.of(series.rows.y)
@@ -152,14 +150,16 @@ class CandidateFinder:
         """Propose formulas for a feature whose filled-in edge rows are blank."""
         fit = self._on_levels.fit(unfilled)
         yield from self._few_terms(fit)
+        yield from self._windows(fit, ("mean", "sum"))
+        for last in fit.edges[:2]:
+            yield from self._running_means(unfilled, last)
         yield from self._extremes(unfilled)
-        yield from self._windows(fit, (*_LEVELS, *_SPREADS))
+        yield from self._windows(self._on_spreads.fit(unfilled), ("std", "var"))
+        yield from self._windows(fit, ("max", "min", "std", "var", "median"))
         for last in fit.edges[:2]:
             yield from (Running(self.outcome, None, last, statistic) for statistic in ("sum", "max", "min"))
-            yield from self._running_means(unfilled, last)
         if fit.r2 > 0.5:
             yield from self._weighted_sum(unfilled, fit.largest(0.01))
-        yield from self._windows(self._on_spreads.fit(unfilled), _SPREADS)
 
     def _few_terms(self, fit: _Weights) -> Iterator[SeriesFormula]:
         """Propose a single outcome, and the change between two."""

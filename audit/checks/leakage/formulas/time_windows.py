@@ -12,14 +12,13 @@ from audit.checks.leakage.formulas.event_search import EventSearch
 from audit.checks.leakage.formulas.event_windows import Measure, Timeline
 from audit.checks.leakage.formulas.events import Claim, count_claims, explain, probe_rows
 from audit.checks.leakage.formulas.rows import Explanation, FormulaRows, Outcome
-from audit.checks.leakage.formulas.series import Series
 from audit.dataset.data import Records, Timestamps
 from audit.engine.local import Partitioned
 from audit.stats.windows import Statistic
 
 
 def explain_by_time_windows(
-    sample: Series,
+    sample: FormulaRows,
     features: list[str],
     whole_series: Callable[[Iterable[str]], Partitioned[FormulaRows]],
     outcomes: list[Outcome],
@@ -27,10 +26,10 @@ def explain_by_time_windows(
 ) -> dict[str, Explanation]:
     """Search the sample for each feature's window, and confirm it on the rows that `whole_series` reads."""
     forms = [outcome for outcome in outcomes if outcome.function == "same"]
-    some = Timeline(probe_rows(sample.rows), _as_records(sample.rows, forms), zone)
+    some = Timeline(probe_rows(sample), _as_records(sample, forms), zone)
     statistics: list[Statistic] = ["mean", "sum", "max", "min", "std"] if len(forms) == 1 else ["mean", "sum"]
     measures = [Measure(statistic, form.words, is_worded=True) for form in forms for statistic in statistics]
-    found = EventSearch(some, measures, None).best_formulas({name: some.rows.features[name] for name in features})
+    found = EventSearch(some, measures, None).best_formulas({name: some.rows.feature(name) for name in features})
     claims = {name: Claim(formula, line) for name, (formula, line) in found.items()}
     if not claims:
         return {}

@@ -65,10 +65,9 @@ class FeatureIdentities:
         is_skewed = abs(everything.skewness) > 1e-4
         if is_skewed and (step := self._centring(everything, training, tests)):
             return step
-        if is_skewed and self._has_spike_at(everything.mean):
-            error = self._rounding(everything.mean) + self._mean_error
-            if abs(training.mean - everything.mean) > 3 * error and error < 10 * _CHANCE * _drift(sides):
-                return "mean"
+        is_off = abs(training.mean - everything.mean) > 3 * (self._rounding(everything.mean) + self._mean_error)
+        if is_skewed and is_off and self._has_spike_at(everything.mean):
+            return "mean"
         if self._has_counts(everything.counts, training.counts):
             return "counts"
         # An index or an even grid equals its ranks too, so it takes more to show that something was ranked.
@@ -100,9 +99,9 @@ class FeatureIdentities:
         return "centred" if chance * tests < _CHANCE and len(self.distinct) >= 10 else None
 
     def _has_spike_at(self, value: float) -> bool:
-        """Tell whether several rows hold this value, though it is not a whole number."""
-        nearest = np.abs(self.distinct - value).argmin()
-        is_there = abs(self.distinct[nearest] - value) <= self._rounding(value) + self._mean_error
+        """Tell whether several rows hold this fraction, more exactly than a mean would hit any value by chance."""
+        nearest, error = np.abs(self.distinct - value).argmin(), self._rounding(value) + self._mean_error
+        is_there = abs(self.distinct[nearest] - value) <= error < 0.01 * self.values.std() / np.sqrt(self.rows)
         return bool(is_there and self.repeats[nearest] >= _FEW_ROWS and self.distinct[nearest] % 1)
 
     def _fills_unit_range(self, low: float, high: float) -> bool:
@@ -129,7 +128,7 @@ class FeatureIdentities:
         low, middle, high = self.values[np.arange(1, 4) * len(self.values) // 4]
         if abs(middle) < 0.2 and abs(high - low - 1) < 0.2:
             return [self.distinct[np.abs(self.distinct).argmin()]]
-        spike, second = self.distinct[self.repeats.argmax()], np.partition(self.repeats, -2)[-2]
+        spike, second = self.distinct[self.repeats.argmax()], np.delete(self.repeats, self.repeats.argmax()).max()
         return [spike] if spike and low <= spike <= high and self.repeats.max() >= max(10, 3 * second) else []
 
     @cached_property

@@ -8,6 +8,7 @@ from audit.dataset.data import EvaluationData
 from audit.dataset.splits import NONE, TEST
 from audit.stats.arrays import Array, sum_by
 from audit.stats.tally import Span
+from audit.utils.threads import thread_map
 
 _FEW_PROBES = 8
 
@@ -80,18 +81,19 @@ class Sides:
 
 
 def _finite(values: Array) -> Array:
-    return values if np.isfinite(values.sum()) else values[np.isfinite(values)]
+    is_finite = np.isfinite(values)
+    return values if is_finite.all() else values[is_finite]
 
 
-@np.errstate(all="ignore")
 def glance(data: EvaluationData, probes: dict[str, Array]) -> dict[str, Glance]:
     """Sum each named feature of a partition."""
-    glances = {}
-    for name, at in probes.items():
+
+    def of(name: str) -> Glance:
         values = _finite(np.asarray(data.features[name]))
         span = Span(float(values.min()), float(values.max())) if len(values) else Span()
-        glances[name] = Glance(float(values.sum(dtype=float)), ValueCounts.of(values, at), span)
-    return glances
+        return Glance(float(values.sum(dtype=float)), ValueCounts.of(values, probes[name].astype(values.dtype)), span)
+
+    return dict(zip(probes, thread_map(of, probes, len(data)), strict=True))
 
 
 def is_training(data: EvaluationData, first_fold: str | None) -> Array:
