@@ -36,6 +36,12 @@ def squared_correlations(rows: Array, columns: Array) -> Array:
     return np.where(varies, ratio((x @ y - sum_x * sum_y / pairs) ** 2, spread_x * spread_y), 0)
 
 
+def commonest(values: Array) -> float:
+    """Find the most frequent value, which may be NaN."""
+    distinct, counts = np.unique(values, return_counts=True)
+    return float(distinct[counts.argmax()])
+
+
 def sum_by(codes: Array, shape: tuple[int, ...], weights: Array | None = None) -> Array:
     """Sum weights, or count rows, by a code that indexes a flattened array of this shape."""
     return np.bincount(codes, weights, minlength=int(np.prod(shape))).astype(float, copy=False).reshape(shape)

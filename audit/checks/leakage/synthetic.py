@@ -24,6 +24,7 @@ _MOST_PAIRS = 2e9  # of an evaluated row and a row of its class
 _MOST_CLASSES = 20
 _LARGEST_SHARE = 0.6  # of a class that may have been oversampled
 _LEAST_LENGTH = 50  # of a segment in one dimension, in units of that dimension's rounding error
+_ON_LINE = 4  # in the same units
 _BLOCK_ROWS = 30_000
 
 
@@ -41,7 +42,7 @@ class Interpolated:
 class _Space:
     """The numeric features in which distances are taken."""
 
-    names: list[str]
+    names: list[str | None]  # None is a numeric target, which is interpolated too
     centre: Array
     error: Array  # of one value, by rounding
     is_whole: Array
@@ -50,7 +51,7 @@ class _Space:
         """Lay out some rows' coordinates, with a row for each."""
         columns = np.empty((len(self.names), len(rows)))
         for column, name, centre in zip(columns, self.names, self.centre, strict=True):
-            np.subtract(np.asarray(data.features[name])[rows], centre, out=column)
+            np.subtract(_values(data, name)[rows], centre, out=column)
         return columns.T
 
 
@@ -84,39 +85,48 @@ def find_interpolated(
     evaluated = order[(sample.split[order] == TEST) & np.isfinite(space.points(sample, order)).all(1)]
 
     def test(code: int, most: int) -> tuple[Array, Array, Array]:
-        """Return some evaluated rows of a class, whether each is interpolated, and the direction of its line."""
+        """Return some evaluated rows of a class, each with its distance from a segment and that one's direction."""
         chosen = evaluated[_is_of_class(sample, code)[evaluated]][:most]
         probes = space.points(sample, chosen)
         neighbours = rows.sum(partial(_nearest, space=space, probes=probes, code=code))
-        return sample.row[chosen], *_lies_between(neighbours.offsets, space)
+        return sample.row[chosen], *_nearest_segments(neighbours.offsets, space)
 
     largest = [int(code) for code in np.argsort(-by_class, kind="stable")[:_MOST_CLASSES] if by_class[code]]
     may_be_grown = [
         code for code in largest if by_class[code] <= _LARGEST_SHARE * by_class.sum() or not dataset.classes
     ]
-    shares = {code: _share(test(code, _FIRST_PROBES)[1]) for code in may_be_grown}
-    if not any(shares.values()):
+    is_grown = {code: _has_interpolated(test(code, _FIRST_PROBES)[1]) for code in may_be_grown}
+    if not any(is_grown.values()):
         return None
     # Where every class has such rows, the features themselves run in straight lines.
-    shares |= {code: _share(test(code, _FIRST_PROBES)[1]) for code in largest if code not in shares}
-    if len(shares) > 1 and all(shares.values()):
+    is_grown |= {code: _has_interpolated(test(code, _FIRST_PROBES)[1]) for code in largest if code not in is_grown}
+    if len(is_grown) > 1 and all(is_grown.values()):
         return None
-    classes = sorted(code for code in may_be_grown if shares[code])
+    classes = sorted(code for code in may_be_grown if is_grown[code])
     tested = [test(code, int(_MOST_PAIRS / len(classes) / by_class[code]) + _FIRST_PROBES) for code in classes]
-    numbers, is_between, directions = (np.concatenate(parts) for parts in zip(*tested, strict=True))
-    if is_between.sum() < NAMED_ROWS or not _span_the_space(directions[is_between], space):
+    numbers, distances, directions = (np.concatenate(parts) for parts in zip(*tested, strict=True))
+    is_between = distances <= _ON_LINE
+    if (
+        is_between.sum() < NAMED_ROWS
+        or not _has_interpolated(distances)
+        or not _span_the_space(directions[is_between], space)
+    ):
         return None
     untested = int(dataset.summary.rows[TEST, classes].sum()) - len(numbers)
     return Interpolated(numbers[is_between], len(numbers), untested, classes)
 
 
-def _share(marked: Array) -> float:
-    return float(marked.mean()) if len(marked) else 0.0
+def _has_interpolated(distances: Array) -> bool:
+    """Rows that fall on a line by chance are outnumbered by those that narrowly miss one."""
+    on_line = np.count_nonzero(distances <= _ON_LINE)
+    return bool(on_line > 2 * (np.count_nonzero(distances <= 5 * _ON_LINE) - on_line))
 
 
 def _space(sample: EvaluationData, dataset: DatasetInfo) -> _Space | None:
     """Take the widest features, which decide which rows are neighbours, and enough that are not whole numbers."""
-    spreads, units, sizes = {}, {}, {}
+    spreads: dict[str | None, float] = {}
+    units: dict[str | None, float] = {}
+    sizes: dict[str | None, float] = {}
     for name in (feature.name for feature in dataset.features if feature.kind == "number"):
         values = np.asarray(sample.features[name], float)[:: len(sample) // 2_000 + 1]
         if np.isfinite(values).all() and np.ptp(values) > 0:
@@ -126,9 +136,18 @@ def _space(sample: EvaluationData, dataset: DatasetInfo) -> _Space | None:
     if len(widest) < _LEAST_DIMENSIONS or len(fractional) < _LEAST_FRACTIONAL:
         return None
     names = list(dict.fromkeys([*fractional[: 2 * _LEAST_DIMENSIONS], *widest]))[:_MOST_DIMENSIONS]
+    if not dataset.classes:
+        names.append(None)
+        units[None], sizes[None] = rounding_unit(sample.y), np.abs(sample.y).max()
+        if units[None] == 1:
+            return None  # interpolated targets would not all be whole
     unit, size = (np.array([by_name[name] for name in names]) for by_name in (units, sizes))
-    centre = np.array([np.asarray(sample.features[name], float)[0] for name in names])
+    centre = np.array([float(_values(sample, name)[0]) for name in names])
     return _Space(names, centre, error=unit / 2 + 1.2e-7 * size, is_whole=unit == 1)
+
+
+def _values(data: EvaluationData, name: str | None) -> Array:
+    return data.y if name is None else np.asarray(data.features[name])
 
 
 def _is_of_class(data: EvaluationData, code: int) -> Array:
@@ -159,10 +178,13 @@ def _nearest_of(points: Array, probes: Array) -> _Neighbours:
     return _Neighbours(offsets)
 
 
-def _lies_between(offsets: Array, space: _Space) -> tuple[Array, Array]:
-    """Mark the probes that lie on the segment between two of their neighbours, and give each segment's direction."""
+def _nearest_segments(offsets: Array, space: _Space) -> tuple[Array, Array]:
+    """Find the two neighbours that each probe lies most nearly between.
+
+    Return its distance from their segment, in units of rounding error, and the segment's direction.
+    """
     probes, neighbours, dimensions = offsets.shape
-    is_between, directions = np.zeros(probes, bool), np.zeros((probes, dimensions))
+    distances, directions = np.full(probes, np.inf), np.zeros((probes, dimensions))
     fractional = ~space.is_whole
     for chunk in np.array_split(np.arange(probes if neighbours > 1 else 0), probes // 1_000 + 1):
         scaled = offsets[chunk][..., fractional] / space.error[fractional]
@@ -172,19 +194,19 @@ def _lies_between(offsets: Array, space: _Space) -> tuple[Array, Array]:
         first, second = np.divmod(cosines.argmin(1), neighbours) if len(chunk) else (chunk, chunk)
         one, other, rows = offsets[chunk, first], offsets[chunk, second], np.arange(len(chunk))
         share = lengths[rows, first] / (lengths[rows, first] + lengths[rows, second])
-        is_on_line = np.abs(one + share * (other - one)) <= np.where(fractional, 4, 2) * space.error
+        errors = np.abs(one + share * (other - one)) / space.error
+        is_on_line = errors <= np.where(fractional, _ON_LINE, 2)
         is_long = np.abs(other - one) >= np.where(fractional, _LEAST_LENGTH, 2) * space.error
         # Steps along a grid, such as consecutive dates, divide a segment in a simple ratio.
         multiples = share * np.arange(2, 13)
         is_simple = (np.abs(multiples - np.round(multiples)) < 1e-3).any(1)
-        is_between[chunk] = (
-            is_on_line[:, fractional].all(1)
-            & ((is_on_line & is_long).sum(1) >= _LEAST_DIMENSIONS)
-            & (is_long[:, fractional].sum(1) >= _LEAST_FRACTIONAL)
-            & ~is_simple
-        )
+        # On a grid of values, a row shares coordinates with its neighbours. The row itself is one of those.
+        is_new = ((offsets[chunk] != 0) | (lengths == 0)).all(1)
+        is_telling = ((is_long & (is_on_line | fractional)).sum(1) >= _LEAST_DIMENSIONS) & ~is_simple
+        is_telling &= (is_long & is_new)[:, fractional].sum(1) >= _LEAST_FRACTIONAL
+        distances[chunk] = np.where(is_telling, errors[:, fractional].max(1), np.inf)
         directions[chunk] = other - one
-    return is_between, directions
+    return distances, directions
 
 
 def _span_the_space(directions: Array, space: _Space) -> bool:

@@ -14,7 +14,7 @@ from audit.dataset.categories import count_values
 from audit.io.clock import DAY
 from audit.limits import NAMED_ROWS
 from audit.spec.values import Length, Unit
-from audit.stats.arrays import Array, squared_correlations
+from audit.stats.arrays import Array, commonest, squared_correlations
 
 _Ends = tuple[Edge | None, Edge | None]
 _Score = Callable[[Measure, list[_Ends]], Array]  # gives a number for each window, and more is better
@@ -150,7 +150,7 @@ class EventSearch:
         """Compute each window's R² with each target, times the share of the target's rows on which it has a value."""
         values = self._values(measure, windows)
         # Where a window is empty, a feature usually holds one filled-in value, which need not be explained.
-        unusual = np.isfinite(targets) & (targets != [_commonest(target) for target in targets.T])
+        unusual = np.isfinite(targets) & (targets != [commonest(target) for target in targets.T])
         coverage = (np.isfinite(values) * 1.0) @ unusual / np.maximum(unusual.sum(0), 1)
         return np.asarray((coverage * squared_correlations(values, targets)).round(9))
 
@@ -161,11 +161,6 @@ def precision_of(measure: Measure, timeline: Timeline) -> Precision:
     if column is None or isinstance(column, pd.Categorical) or measure.statistic == "count":
         return Precision()
     return Precision.of(np.asarray(column, float)).times(10 if measure.statistic == "sum" else 2)
-
-
-def _commonest(values: Array) -> float:
-    distinct, counts = np.unique(values, return_counts=True)
-    return float(distinct[counts.argmax()])
 
 
 def _is_window(start: Edge | None, end: Edge | None) -> bool:

@@ -192,7 +192,7 @@ class _Search:
     def claim(self, name: str) -> _Claim | None:
         feature = self.table.features[name]
         fitter = _Fitter(name, feature)
-        if not fitter.spread:
+        if not fitter.spread or self.table.is_counter(self.of.outcomes[0]):
             return None
         for source, encoder in self._encoders(feature, fitter):
             line = self._line(source, encoder, "all", fitter)
@@ -271,7 +271,12 @@ class _Search:
         values, half = self._values(source, encoder, "all"), self._values(source, encoder, "half")
         judged, reproduced = self._judged(source, fitter) & np.isfinite(values), line.reproduces(values, fitter.feature)
         training = self._values(source, encoder, "unevaluated")
-        for twin in (half, np.where(np.isnan(training), half, training)):
+        twins = [half, np.where(np.isnan(training), half, training)]
+        if encoder.parameters:  # a fit can end up as a function of the counts alone
+            counts = self.table.statistics(source)["count"]
+            other_outcomes = self._statistics(source, "half")
+            twins.append(encoder.values(other_outcomes | {"count": counts, "sum": counts * other_outcomes["mean"]}))
+        for twin in twins:
             telling = judged & line.tells_apart(values, twin)
             if not Agreement.of(judged, reproduced, telling).holds(_SHARE, least=2):
                 return False

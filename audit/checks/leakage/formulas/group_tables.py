@@ -105,17 +105,22 @@ class GroupTable:
     @cached_property
     def _plain(self) -> tuple[list[tuple[Source, str]], Array]:
         """Every source's plain statistics, and their values as rows."""
-        names = [(source, name) for source in self.sources if not self._is_counter(source) for name in _PLAIN]
-        return names, np.stack([self.statistics(source)[name] for source, name in names])
+        names = [(source, name) for source in self.sources if not self.is_counter(source) for name in _PLAIN]
+        return names, np.array([self.statistics(source)[name] for source, name in names])
 
-    def _is_counter(self, source: Source) -> bool:
+    def is_counter(self, source: Source) -> bool:
         """A counter, such as an age, is known in advance, and its statistics are those of its start and end."""
         found = self.statistics(source)
-        return isinstance(source, str) and np.isclose(found["mean"], (found["min"] + found["max"]) / 2).mean() > 0.5
+        is_even = np.isclose(found["mean"], (found["min"] + found["max"]) / 2)
+        if not isinstance(source, str):  # a class is often constant in a group, or split in half
+            is_even &= (found["count"] > 2) & (found["max"] - found["min"] > 1)
+        return bool(is_even.mean() > 0.5)
 
     def plain_statistics_like(self, feature: Array) -> list[tuple[Source, str]]:
         """List the sources and statistics that correlate closely with a feature, the closest first."""
         names, columns = self._plain
+        if not names:
+            return []
         fits = squared_correlations(columns, feature[:, None])[:, 0].round(6)
         return [names[index] for index in np.argsort(-fits, kind="stable")[:_MOST_TRIES] if fits[index] > _LEAST_FIT]
 

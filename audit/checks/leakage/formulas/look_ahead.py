@@ -22,7 +22,8 @@ from audit.checks.leakage.result import Formula, TimeWindow
 from audit.core.columns import RowIds
 from audit.dataset.data import EvaluationData
 from audit.engine.local import Partitioned
-from audit.stats.arrays import Array
+from audit.limits import NAMED_ROWS
+from audit.stats.arrays import Array, commonest
 from audit.stats.windows import Windows
 from audit.utils.threads import thread_map
 from audit.utils.wording import count
@@ -32,7 +33,6 @@ _SHARE_IF_INTRICATE = 0.7  # where it gives many values from several outcomes, w
 _SHARE_TO_VERIFY = 0.8  # of the evaluated rows; the rest must be ones on which it cannot be computed
 _SAME_DIRECTION = 0.6
 _RESCALED = 0.9
-_EARLIER_TWINS = 31
 _LEAST_STEPS = 20
 
 
@@ -63,10 +63,10 @@ class _Trial:
         self.complete = formula.is_complete(sample) & np.isfinite(feature + values)
         self.unbroken = self.complete & sample.is_unbroken(*formula.shifts_read, claim.spacing)
 
-    def holds(self, among: Array | bool = True) -> bool:
+    def holds(self, among: Array | bool = True, least: int = NAMED_ROWS) -> bool:
         """Judge all complete windows; or those that span no gap in time, which may have held rows since removed."""
         judged = (self.complete & among, self.unbroken & among)
-        return any(Agreement.of(rows, self.reproduced, self.telling).holds(self.share) for rows in judged)
+        return any(Agreement.of(rows, self.reproduced, self.telling).holds(self.share, least) for rows in judged)
 
     @property
     def share_reproduced(self) -> float:
@@ -90,6 +90,7 @@ class _Search:
         self.transformed = [outcome for outcome in outcomes if outcome.function != "same"]
         self.precisions = {outcome: Precision.of(outcome.of(sample.rows.y)) for outcome in outcomes}
         self.lag = next((lag for lag in range(1, MOST_SHIFTS) if self._are_usually_known(lag)), 1)
+        self.is_unusual = (sample.rows.y != commonest(sample.rows.y)) * 1.0
         # Many features try the same windows.
         self._plain_directions = lru_cache(2_000)(partial(self._directions_of, feature=sample.rows.y))
 
@@ -105,6 +106,11 @@ class _Search:
         for formula in self._candidates(unfilled, directions):
             claim = self._fitted(formula, fitter)
             if not claim or not (trial := _Trial(claim, self.sample, feature)).holds():
+                continue
+            # Where the outcome is nearly always the same, a calendar or a counter matches on all the other rows.
+            if formula.last is not None and not trial.holds(
+                among=self.sample.shifted(self.is_unusual, formula.last) > 0, least=0
+            ):
                 continue
             rank = trial.reproduced.sum() * (1 if claim.line.is_identity else _RESCALED)
             if rank > best_rank:
@@ -156,10 +162,9 @@ class _Search:
         """Tell whether the formula does as well when it is moved back, as under a steady trend or an exact cycle."""
         if isinstance(claim.formula, Recursion):
             return False
-        values = claim.formula.values(self.sample, fitter.feature)
-        for rows in range(claim.delay, claim.delay + _EARLIER_TWINS):
-            earlier = self.sample.shifted(values, -rows)
-            if _share_alike(directions, _directions(self.sample, earlier)) > _SHARE:
+        own = self._plain_directions(claim.formula)
+        for rows in range(claim.delay, min(self.sample.position.max() // 2, MOST_SHIFTS) + 2):
+            if _share_alike(directions, self.sample.shifted(own, -rows)) > _SHARE:
                 twin = self._fitted(claim.formula.earlier(rows), fitter)
                 if twin and _Trial(twin, self.sample, fitter.feature).share_reproduced >= _SHARE:
                     return True

@@ -21,7 +21,7 @@ from audit.checks.leakage.formulas.series_formulas import (
     WeightedSum,
     Window,
 )
-from audit.stats.arrays import Array
+from audit.stats.arrays import Array, commonest
 from audit.stats.windows import Statistic
 
 MOST_SHIFTS = 400
@@ -238,8 +238,7 @@ class CandidateFinder:
 def without_filled_edges(series: Series, feature: Array) -> Array:
     """Blank the rows at the start and at the end where nearly every series holds one value, such as a filled-in 0."""
     for distance in (series.position, series.stop - 1 - series.index):
-        values, counts = np.unique(feature[distance == 0], return_counts=True)
-        holds_it = np.bincount(distance, feature == values[counts.argmax()]) >= 0.9 * np.bincount(distance)
+        holds_it = np.bincount(distance, feature == commonest(feature[distance == 0])) >= 0.9 * np.bincount(distance)
         feature = np.where(distance < np.argmin(holds_it), np.nan, feature)
     return feature
 

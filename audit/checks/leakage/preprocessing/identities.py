@@ -99,10 +99,13 @@ class FeatureIdentities:
         return "centred" if chance * tests < _CHANCE and len(self.distinct) >= 10 else None
 
     def _has_spike_at(self, value: float) -> bool:
-        """Tell whether several rows hold this fraction, more exactly than a mean would hit any value by chance."""
-        nearest, error = np.abs(self.distinct - value).argmin(), self._rounding(value) + self._mean_error
-        is_there = abs(self.distinct[nearest] - value) <= error < 0.01 * self.values.std() / np.sqrt(self.rows)
-        return bool(is_there and self.repeats[nearest] >= _FEW_ROWS and self.distinct[nearest] % 1)
+        """Tell whether several rows hold this fraction, where a mean would hardly hit so common a one by chance."""
+        distances, error = np.abs(self.distinct - value), self._rounding(value) + self._mean_error
+        nearest, std = distances.argmin(), self.values.std()
+        if distances[nearest] > error or self.repeats[nearest] < _FEW_ROWS or not self.distinct[nearest] % 1:
+            return False
+        as_common = (distances < std / 2) & (self.repeats >= self.repeats[nearest]) & (self.distinct % 1 > 0)
+        return bool(as_common.sum() * 2 * error / std < _CHANCE)
 
     def _fills_unit_range(self, low: float, high: float) -> bool:
         is_fine = len(self.distinct) >= _MANY_VALUES and self.unit < 1e-3
