@@ -111,6 +111,11 @@ class Timeline:
         self._windows: dict[Measure, Windows] = {}
         self._positions: dict[Edge | float | Known, Array] = {}
 
+    @property
+    def has_records(self) -> Array:
+        """Mark the rows whose entity has any record."""
+        return np.asarray(self._row_entities >= 0)
+
     @cached_property
     def _index(self) -> Array:
         return _pairs(self._record_entities, self.records.valid.first)

@@ -12,8 +12,12 @@ from audit.checks.leakage.formulas.reproduction import Agreement, Line, LineFitt
 from audit.checks.leakage.formulas.rows import Explanation, FormulaRows
 from audit.checks.leakage.result import Formula, FormulaRule, TimeWindow
 from audit.core.columns import RowIds
+from audit.dataset.categories import count_values
+from audit.dataset.classes import TRUTH
 from audit.dataset.data import Records
 from audit.engine.local import Partitioned, concatenate
+from audit.errors import InputError
+from audit.io.text import label_key
 from audit.limits import NAMED_ROWS
 from audit.spec.dataset import EventAggregate
 from audit.stats.arrays import Array, splitmix64
@@ -46,7 +50,8 @@ class Counts:
     in_time: int
     undecided: int
     late: int
-    late_by_other: int
+    late_by_other: int  # and the other formula takes in a record that was not yet known
+    wrong_by_other: int  # those, and the rest that hold its value in place of the declared one
     unmatched: int
     fillings: Span  # the feature's values where its window is empty
     offending: list[RowIds]
@@ -83,6 +88,7 @@ def _count(timeline: Timeline, name: str, claim: Claim) -> Counts:
     if claim.other:
         by_other = (unmatched | is_empty) & line.reproduces(timeline.values(claim.other), feature)
         late_by_other = by_other & ~line.reproduces(timeline.values(claim.other, "perhaps"), feature)
+    wrong_by_other = late_by_other | (by_other & unmatched & claim.is_declared)
     return Counts(
         as_found=Agreement.of(
             filled & np.isfinite(with_all), line.reproduces(with_all, feature), line.tells_apart(with_all, as_known)
@@ -93,10 +99,11 @@ def _count(timeline: Timeline, name: str, claim: Claim) -> Counts:
         undecided=int((evaluated & undecided).sum()),
         late=int((evaluated & late).sum()),
         late_by_other=int((evaluated & late_by_other).sum()),
+        wrong_by_other=int((evaluated & wrong_by_other).sum()),
         unmatched=int((evaluated & unmatched).sum()),
         fillings=Span.of(feature[evaluated & is_empty]),
         offending=rows.listed(evaluated & late),
-        offending_by_other=rows.listed(evaluated & (late | late_by_other)),
+        offending_by_other=rows.listed(evaluated & (late | wrong_by_other)),
     )
 
 
@@ -116,6 +123,11 @@ def explain_by_events(
 ) -> dict[str, Explanation]:
     """Recompute the `declared` aggregates, and search for the formulas of the sample's other features."""
     size = timelines.sum(_size)
+    if not size.rows_with_records:
+        raise InputError(
+            "timing.events: no dated record belongs to an entity of the dataset. Check that the columns of "
+            "dataset.entity are written the same way in both tables, and that the records have times."
+        )
     most_entities = max(_PROBE_RECORDS * size.entities // max(size.records, 1), _LEAST_ENTITIES)
 
     def probe(rows: FormulaRows) -> Timeline:
@@ -147,11 +159,14 @@ class _Size:
     records: int
     entities: int
     times: Span
+    rows_with_records: int
 
 
 def _size(timeline: Timeline) -> _Size:
     records = timeline.records
-    return _Size(len(records), len(pd.unique(records.entity)), Span.of(records.valid.first))
+    return _Size(
+        len(records), len(pd.unique(records.entity)), Span.of(records.valid.first), int(timeline.has_records.sum())
+    )
 
 
 def _records_of(timeline: Timeline, entities: Array) -> list[Records]:
@@ -163,6 +178,7 @@ def _declared_claim(definition: EventAggregate, some: Timeline, name: str) -> Cl
         measure = Measure(definition.days_since, days_since="whole")
     else:
         measure = Measure(definition.statistic, definition.column)
+    _refuse_text(measure, some.records)
     window = definition.window
     formula = EventFormula(measure, Edge(replace(window, amount=-window.amount)) if window else None, DECISION)
     feature = some.rows.feature(name)
@@ -171,6 +187,18 @@ def _declared_claim(definition: EventAggregate, some: Timeline, name: str) -> Cl
     values = some.values(formula, "perhaps")
     is_whole |= bool((np.nan_to_num(values) % 1 == 0).all())
     return Claim(formula, exact if is_whole or not rounded else rounded[-1], is_declared=True)
+
+
+def _refuse_text(measure: Measure, records: Records) -> None:
+    """Any column can be counted, and words for yes and no stand for 1 and 0."""
+    column = records.features.get(measure.column or "")
+    if isinstance(column, pd.Categorical) and measure.statistic != "count":
+        words = sorted(count_values(column))
+        if words and not any(label_key(word) in TRUTH for word in words):
+            raise InputError(
+                f"timing.events: '{measure.column}' holds text, such as '{words[0]}', and {measure.statistic} needs "
+                "numbers. Name a numeric column, or remove the definition."
+            )
 
 
 def _other_window(unmatched: Timeline, name: str, claim: Claim, last_record: float | None) -> EventFormula | None:
@@ -190,7 +218,7 @@ def explain(claim: Claim, counts: Counts, rule: FormulaRule) -> Explanation | No
         declared=claim.formula.words() if claim.is_declared else None,
     )
     if other and counts.late_by_other:
-        rows = counts.late + counts.late_by_other
+        rows = counts.late + counts.wrong_by_other
         leak = found(timing="late", words=other.words(), rows=rows, window=_window(other), remark=_lateness(other))
         return Explanation(leak, counts.offending_by_other)
     if counts.late and (claim.is_declared or counts.as_found.holds(_SHARE)):

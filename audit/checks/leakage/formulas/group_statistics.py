@@ -17,6 +17,7 @@ from audit.core.columns import RowIds
 from audit.dataset.data import EvaluationData
 from audit.dataset.splits import TEST
 from audit.engine.local import Partitioned
+from audit.limits import NAMED_ROWS
 from audit.stats.arrays import Array
 from audit.utils.wording import quoted
 
@@ -192,7 +193,7 @@ class _Search:
     def claim(self, name: str) -> _Claim | None:
         feature = self.table.features[name]
         fitter = _Fitter(name, feature)
-        if not fitter.spread or self.table.is_counter(self.of.outcomes[0]):
+        if not fitter.spread or _numbers_the_groups(feature) or self.table.is_counter(self.of.outcomes[0]):
             return None
         for source, encoder in self._encoders(feature, fitter):
             line = self._line(source, encoder, "all", fitter)
@@ -286,8 +287,16 @@ class _Search:
         return rescaled is None or rescaled.is_identity or not rescaled.reproduces(half, fitter.feature)[judged].all()
 
 
+def _numbers_the_groups(feature: Array) -> bool:
+    """A year rises by one with each period, and so does the mean of an outcome with a steady trend, once rounded."""
+    return bool((np.diff(np.sort(feature)) == 1).all())
+
+
 def _evidence(claim: _Claim, values: Array, twin: Array) -> float:
     """Compute in bits how unlikely chance is to give so close a match, beyond what the fitted parameters explain."""
+    if len(values) < NAMED_ROWS:  # a few groups with one value may hold copies of the same rows
+        values, first = np.unique(values, return_index=True)
+        twin = twin[first]
     distances = np.abs(values - twin)
     if (values == np.round(values)).all():  # whole numbers match more easily than their precision suggests
         bits = np.log2(1 + distances)

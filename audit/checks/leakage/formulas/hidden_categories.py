@@ -29,12 +29,13 @@ class HiddenCategories(Grouping):
     tolerance: float = 0.0
 
     def keys(self, data: EvaluationData, reader: RowReader) -> Array:
-        """Hash each row's line. A row that is on none makes a group of its own."""
+        """Hash each row's nearest line. A row that is on none makes a group of its own."""
         assert self.column
         feature, y = reader.numbers(data.features[self.column]), reader.outcomes(data)
-        groups = -1 - data.row
+        groups, nearest = -1 - data.row, np.full(len(data), self.tolerance)
         for number, (rows, total) in enumerate(self.lines):
-            groups[np.abs(feature - (total - y) / (rows - 1)) <= self.tolerance] = number
+            distances = np.abs(feature - (total - y) / (rows - 1))
+            groups[distances <= nearest], nearest = number, np.fmin(nearest, distances)
         return splitmix64(groups)
 
 
@@ -78,17 +79,25 @@ def _lines_of_quantity(feature: Array, y: Array, tolerance: float) -> list[tuple
     slopes = -np.diff(y) / np.diff(feature)
     sizes, votes = np.unique(np.round(slopes[np.isfinite(slopes) & (slopes > 0)]) + 1, return_counts=True)
     voted = sizes[np.argsort(-votes, kind="stable")[:_MOST_LINES]]
-    lines = []
+    candidates = []
     for size in np.union1d(np.arange(_LEAST_ROWS, _SMALL_CATEGORY), voted[voted >= _LEAST_ROWS]):
         totals = feature * (size - 1) + y
         order = np.argsort(totals)
         starts = np.flatnonzero(np.r_[True, np.diff(totals[order]) > tolerance * (size - 1)])
         counts = np.diff(np.r_[starts, len(totals)])
         spreads = np.maximum.reduceat(y[order], starts) - np.minimum.reduceat(y[order], starts)
-        # Rows with nearly the same outcome lie on lines of many slopes, so the outcomes must lie far apart.
-        is_line = (counts >= _LEAST_ROWS) & (counts <= size) & (spreads > 2 * tolerance * (size - 1) ** 2)
-        is_line &= (counts == size) | (counts >= 3 * _LEAST_ROWS)
-        lines += [(int(size), float(totals[order[middle]])) for middle in (starts + counts // 2)[is_line]]
+        # Rows with nearly the same outcome lie on lines of many slopes, so it takes a wide spread or the exact count.
+        signs = [spreads > 2 * tolerance * (size - 1) ** 2, counts == size, counts >= 3 * _LEAST_ROWS]
+        is_line = (counts <= size) & (np.sum(signs, 0) >= 2)
+        for start, rows in zip(starts[is_line], counts[is_line], strict=True):
+            members = order[start : start + rows].copy()
+            candidates.append((int(size), float(np.median(totals[members])), members))
+    # A part of a category also lies on lines of nearly its slope, so each row goes to the fullest line.
+    lines, is_taken = [], np.zeros(len(y), bool)
+    for size, total, members in sorted(candidates, key=lambda line: (-len(line[2]) / line[0], -line[0])):
+        if is_taken[members].mean() < 0.5:
+            is_taken[members] = True
+            lines.append((size, total))
     return lines
 
 

@@ -186,6 +186,13 @@ def _share_alike(ours: Array, theirs: Array) -> float:
     return max(alike, opposite) / max(moves, 1)
 
 
+def _is_counter(series: Series, feature: Array) -> bool:
+    """A year or an age rises by the same step on nearly every row, and so follows any outcome with a steady trend."""
+    changes = (feature - series.shifted(feature, -1))[series.position > 0]
+    step = commonest(changes)
+    return bool(step != 0 and np.mean(changes == step) > 0.9)
+
+
 def explain_by_series(
     rows: Partitioned[EvaluationData],
     sample: EvaluationData,
@@ -200,6 +207,7 @@ def explain_by_series(
     if np.count_nonzero(some.position) < _LEAST_STEPS:
         return {}, False
     related = related_to_neighbours(some, features, [each for each in outcomes if each.function == "same"])
+    related = [name for name in related if not _is_counter(some, some.feature(name))]
     if not related:
         return {}, True
 

@@ -31,6 +31,7 @@ _FEW_SHIFTS = 80  # up to which a regression is cheap enough to repeat for each 
 _EDGES = 4
 _MOST_WEIGHTS = 60
 _LEAST_CORRELATION = 0.08
+_LEAST_DECAY = 0.01  # below it, an exponential mean is a copy of the outcome
 
 
 def related_to_neighbours(series: Series, features: list[str], outcomes: list[Outcome]) -> list[str]:
@@ -153,6 +154,7 @@ class CandidateFinder:
         yield from self._windows(fit, ("mean", "sum"))
         for last in fit.edges[:2]:
             yield from self._running_means(unfilled, last)
+        yield from self._totals(unfilled)
         yield from self._extremes(unfilled)
         yield from self._windows(self._on_spreads.fit(unfilled), ("std", "var"))
         yield from self._windows(fit, ("max", "min", "std", "var", "median"))
@@ -167,6 +169,15 @@ class CandidateFinder:
         if fit.edges and len(strongest) == 2:
             yield from (Window(self.outcome, shift, shift, "mean") for shift in strongest)
             yield from (Change(self.outcome, min(strongest), max(strongest), relative) for relative in (False, True))
+
+    def _totals(self, feature: Array) -> Iterator[SeriesFormula]:
+        """A total of large outcomes grows too steadily for the regression. But what it grows by is a single outcome."""
+        growth = feature - self.series.shifted(feature, -1)
+        if _is_mostly_of_one_sign(growth):
+            fit = self._on_levels.fit(growth)
+            shift = int(fit.shifts[np.argmax(np.abs(fit.weights) / fit.errors)])
+            yield from (Window(self.outcome, None, shift, "sum"), Window(self.outcome, shift + 1, None, "sum"))
+            yield Running(self.outcome, None, shift, "sum")
 
     def _extremes(self, feature: Array) -> Iterator[SeriesFormula]:
         """A moving maximum changes too seldom for a regression. But no outcome within its window exceeds it."""
@@ -215,7 +226,7 @@ class CandidateFinder:
             size = np.abs(feature - previous)
             decays = (implied - 1) / self.series.shifted(implied, -1)
             decay = _weighted_median(decays, np.minimum(size, self.series.shifted(size, -1)))
-            for each in [1.0, decay] if 0 < decay < 1 else [1.0]:
+            for each in [1.0, decay] if _LEAST_DECAY < decay < 1 else [1.0]:
                 kept = each**self.series.position
                 added = self.series.position if each == 1 else (1 - kept) / (1 - each)
                 first_weight = _weighted_median((implied - added) / kept, size * kept**2 / implied**2)
@@ -233,6 +244,11 @@ class CandidateFinder:
         if len(used := np.flatnonzero(weights)) > 1:
             first, last = shifts[0] + int(used[0]), shifts[0] + int(used[-1])
             yield WeightedSum(self.outcome, first, last, tuple(np.trim_zeros(weights)))
+
+
+def _is_mostly_of_one_sign(values: Array) -> bool:
+    positive, negative = np.count_nonzero(values > 0), np.count_nonzero(values < 0)
+    return bool(max(positive, negative) > 5 * min(positive, negative))
 
 
 def without_filled_edges(series: Series, feature: Array) -> Array:

@@ -1,6 +1,6 @@
 """The identity that each preprocessing step leaves, tested on one feature."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy import special
 from audit.checks.leakage.formulas.reproduction import rounding_unit
 from audit.checks.leakage.preprocessing.sums import Glance, Sides, Summary, ValueCounts
 from audit.checks.leakage.result import Step
+from audit.dataset.data import EvaluationData
 from audit.stats.arrays import Array
 
 _CHANCE = 1e-3  # of a false finding in one table, for a test whose chance can be computed
@@ -17,6 +18,40 @@ _MANY_VALUES = 30
 _FEW_ROWS = 3
 _QUANTILE_GRID = 1.1e-3  # scikit-learn interpolates between 1,000 quantiles
 _LEAST_BITS = 20
+_COMPARED_ROWS = 500
+
+
+@dataclass
+class RankContext:
+    """How the rest of a sample runs in the order of one feature."""
+
+    sample: EvaluationData
+    name: str
+    numeric: list[str]
+
+    @cached_property
+    def _order(self) -> Array:
+        return np.argsort(np.asarray(self.sample.features[self.name]))[:: len(self.sample) // _COMPARED_ROWS + 1]
+
+    @property
+    def is_in_order(self) -> bool:
+        """Whether the feature rises or falls with the time or the row's number."""
+        clocks = [self.sample.row, *([] if self.sample.time is None else [self.sample.time.first])]
+        steps = [np.diff(clock[self._order]) for clock in clocks]
+        return any((each >= 0).all() or (each <= 0).all() for each in steps)
+
+    @property
+    def has_source(self) -> bool:
+        """Whether another feature rises with this one, in uneven steps."""
+        own = self._steps(self.name)
+        for other in self.numeric:
+            slopes = self._steps(other)[own > 0] / own[own > 0]
+            if (slopes > 0).all() and slopes.std() > 0.5 * slopes.mean():
+                return True
+        return False
+
+    def _steps(self, name: str) -> Array:
+        return np.diff(np.asarray(self.sample.features[name], float)[self._order])
 
 
 class FeatureIdentities:
@@ -53,11 +88,8 @@ class FeatureIdentities:
             or (self._rank_scale and self._as_ranks(self.probes, counts)[:, is_quartile].all(1).any())
         )
 
-    def step(self, sides: Sides, tests: int, has_source: Callable[[], bool]) -> Step | None:
-        """Find the step that was fitted on all rows, as one of so many `tests`. `sides` counts at `distinct`.
-
-        `has_source` tells whether another feature puts the rows in the same order, on a scale of its own.
-        """
+    def step(self, sides: Sides, tests: int, context: RankContext) -> Step | None:
+        """Find the step that was fitted on all rows, as one of so many `tests`. `sides` counts at `distinct`."""
         everything, training = sides.everything, sides.training
         if training.counts.rows < 10 or training.counts.rows == everything.counts.rows:
             return None
@@ -70,9 +102,7 @@ class FeatureIdentities:
             return "mean"
         if self._has_counts(everything.counts, training.counts):
             return "counts"
-        # An index or an even grid equals its ranks too, so it takes more to show that something was ranked.
-        has_uneven_ties = len(self.distinct) > 3 and np.ptp(everything.counts.equal[1:-1]) >= 2
-        if self._has_ranks(everything.counts, training.counts) and (has_uneven_ties or has_source()):
+        if self._has_ranks(everything.counts, training.counts) and self._was_ranked(everything.counts, context):
             return "ranks"
         if self._has_unit_range(everything, training):
             return "range"
@@ -212,6 +242,13 @@ class FeatureIdentities:
             return False
         on_all, on_training = (self._as_ranks(self.distinct, side).mean(1).max() for side in (everything, training))
         return bool(on_all >= 0.97 and on_training < 0.8)
+
+    def _was_ranked(self, counts: ValueCounts, context: RankContext) -> bool:
+        """An index, a time trend or an even grid equals its ranks too, so it takes more to show a ranking."""
+        if np.ptp(counts.equal[1:-1]) >= 2:  # uneven ties
+            return True
+        is_untied_share = self._rank_scale != "rows" and np.median(counts.equal) == 1
+        return not context.is_in_order and (bool(is_untied_share) or context.has_source)
 
 
 def _drift(sides: Sides) -> float:

@@ -5,14 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from audit.checks.leakage.preprocessing.identities import FeatureIdentities
+from audit.checks.leakage.preprocessing.identities import FeatureIdentities, RankContext
 from audit.checks.leakage.preprocessing.sums import cross_products, glance, summarise
 from audit.checks.leakage.result import Preprocessing, Step
 from audit.dataset.data import EvaluationData
 from audit.dataset.loading import DatasetInfo
 from audit.engine.local import Partitioned
 
-_COMPARED_ROWS = 500
 _ORTHOGONAL = 1e-3  # a correlation, in units of what chance gives
 
 
@@ -31,7 +30,7 @@ def find_preprocessing(
     summaries = rows.sum(partial(summarise, probes=close, first_fold=min(dataset.summary.folds, default=None)))
     steps: dict[str, Step] = {}
     for name, sides in summaries.items():
-        if step := tested[name].step(sides, len(probes), partial(_has_source, sample, name, names)):
+        if step := tested[name].step(sides, len(probes), RankContext(sample, name, names)):
             steps[name] = step
 
     centred = [name for name, step in steps.items() if step in ("centred", "standardised")]
@@ -45,17 +44,3 @@ def find_preprocessing(
     for name, step in steps.items():
         by_step.setdefault(step, []).append(name)
     return [Preprocessing(step=step, features=features) for step, features in by_step.items()]
-
-
-def _has_source(sample: EvaluationData, name: str, others: list[str]) -> bool:
-    """Tell whether another feature rises with this one, in uneven steps that are not those of time."""
-    order = np.argsort(np.asarray(sample.features[name]))[:: len(sample) // _COMPARED_ROWS + 1]
-    if sample.time is not None and (np.diff(sample.time.first[order]) >= 0).all():
-        return False
-    own = np.diff(np.asarray(sample.features[name], float)[order])
-    for other in others:
-        steps = np.diff(np.asarray(sample.features[other], float)[order])[own > 0]
-        slopes = steps / own[own > 0]
-        if (steps > 0).all() and slopes.std() > 0.5 * slopes.mean():
-            return True
-    return False
