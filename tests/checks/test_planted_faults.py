@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 
 import audit
 from audit.checks.catalog import BUILT_IN_RULES
+from tests.checks.leakage import tables
 from tests.helpers import CLASS_SCORES, VALUE, dated, problems, quantity, run, sound, spec_of, statuses, three_classes
 
 ROWS = np.arange(4000)
@@ -95,6 +96,11 @@ PLANTED = {
         dated().assign(at=lambda t: t.t + np.timedelta64(1, "s")), TIMED, timing={"known_at": {"a": "at"}}
     ),
     ("leakage.history", "fail"): with_history,
+    ("leakage.look-ahead", "fail"): lambda: audit.run(tables.panel_spec(tables.leading(tables.panel()))),
+    ("leakage.target-encoding", "fail"): lambda: run(tables.mean_encoded(tables.towns()), {"split": "split"}),
+    ("leakage.synthetic-rows", "fail"): lambda: run(tables.oversampled(tables.measured()), {"split": "split"}, False),
+    ("leakage.preprocessing", "note"): lambda: run(tables.standardised(tables.measured()), {"split": "split"}, False),
+    ("leakage.events", "fail"): lambda: audit.run(tables.late_events_spec()),
     ("leakage.outcome-first", "fail"): lambda: run(
         dated().assign(at=lambda t: t.t - np.timedelta64(1, "h")), TIMED, timing={"outcome_at": "at"}
     ),

@@ -129,7 +129,7 @@ def _space(sample: EvaluationData, dataset: DatasetInfo) -> _Space | None:
     sizes: dict[str | None, float] = {}
     for name in (feature.name for feature in dataset.features if feature.kind == "number"):
         values = np.asarray(sample.features[name], float)[:: len(sample) // 2_000 + 1]
-        if np.isfinite(values).all() and np.ptp(values) > 0:
+        if np.isfinite(values).all() and np.ptp(values) > 0 and not _is_identifier(values):
             spreads[name], units[name], sizes[name] = values.std(), rounding_unit(values), np.abs(values).max()
     widest = sorted(spreads, key=lambda name: -spreads[name])
     fractional = [name for name in widest if units[name] != 1]
@@ -144,6 +144,11 @@ def _space(sample: EvaluationData, dataset: DatasetInfo) -> _Space | None:
     unit, size = (np.array([by_name[name] for name in names]) for by_name in (units, sizes))
     centre = np.array([float(_values(sample, name)[0]) for name in names])
     return _Space(names, centre, error=unit / 2 + 1.2e-7 * size, is_whole=unit == 1)
+
+
+def _is_identifier(values: Array) -> bool:
+    """Rows are often numbered after they were oversampled, and so wide a column would decide which are neighbours."""
+    return bool((values % 1 == 0).all() and len(np.unique(values)) == len(values))
 
 
 def _values(data: EvaluationData, name: str | None) -> Array:

@@ -32,6 +32,10 @@ def by_shop(table, formula):
     return table.assign(f=table.groupby("shop").y.transform(formula))
 
 
+def leading(table):
+    return by_shop(table, lambda y: y.rolling(5, center=True).mean())
+
+
 def panel_spec(table, timing=None, **dataset):
     return spec_of(table, PANEL | dataset, VALUE, timing)
 
@@ -62,6 +66,10 @@ def measured(rows=1500, seed=0):
     table = pd.DataFrame(random.gamma(3, [1, 2, 3, 5, 8], (rows, 5)), columns=list("abcde"))
     p = expit(table.a / 2 - 3.5)
     return table.assign(y=(random.random(rows) < p).astype(int), split=random.choice(["train", "test"], rows))
+
+
+def standardised(table):
+    return table.assign(a=(table.a - table.a.mean()) / table.a.std())
 
 
 def oversampled(table, rows=600, seed=0):
@@ -109,3 +117,10 @@ def events_spec(table, payments, definition=None, read=None, **events):
     declared = {"features": {"f": definition}} if definition else {}
     timing = {"events": [{"source": payments, "time": "paid", **declared, **events}]}
     return spec_of(table, {"time": "t", "entity": "who", "split": "split", "read": read or {}}, timing=timing)
+
+
+def late_events_spec():
+    table, payments = customers()
+    return events_spec(
+        table.assign(f=aggregate(table, payments, "sum", -30, 30)), payments, {"sum": "amount", "window": "30d"}
+    )
