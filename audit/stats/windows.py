@@ -6,7 +6,10 @@ import numpy as np
 
 from audit.stats.arrays import Array
 
-Statistic = Literal["count", "sum", "mean", "min", "max", "std", "var", "median", "first", "last"]
+Statistic = Literal[
+    "count", "sum", "mean", "min", "max", "std", "var", "range", "median", "p10", "p25", "p75", "p90", "first", "last"
+]
+_QUANTILES = {"median": 0.5, "p10": 0.1, "p25": 0.25, "p75": 0.75, "p90": 0.9}
 _REDUCTIONS: dict[str, tuple[np.ufunc, float]] = {  # each with its value on an empty window
     "sum": (np.add, 0.0),
     "squares": (np.add, 0.0),
@@ -37,8 +40,10 @@ class Windows:
         if statistic in ("first", "last"):
             position = start if statistic == "first" else stop - 1
             return np.asarray(np.r_[self._present, np.nan][np.where(count > 0, position, -1)])
-        if statistic == "median":
-            return _median(self._present, start, count)
+        if statistic == "range":
+            return np.asarray(self._reduce("max", start, count) - self._reduce("min", start, count))
+        if statistic in _QUANTILES:
+            return _quantiles(self._present, start, count, _QUANTILES[statistic])
         with np.errstate(divide="ignore", invalid="ignore"):
             mean = self._reduce("sum", start, count) / count
             if statistic == "mean":
@@ -73,16 +78,18 @@ class Windows:
         return self._blocks[name, size]
 
 
-def _median(values: Array, start: Array, count: Array) -> Array:
-    """Sort the windows of each length together."""
-    medians = np.full(len(start), np.nan)
+def _quantiles(values: Array, start: Array, count: Array, share: float) -> Array:
+    """Sort the windows of each length together, and interpolate between two values, as pandas does."""
+    quantiles = np.full(len(start), np.nan)
     by_length = np.argsort(count, kind="stable")
     for windows in np.split(by_length, np.flatnonzero(np.diff(count[by_length])) + 1):
         length = int(count[windows].max(initial=0))
         if not length:
             continue
+        below, fraction = divmod(share * (length - 1), 1)
         all_windows = np.lib.stride_tricks.sliding_window_view(values, length)
         for chunk in np.array_split(windows, len(windows) * length // _SORTED_CELLS + 1):
             ordered = np.sort(all_windows[start[chunk]])
-            medians[chunk] = (ordered[:, (length - 1) // 2] + ordered[:, length // 2]) / 2
-    return medians
+            low, high = ordered[:, int(below)], ordered[:, min(int(below) + 1, length - 1)]
+            quantiles[chunk] = low + fraction * (high - low)
+    return quantiles

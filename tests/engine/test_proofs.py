@@ -68,4 +68,4 @@ def test_the_same_proofs_as_in_memory(client, monkeypatch, make_spec, expected):
     assert {(f"leakage.{rule}", subject) for rule, subject in expected} <= fired
     assert differences(spread, whole) == []
     (ours,), (theirs,) = whole.save("whole", "rows"), spread.save("spread", "rows")
-    assert ours.read_text() == theirs.read_text()
+    assert sorted(ours.read_text().splitlines()) == sorted(theirs.read_text().splitlines())

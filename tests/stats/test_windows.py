@@ -13,7 +13,9 @@ def by_pandas(values, statistic):
     values = pd.Series(values, dtype=float).dropna()
     if statistic in ("first", "last"):
         return values.iloc[0 if statistic == "first" else -1] if len(values) else np.nan
-    return values.agg(statistic)
+    if statistic == "range":
+        return values.max() - values.min()
+    return values.quantile(int(statistic[1:]) / 100) if statistic[0] == "p" else values.agg(statistic)
 
 
 @pytest.mark.parametrize("statistic", get_args(Statistic))

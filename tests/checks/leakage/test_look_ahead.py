@@ -31,6 +31,15 @@ FORMULAS = {
     "logarithm": (lambda y: np.log(y).rolling(3).mean(), 1, "“y”) from 2 months before to the same month"),
 }
 
+# These are found where they read the row's own outcome, and are left alone where they do not.
+OTHERS = {
+    "75th percentile of “y” from 5 months before": lambda y: y.rolling(6).quantile(0.75),
+    "range of “y” from 4 months before": lambda y: y.rolling(5).max() - y.rolling(5).min(),
+    "divided by its mean from 4 months before to 1 month before": lambda y: y / y.shift().rolling(4).mean(),
+    "z-score of “y” from the same month": lambda y: (y - y.rolling(6).mean()) / y.rolling(6).std(),
+    "logarithm of 1 plus the mean": lambda y: np.log1p(y.rolling(4).mean()),
+}
+
 
 def audited(table, *arguments, **dataset):
     return audit.run(panel_spec(table, *arguments, **dataset))
@@ -54,6 +63,40 @@ def test_the_same_formula_shifted_is_verified(name):
     formula, shift, _ = FORMULAS[name]
     result = audited(by_shop(panel(), lambda y: formula(y.shift(shift))))
     assert (status(result, RULE), timing(result), timing(result, "price")) == ("pass", "verified", "declared")
+
+
+@pytest.mark.parametrize("words", OTHERS)
+def test_rarer_formulas(words):
+    table = by_shop(panel(), OTHERS[words])
+    result = audited(table.assign(honest=table.groupby("shop").f.shift()))
+    assert words in finding(result, RULE, "f").message and timing(result, "honest") != "late"
+
+
+def test_the_same_day_s_return_of_a_random_walk():
+    table = panel(1, 900).assign(t=pd.date_range("2020", periods=900))
+    table["y"] = 100 * np.exp(np.random.default_rng(0).normal(0, 0.01, 900).cumsum())
+    assert timing(audited(table.assign(f=table.y.pct_change()))) == "late"
+
+
+@pytest.mark.parametrize("formula", [lambda y: y.shift(-1), lambda y: y.max()], ids=["next month", "ever"])
+def test_a_rare_event(formula):
+    table = panel(500, 40).drop(columns="p").assign(y=np.random.default_rng(0).binomial(1, 0.03, 20_000))
+    assert timing(run(by_shop(table, formula), PANEL, False)) == "late"
+
+
+def test_a_flag_that_allows_an_event_is_not_whether_there_ever_was_one():
+    table = panel(2000, 40).drop(columns="p").assign(f=lambda t: t.shop % 2)
+    table["y"] = table.f * np.random.default_rng(0).binomial(1, 0.07, len(table))
+    assert timing(run(table, PANEL, False)) != "late"
+
+
+@pytest.mark.parametrize("statistic", ["min", "median"])
+def test_on_a_smooth_series_an_earlier_window_often_gives_the_same_value(statistic):
+    hours, random = np.arange(1500), np.random.default_rng(0)
+    table = panel(1, 1500).assign(t=pd.date_range("2020", periods=1500, freq="h"))
+    table["y"] = (hours + 300 * np.sin(hours * np.pi / 12) + random.normal(0, 6, 1500)).round()
+    features = {f"f{width}": table.y.shift().rolling(width).agg(statistic) for width in (5, 14, 40)}
+    assert status(audited(table.assign(**features)), RULE) == "pass"
 
 
 def test_the_finding_gives_the_shift_and_the_worth():

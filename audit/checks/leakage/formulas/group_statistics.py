@@ -281,7 +281,11 @@ class _Search:
             telling = judged & line.tells_apart(values, twin)
             if not Agreement.of(judged, reproduced, telling).holds(_SHARE, least=2):
                 return False
-            if _evidence(claim, values[telling & reproduced], twin[telling & reproduced]) < _LEAST_BITS:
+            share = telling.sum() / judged.sum()
+            if _evidence(claim, values[telling & reproduced], twin[telling & reproduced], share) < _LEAST_BITS:
+                return False
+            # A flag that allows an event equals "ever had one" wherever it came in time, and misses where it did not.
+            if encoder.statistic in ("min", "max") and (judged & ~reproduced).sum() > (1 - _SHARE) * telling.sum():
                 return False
         rescaled = fitter.fit(half, self._precision(source), judged)
         return rescaled is None or rescaled.is_identity or not rescaled.reproduces(half, fitter.feature)[judged].all()
@@ -292,14 +296,17 @@ def _numbers_the_groups(feature: Array) -> bool:
     return bool((np.diff(np.sort(feature)) == 1).all())
 
 
-def _evidence(claim: _Claim, values: Array, twin: Array) -> float:
-    """Compute in bits how unlikely chance is to give so close a match, beyond what the fitted parameters explain."""
+def _evidence(claim: _Claim, values: Array, twin: Array, share: float) -> float:
+    """Compute in bits how unlikely chance is to give so close a match, beyond what the fitted parameters explain.
+
+    The values are those of the groups that tell the claim from its twin, which are this `share` of all.
+    """
     if len(values) < NAMED_ROWS:  # a few groups with one value may hold copies of the same rows
         values, first = np.unique(values, return_index=True)
         twin = twin[first]
     distances = np.abs(values - twin)
     if (values == np.round(values)).all():  # whole numbers match more easily than their precision suggests
-        bits = np.log2(1 + distances)
+        bits = np.log2((1 + distances) / share)
     else:
         bits = np.log2(abs(claim.line.scale) * distances / claim.line.margin(values))
     fitted = claim.encoder.parameters + (0 if claim.line.is_identity else 2)

@@ -54,12 +54,16 @@ class _Claim:
 
 
 class _Trial:
-    """How a claim does on the sample, where it must be told from its honest twin."""
+    """How a claim does on the sample, where it must be told from its honest twins."""
 
     def __init__(self, claim: _Claim, sample: Series, feature: Array) -> None:
         formula, self.share = claim.formula, claim.share
-        values, twin = formula.values(sample, feature), formula.earlier(claim.delay).values(sample, feature)
-        self.reproduced, self.telling = claim.line.reproduces(values, feature), claim.line.tells_apart(values, twin)
+        values = formula.values(sample, feature)
+        twins = [twin.values(sample, feature) for twin in formula.honest_twins(claim.lag)]
+        if not claim.line.is_identity:  # one smooth curve can be scaled to fit another, so the wiggles must match
+            twins.append((sample.shifted(values, -1) + sample.shifted(values, 1)) / 2)
+        self.reproduced = claim.line.reproduces(values, feature)
+        self.telling = np.all([claim.line.tells_apart(values, twin) for twin in twins], 0)
         self.complete = formula.is_complete(sample) & np.isfinite(feature + values)
         self.unbroken = self.complete & sample.is_unbroken(*formula.shifts_read, claim.spacing)
 
@@ -136,6 +140,8 @@ class _Search:
                 share = _share_alike(directions, theirs)
                 if share > _SHARE:
                     yield formula
+                    if isinstance(formula, Window):
+                        doubtful += [replace(formula, logarithm=function) for function in ("log1p", "log")]
                 elif share > _SAME_DIRECTION:
                     doubtful.append(formula)
                 if share > _SAME_DIRECTION and isinstance(formula, Window | Change):
@@ -155,7 +161,7 @@ class _Search:
         line = fitter.fit(values, inputs, unbroken if self.spacing.is_regular or unbroken.mean() > 0.3 else complete)
         if line is None or (isinstance(formula, Recursion) and not line.is_identity):
             return None
-        is_intricate = formula.terms >= 3 and len(np.unique(fitter.feature)) >= 50
+        is_intricate = formula.terms >= 3 and not formula.selects and len(np.unique(fitter.feature)) >= 50
         return _Claim(formula, line, self.spacing, self.lag, _SHARE_IF_INTRICATE if is_intricate else _SHARE)
 
     def _has_earlier_twin(self, claim: _Claim, fitter: LineFitter, directions: Array) -> bool:

@@ -64,7 +64,7 @@ class Series:
         return len(self.index)
 
     def at(self, marked: Array) -> "Series":
-        """Return the same series, answering only for the marked rows."""
+        """Return the same series, answering only for the rows that are marked or numbered."""
         narrowed = copy(self)
         narrowed.index, narrowed.start, narrowed.stop = self.index[marked], self.start[marked], self.stop[marked]
         narrowed._sources = self._sources[marked]

@@ -13,6 +13,8 @@ from audit.stats.windows import Statistic, Windows
 from audit.utils.wording import count
 
 STATISTIC_WORDS = {"min": "minimum", "max": "maximum", "std": "standard deviation", "var": "variance"}
+STATISTIC_WORDS |= {f"p{share}": f"{share}th percentile" for share in (10, 25, 75, 90)}
+DepartureKind = Literal["difference", "ratio", "z-score"]
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,15 @@ class SeriesFormula(ABC):
         first, last = (None if shift is None else shift - rows for shift in (self.first, self.last))
         return replace(self, first=first, last=last)
 
+    def honest_twins(self, lag: int) -> list[Self]:
+        """List the nearest formulas that read no outcome within `lag` rows. A leak must be told from each."""
+        return [self.earlier(max((self.last or 0) + lag, 1))]
+
+    @property
+    def selects(self) -> bool:
+        """Whether its value is one outcome of several, which other windows then often give too."""
+        return False
+
     def is_complete(self, series: Series) -> Array:
         """Mark the rows whose series has a label on every row that is read. Code treats the others in many ways."""
         start, stop = series.bounds(*self.shifts_read)
@@ -73,8 +84,29 @@ class Window(SeriesFormula):
 
     statistic: Statistic
     season: int = 1
+    logarithm: Literal["log", "log1p"] | None = None  # that is taken of the statistic
 
     def values(self, series: Series, feature: Array) -> Array:
+        values = self._statistic(series)
+        if self.logarithm:
+            values = getattr(np, self.logarithm)(values)
+            return np.where(np.isfinite(values), values, np.nan)
+        return values
+
+    def honest_twins(self, lag: int) -> list[Self]:
+        """Besides moving the window back, cut off its end; and for a median, as much of its start too."""
+        twins = super().honest_twins(lag)
+        if self.season == 1 and (self.first is None or self.first <= -lag) and (self.last is None or self.last > -lag):
+            twins.append(replace(self, last=-lag))
+            if self.statistic == "median" and self.first is not None and self.last is not None:
+                twins.append(replace(self, first=min(self.first + self.last + lag, -lag), last=-lag))
+        return twins
+
+    @property
+    def selects(self) -> bool:
+        return self.statistic not in ("mean", "sum", "std", "var")
+
+    def _statistic(self, series: Series) -> Array:
         if self.season == 1:
             return series.outcomes(self.outcome).statistic(*series.bounds(self.first, self.last), self.statistic)
         outcomes = series.outcomes(self.outcome).values
@@ -96,11 +128,12 @@ class Window(SeriesFormula):
         return super().reads_own_outcome and (self.last or 0) % self.season == 0
 
     def words(self, spacing: Spacing) -> str:
+        of = {"log": "the logarithm of ", "log1p": "the logarithm of 1 plus ", None: ""}[self.logarithm]
         if self.last is not None and self.first == self.last:
-            return f"{self.outcome.words} from {spacing.words(self.last)}"
+            return f"{of}{self.outcome.words} from {spacing.words(self.last)}"
         statistic = STATISTIC_WORDS.get(self.statistic, self.statistic)
         every = f", taken every {count(self.season, spacing.unit)}" if self.season > 1 else ""
-        return f"the {statistic} of {self.outcome.words} {self._stretch(spacing)}{every}"
+        return f"{of}the {statistic} of {self.outcome.words} {self._stretch(spacing)}{every}"
 
 
 @dataclass(frozen=True)
@@ -125,6 +158,37 @@ class Change(SeriesFormula):
 
     def words(self, spacing: Spacing) -> str:
         return f"the {'relative ' if self.relative else ''}change in {self.outcome.words} {self._stretch(spacing)}"
+
+
+@dataclass(frozen=True)
+class Departure(SeriesFormula):
+    """How far the outcome at the shift `own` lies from the mean of the window."""
+
+    kind: DepartureKind
+    own: int
+    leaves_own_out: bool  # so that the mean ends one row before `last`
+
+    @property
+    def _mean(self) -> Window:
+        return Window(self.outcome, self.first, self.own - 1 if self.leaves_own_out else self.last, "mean")
+
+    def values(self, series: Series, feature: Array) -> Array:
+        own, mean = series.shifted(series.outcomes(self.outcome).values, self.own), self._mean.values(series, feature)
+        if self.kind == "difference":
+            return np.asarray(own - mean)
+        if self.kind == "ratio":
+            return np.where(mean != 0, own / mean, np.nan)
+        std = replace(self._mean, statistic="std").values(series, feature)
+        return np.where(std > 0, (own - mean) / std, np.nan)
+
+    def earlier(self, rows: int) -> Self:
+        return replace(super().earlier(rows), own=self.own - rows)
+
+    def words(self, spacing: Spacing) -> str:
+        own, stretch = f"{self.outcome.words} from {spacing.words(self.own)}", self._mean._stretch(spacing)
+        if self.kind == "z-score":
+            return f"the z-score of {own}, among its values {stretch}"
+        return f"{own}, {'less' if self.kind == 'difference' else 'divided by'} its mean {stretch}"
 
 
 @dataclass(frozen=True)

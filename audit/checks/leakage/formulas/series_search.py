@@ -21,7 +21,8 @@ from audit.checks.leakage.formulas.series_formulas import (
     WeightedSum,
     Window,
 )
-from audit.stats.arrays import Array, commonest
+from audit.checks.leakage.formulas.usual_windows import UsualWindows
+from audit.stats.arrays import Array, commonest, ratio
 from audit.stats.windows import Statistic
 
 MOST_SHIFTS = 400
@@ -31,26 +32,37 @@ _FEW_SHIFTS = 80  # up to which a regression is cheap enough to repeat for each 
 _EDGES = 4
 _MOST_WEIGHTS = 60
 _LEAST_CORRELATION = 0.08
+_LEAST_CORRELATION_WITH_CHANGES = 0.4
+_CLEAR = 6  # standard errors
+_FEW_ROWS = 2_000
 _LEAST_DECAY = 0.01  # below it, an exponential mean is a copy of the outcome
 
 
 def related_to_neighbours(series: Series, features: list[str], outcomes: list[Outcome]) -> list[str]:
-    """List the features that correlate with their own previous value, or with the outcome of another row.
+    """List the features that correlate with their own previous value, with another row's outcome, or with its change.
 
-    Every formula of neighbouring outcomes does one or the other, and most honest features do neither.
+    Every formula of neighbouring outcomes does one of these, and most honest features do none.
     """
     size = 2 ** int(np.ceil(np.log2(len(series) + MOST_SHIFTS)))
-    shifts = np.r_[1 : MOST_SHIFTS + 1, -MOST_SHIFTS:0]
-    spectra = np.fft.rfft([_standard_signs(outcome.of(series.rows.y)) for outcome in outcomes], size).conj()
+    shifts = np.r_[0 : MOST_SHIFTS + 1, -MOST_SHIFTS:0]
+    levels = [outcome.of(series.rows.y) for outcome in outcomes]
+    changes = [_relative_changes(series, values) for values in levels]
+    spectra = np.fft.rfft([_standard_signs(values) for values in (*levels, *changes)], size).conj()
 
     def is_related(feature: Array) -> bool:
         signs = _standard_signs(feature)
         if abs(signs[1:] @ signs[:-1]) > _LEAST_CORRELATION:
             return True
-        correlations = np.fft.irfft(np.fft.rfft(signs, size) * spectra, size)[:, shifts]
-        return bool(np.abs(correlations).max() > _LEAST_CORRELATION)
+        correlations = np.abs(np.fft.irfft(np.fft.rfft(signs, size) * spectra, size)[:, shifts])
+        of_levels, of_changes = np.split(correlations, 2)
+        return bool(of_levels[:, 1:].max() > _LEAST_CORRELATION or of_changes.max() > _LEAST_CORRELATION_WITH_CHANGES)
 
     return [name for name in features if is_related(series.feature(name))]
+
+
+def _relative_changes(series: Series, values: Array) -> Array:
+    previous = series.shifted(values, -1)
+    return ratio(values - previous, np.abs(values) + np.abs(previous))
 
 
 def _standard_signs(values: Array) -> Array:
@@ -73,6 +85,11 @@ class _Weights:
     errors: Array
     edges: list[int]  # the shifts after which the weights step most clearly, the clearest first
     r2: float
+
+    @property
+    def clarity(self) -> float:
+        """The largest weight, in standard errors."""
+        return float(np.nan_to_num(np.abs(self.weights) / self.errors).max(initial=0))
 
     def largest(self, share: float) -> list[int]:
         """List the shifts whose weights are beyond chance, and at least a `share` of the largest."""
@@ -132,6 +149,7 @@ class CandidateFinder:
 
     def __init__(self, series: Series, outcome: Outcome) -> None:
         self.series, self.outcome, self.outcomes = series, outcome, outcome.of(series.rows.y)
+        self._usual = UsualWindows(series, outcome)
 
     @cached_property
     def _on_levels(self) -> _ShiftRegression:
@@ -156,12 +174,15 @@ class CandidateFinder:
             yield from self._running_means(unfilled, last)
         yield from self._totals(unfilled)
         yield from self._extremes(unfilled)
-        yield from self._windows(self._on_spreads.fit(unfilled), ("std", "var"))
+        of_spreads = self._on_spreads.fit(unfilled)
+        yield from self._windows(of_spreads, ("std", "var"))
         yield from self._windows(fit, ("max", "min", "std", "var", "median"))
         for last in fit.edges[:2]:
             yield from (Running(self.outcome, None, last, statistic) for statistic in ("sum", "max", "min"))
         if fit.r2 > 0.5:
             yield from self._weighted_sum(unfilled, fit.largest(0.01))
+        if max(fit.clarity, of_spreads.clarity) > _CLEAR or len(self.series) < _FEW_ROWS:
+            yield from self._usual.proposals(unfilled)
 
     def _few_terms(self, fit: _Weights) -> Iterator[SeriesFormula]:
         """Propose a single outcome, and the change between two."""
@@ -254,8 +275,11 @@ def _is_mostly_of_one_sign(values: Array) -> bool:
 def without_filled_edges(series: Series, feature: Array) -> Array:
     """Blank the rows at the start and at the end where nearly every series holds one value, such as a filled-in 0."""
     for distance in (series.position, series.stop - 1 - series.index):
-        holds_it = np.bincount(distance, feature == commonest(feature[distance == 0])) >= 0.9 * np.bincount(distance)
-        feature = np.where(distance < np.argmin(holds_it), np.nan, feature)
+        holds_it = feature == commonest(feature[distance == 0])
+        is_edge = distance < np.argmin(np.bincount(distance, holds_it) >= 0.9 * np.bincount(distance))
+        # Unless it is the usual value of the other rows too, as 0 is of a rare event.
+        if holds_it[~is_edge].sum() < 0.8 * np.isfinite(feature[~is_edge]).sum():
+            feature = np.where(is_edge, np.nan, feature)
     return feature
 
 
