@@ -127,12 +127,16 @@ def _space(sample: EvaluationData, dataset: DatasetInfo) -> _Space | None:
     spreads: dict[str | None, float] = {}
     units: dict[str | None, float] = {}
     sizes: dict[str | None, float] = {}
+    whole: set[str | None] = set()
     for name in (feature.name for feature in dataset.features if feature.kind == "number"):
         values = np.asarray(sample.features[name], float)[:: len(sample) // 2_000 + 1]
         if np.isfinite(values).all() and np.ptp(values) > 0 and not _is_identifier(values):
-            spreads[name], units[name], sizes[name] = values.std(), rounding_unit(values), np.abs(values).max()
+            spreads[name], sizes[name] = values.std(), np.abs(values).max()
+            if step := _step_of_whole_numbers(values):
+                whole.add(name)
+            units[name] = step or rounding_unit(values)
     widest = sorted(spreads, key=lambda name: -spreads[name])
-    fractional = [name for name in widest if units[name] != 1]
+    fractional = [name for name in widest if name not in whole]
     if len(widest) < _LEAST_DIMENSIONS or len(fractional) < _LEAST_FRACTIONAL:
         return None
     names = list(dict.fromkeys([*fractional[: 2 * _LEAST_DIMENSIONS], *widest]))[:_MOST_DIMENSIONS]
@@ -143,7 +147,18 @@ def _space(sample: EvaluationData, dataset: DatasetInfo) -> _Space | None:
             return None  # interpolated targets would not all be whole
     unit, size = (np.array([by_name[name] for name in names]) for by_name in (units, sizes))
     centre = np.array([float(_values(sample, name)[0]) for name in names])
-    return _Space(names, centre, error=unit / 2 + 1.2e-7 * size, is_whole=unit == 1)
+    return _Space(names, centre, error=unit / 2 + 1.2e-7 * size, is_whole=np.array([name in whole for name in names]))
+
+
+def _step_of_whole_numbers(values: Array) -> float | None:
+    """Return 1 for whole numbers, and their step if they have been scaled since."""
+    unit = rounding_unit(values)
+    if unit == 1:
+        return 1.0
+    gaps = np.diff(np.unique(values))
+    steps = gaps / gaps.min()
+    is_scaled = gaps.min() > 10 * unit and np.median(steps) < 10 and (np.abs(steps - np.round(steps)) < 0.01).all()
+    return float(gaps.min()) if is_scaled else None
 
 
 def _is_identifier(values: Array) -> bool:

@@ -46,3 +46,9 @@ def test_rows_on_a_grid_pass():
 
 def test_with_too_few_features_nothing_is_claimed():
     assert status(run(oversampled(measured()).drop(columns=["d", "e"]), KEYS, False), RULE) == "unchecked"
+
+
+def test_counts_that_were_cut_to_whole_numbers_and_then_scaled():
+    table = oversampled(measured())
+    table[["d", "e"]] = np.floor(table[["d", "e"]]) / 7.3
+    assert status(run(table, KEYS, False), RULE) == "fail"

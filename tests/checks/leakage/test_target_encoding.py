@@ -91,3 +91,10 @@ def test_a_rounded_file_of_evaluated_rows_alone():
 def test_the_true_rate_of_a_category_is_not_accused():
     table = towns(20_000)
     assert status(run(table.assign(f=table.groupby("town").p.transform("mean")), SPLIT), RULE) == "pass"
+
+
+@pytest.mark.parametrize("words", ["shrunk as if by 17 more rows", "weight of evidence"])
+def test_as_few_as_four_categories(words):
+    table = towns(900).assign(town=lambda t: (t.p * 4).astype(int).astype(str))
+    assert words in finding(run(encoded(table, table, ENCODERS[words]), SPLIT), RULE, "f").message
+    assert status(run(encoded(table, table.query("split == 'train'"), ENCODERS[words]), SPLIT), RULE) == "pass"

@@ -70,6 +70,10 @@ def _plain_log_odds(groups: Statistics, prior: float) -> Array:
     return _log_odds(groups, prior, 0, 0)
 
 
+def _weight_of_evidence(groups: Statistics, prior: float, added: float, offset: float) -> Array:
+    return np.asarray(_log_odds(groups, prior, added, added) - special.logit(prior) + offset)
+
+
 def _odds(groups: Statistics, prior: float) -> Array:
     return np.asarray(np.exp(_plain_log_odds(groups, prior)))
 
@@ -89,6 +93,7 @@ SHRINKAGES = (
 OF_QUANTITIES = (Family(_shrunken_median, ((1.0, 1.0),), lambda *fit: f"the median of {{}}, {_by_rows(*fit)},"),)
 OF_CLASSES = (
     Family(_plain_log_odds, ((),), lambda: "the weight of evidence of {}"),
+    Family(_weight_of_evidence, ((1.0, 0.0),), lambda *_: "the smoothed weight of evidence of {}"),
     Family(_log_odds, ((0.5, 0.5), (2.0, 10.0)), lambda *_: "the smoothed weight of evidence of {}"),
     Family(_odds, ((),), lambda: "the odds of {}"),
 )
@@ -158,12 +163,14 @@ def resemblance(groups: Statistics, feature: Array) -> float:
     return float(np.round(1 - residuals.var(ddof=int(rank)) / target.var(ddof=1), 6))
 
 
-def fit_encoder(family: Family, groups: Statistics, feature: Array, prior: float) -> Encoder:
-    """Fit the parameters by least squares, up to a scale and an offset; and then again without the worst groups."""
+def fit_encoder(family: Family, groups: Statistics, feature: Array, prior: float, may_rescale: bool) -> Encoder:
+    """Fit the parameters by least squares, and then again without the worst groups."""
     from scipy.optimize import least_squares  # slow to import, and seldom needed
 
     def residuals(parameters: Array, kept: Array) -> Array:
         values = np.nan_to_num(family.function(groups, prior, *parameters), posinf=0, neginf=0)
+        if not may_rescale:
+            return np.asarray((feature - values) / feature.std())
         values, target = values - values[kept].mean(), (feature - feature[kept].mean()) / feature.std()
         slope = (values[kept] @ target[kept]) / (values[kept] @ values[kept])
         return np.asarray(np.nan_to_num(target - slope * values, nan=1))

@@ -22,9 +22,11 @@ from audit.stats.arrays import Array
 from audit.utils.wording import quoted
 
 _SHARE = 0.9  # of the groups, and then of the evaluated rows, that a formula must reproduce
+_NEARLY_ALL = 0.99
 _LEAST_BITS = 20  # of evidence: a match that chance gives once in a million times
 _MOST_BITS_PER_GROUP = 10
 _LEAST_RESEMBLANCE = 0.9
+_FEW_GROUPS = 10
 _LARGE_GROUP = 500  # rows, which two categories hardly share by chance
 _LEAST_ROWS, _MOST_ROWS = 10_000, 100_000  # that are searched, as far as the numbers of groups allow
 _LEAST_GROUPS, _MOST_GROUPS = 20, 300
@@ -195,10 +197,17 @@ class _Search:
         fitter = _Fitter(name, feature)
         if not fitter.spread or _numbers_the_groups(feature) or self.table.is_counter(self.of.outcomes[0]):
             return None
+        proven: list[tuple[float, _Claim]] = []
         for source, encoder in self._encoders(feature, fitter):
             line = self._line(source, encoder, "all", fitter)
-            if line and self._is_proven(_Claim(source, encoder, line), fitter):
-                return _Claim(source, encoder, line)
+            if line and self._is_proven(claim := _Claim(source, encoder, line), fitter):
+                reproduced = line.reproduces(self._values(source, encoder, "all"), feature)
+                share = float(reproduced[self._judged(source, fitter)].mean())
+                if share > _NEARLY_ALL and line.is_identity:
+                    return claim
+                proven.append((share + line.is_identity * (1 - _NEARLY_ALL), claim))
+        if proven:  # among groups of about one size, a shrunken mean is nearly a rescaled plain one
+            return max(proven, key=lambda found: found[0])[1]
         if self.of.is_lifetime:
             for outcome, statistic in ((each, name) for each in self.of.outcomes for name in ("mean", "median")):
                 encoder = encoders.plain_encoder(statistic)
@@ -219,8 +228,11 @@ class _Search:
             prior, present = self.overall[outcome][0], feature[judged]
             is_binary = np.isin(outcome.of(self.sample_rows.y), (0, 1)).all()
             for family in (*encoders.SHRINKAGES, *(encoders.OF_CLASSES if is_binary else encoders.OF_QUANTITIES)):
-                if judged.sum() > len(family.starts[0]) + 1:
-                    yield outcome, encoders.fit_encoder(family, groups, present, prior)
+                spare = judged.sum() - len(family.starts[0])
+                if 1 < spare < _FEW_GROUPS:  # a scale and an offset would use up two more groups
+                    yield outcome, encoders.fit_encoder(family, groups, present, prior, may_rescale=False)
+                if spare > 3:
+                    yield outcome, encoders.fit_encoder(family, groups, present, prior, may_rescale=True)
             for line in fitter.lines(self._precision(outcome))[-1:]:
                 yield from ((outcome, each) for each in encoders.any_shrinkage(groups, present, prior, line.tolerance))
 
@@ -260,7 +272,10 @@ class _Search:
         return line if line and line.reproduces(values, fitter.feature)[judged].mean() >= _SHARE else None
 
     def _judged(self, source: Source, fitter: _Fitter) -> Array:
-        return np.asarray(fitter.present & (self.of.is_one_category(fitter.name, self.table.statistics(source))))
+        statistics = self.table.statistics(source)
+        if len(fitter.present) < _FEW_GROUPS:  # so few categories hardly ever share a value
+            return np.asarray(fitter.present & (statistics["count"] > 1))
+        return np.asarray(fitter.present & self.of.is_one_category(fitter.name, statistics))
 
     def _is_proven(self, claim: _Claim, fitter: _Fitter) -> bool:
         """Require a match beyond chance, which neither the training rows nor half of each group would have given."""

@@ -193,9 +193,9 @@ def _share_alike(ours: Array, theirs: Array) -> float:
 
 
 def _is_counter(series: Series, feature: Array) -> bool:
-    """A year or an age rises by the same step on nearly every row, and so follows any outcome with a steady trend."""
-    changes = (feature - series.shifted(feature, -1))[series.position > 0]
-    step = commonest(changes)
+    """A year or an age rises by the same step nearly every time, and so follows any outcome with a steady trend."""
+    changes = (feature - series.shifted(feature, -1))[series.steps > 0]
+    step = commonest(changes) if len(changes) else 0
     return bool(step != 0 and np.mean(changes == step) > 0.9)
 
 
