@@ -76,6 +76,36 @@ def classes(rows: int) -> dict:
     return spec(saved(table), model={"class_scores": {at: f"p{at}" for at in range(100)}})
 
 
+def panel(rows: int) -> dict:
+    """Weekly series with 200 features: noise, random walks, constants of the entity, and 20 moving means."""
+    weeks, shops = 100, rows // 100
+    sales = RANDOM.normal(100, 20, (shops, 1)) + RANDOM.normal(0, 5, (shops, weeks))
+    columns = {"p": sales.mean(1).repeat(weeks)}
+    for at in range(60):
+        columns[f"noise{at}"] = RANDOM.normal(size=rows)
+        columns[f"walk{at}"] = RANDOM.normal(size=sales.shape).cumsum(1).ravel()
+        columns[f"constant{at}"] = RANDOM.normal(size=shops).repeat(weeks)
+    for width in range(2, 22):  # two of them leak
+        columns[f"mean{width}"] = pd.DataFrame(sales.T).shift(int(width > 3)).rolling(width).mean().T.to_numpy().ravel()
+    week = np.tile(np.arange(weeks), shops)
+    table = pd.DataFrame(columns, dtype="float32").assign(
+        y=sales.ravel(),
+        who=np.arange(rows) // weeks,
+        t=pd.date_range("2023", periods=weeks, freq="W")[week],
+        split=np.where(week < 75, "train", "test"),
+    )
+    return spec(saved(table), {"entity": "who"}, {"value": "p"})
+
+
+def events(rows: int) -> dict:
+    """Ten records for each row, and a lifetime total that is not declared."""
+    table = base(rows).assign(who=RANDOM.integers(rows // 2, size=rows))
+    records = base(10 * rows)[["t", "x0"]].assign(who=RANDOM.integers(rows // 2, size=10 * rows))
+    table["total"] = table.who.map(records.groupby("who").x0.sum())
+    timing = {"events": [{"source": saved(records, "events.parquet"), "time": "t"}]}
+    return spec(saved(table), {"entity": "who"}, timing=timing)
+
+
 CASES: dict[str, tuple[int, Callable[[int], dict | list[dict]]]] = {
     "CSV rows": (100_000, lambda rows: spec(saved(base(rows), "data.csv"))),
     "Excel rows": (10_000, lambda rows: spec(saved(base(rows), "data.xlsx"))),
@@ -87,6 +117,8 @@ CASES: dict[str, tuple[int, Callable[[int], dict | list[dict]]]] = {
         lambda rows: spec(saved(base(rows).assign(note=[f"note {row}" for row in range(rows)]))),
     ),
     "rows with entities, weights and history": (100_000, history),
+    "rows of a panel with 200 features": (100_000, panel),
+    "rows with ten events each": (100_000, events),
     "rows with 10 challengers": (100_000, challengers),
     "segments in 200,000 rows": (
         200,
