@@ -39,6 +39,9 @@ def calls():
     table = dated().rename(columns={"a": "age", "b": "tenure", "y": "bought", "p": "score", "t": "called_at"})
     table = table.assign(bought=np.where(table.bought, "yes", "no"), tenure_read_at=table.called_at)
     table.to_csv("scored.csv", index=False)
+    payments = table[["age"]].assign(customer=table.index, paid_at=table.called_at - np.timedelta64(1, "D"))
+    payments.rename(columns={"age": "amount"}).to_csv("payments.csv", index=False)
+    table.assign(customer=table.index).rename(columns={"age": "spend_30d"}).to_csv("customers.csv", index=False)
     return table
 
 

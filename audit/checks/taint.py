@@ -3,7 +3,7 @@
 from audit.core.finding import Finding
 from audit.result.record import Result
 
-_MERITS = ("baseline.trivial", "baseline.simple", "baseline.challenger", "metric.requirement")
+_MERITS = ("baseline.trivial", "baseline.simple", "baseline.challenger", "threshold.tolerance", "metric.requirement")
 _ADVICE_FROM_FIGURES = ("baseline", "threshold", "metric", "calibration", "segments")
 
 

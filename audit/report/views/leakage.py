@@ -20,6 +20,7 @@ class WorthView:
     with_leaks: str
     without: str
     drop: str
+    is_gain: bool  # whether the scorecard does better with them
     only_suspected: bool  # whether some of the features are not shown to be late
 
 
@@ -69,6 +70,7 @@ def _worth(result: Result, worth: Worth) -> WorthView:
         with_leaks=value_text(metric, worth.with_leaks),
         without=value_text(metric, worth.without),
         drop=metric.show_difference(worth.drop),
+        is_gain=(worth.drop.value or 0) > 0,
         only_suspected=any(feature.name in worth.features and not feature.is_late for feature in result.features),
     )
 

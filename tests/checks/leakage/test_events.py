@@ -58,6 +58,13 @@ def test_an_undeclared_count_of_one_kind_of_record():
     assert "records where “kind” is “cash”" in finding(audited(feature), RULE, "f").message
 
 
+def test_a_value_that_is_like_an_identifier_is_not_named():
+    payments = PAYMENTS.assign(kind=PAYMENTS.kind + "@example.com")
+    feature = aggregate(TABLE, payments.query("kind == 'cash@example.com'"), "count", -np.inf, np.inf)
+    result = audited(feature, payments=payments)
+    assert status(result, RULE, "f") == "fail" and "example.com" not in result.model_dump_json()
+
+
 def test_records_that_were_loaded_after_the_decision():
     payments = PAYMENTS.assign(loaded=PAYMENTS.paid + pd.to_timedelta(PAYMENTS.index % 20, "D"))
     as_known, with_all = aggregate(TABLE, payments, "sum", -30, 0, known_by="loaded"), window("sum", -30, 0)

@@ -10,9 +10,11 @@ import pandas as pd
 
 from audit.checks.leakage.formulas.event_windows import DECISION, Edge, EventFormula, Known, Measure, Timeline
 from audit.checks.leakage.formulas.reproduction import Line, LineFitter, Precision
+from audit.dataset.binning.identifiers import is_identifier
 from audit.dataset.categories import count_values
 from audit.io.clock import DAY
 from audit.limits import NAMED_ROWS
+from audit.spec.dataset import Dataset
 from audit.spec.values import Length, Unit
 from audit.stats.arrays import Array, commonest, squared_correlations
 
@@ -41,7 +43,7 @@ _FINE = [
 ]
 
 
-def usual_measures(timeline: Timeline) -> list[Measure]:
+def usual_measures(timeline: Timeline, dataset: Dataset) -> list[Measure]:
     """List the counts, the times since a record and each numeric column's statistics; and some by kind of record."""
     columns = timeline.records.features
     numeric = [name for name, column in columns.items() if not isinstance(column, pd.Categorical)]
@@ -50,9 +52,10 @@ def usual_measures(timeline: Timeline) -> list[Measure]:
     measures += [Measure(statistic, name) for name in numeric for statistic in ("std", "last")]
     for name, column in columns.items():
         if isinstance(column, pd.Categorical) and len(counts := count_values(column)) <= _MOST_LEVELS:
+            of_level = partial(Measure, hides_value=is_identifier(name, list(counts), dataset))
             for level in sorted(level for level, records in counts.items() if records >= NAMED_ROWS):
-                measures += [Measure("count", where=(name, level))]
-                measures += [Measure("sum", amount, (name, level)) for amount in numeric[:1]]
+                measures += [of_level("count", where=(name, level))]
+                measures += [of_level("sum", amount, (name, level)) for amount in numeric[:1]]
     return measures
 
 

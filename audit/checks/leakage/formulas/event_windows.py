@@ -62,10 +62,14 @@ class Measure:
     where: tuple[str, str] | None = None  # only the records with this value in this column
     # For the first or last time: how the days from it to the decision are counted. None is the time itself.
     days_since: Literal["exact", "whole", "dates"] | None = None
+    hides_value: bool = False  # of `where`, since its column is like an identifier
     is_worded: bool = False  # whether `column` is a phrase, and not a name to quote
 
     def words(self) -> str:
-        which = f" where {quoted(self.where[0])} is {quoted(self.where[1])}" if self.where else ""
+        which = ""
+        if self.where:
+            name, value = map(quoted, self.where)
+            which = f" with one value of {name}" if self.hides_value else f" where {name} is {value}"
         if self.statistic == "count":
             return f"the number of records{which}"
         if self.column is None:

@@ -15,6 +15,7 @@ from audit.core.columns import RowIds
 from audit.dataset.categories import count_values
 from audit.dataset.classes import TRUTH
 from audit.dataset.data import Records
+from audit.dataset.loading import DatasetInfo
 from audit.engine.local import Partitioned, concatenate
 from audit.errors import InputError
 from audit.io.text import label_key
@@ -119,7 +120,7 @@ def probe_rows(rows: FormulaRows) -> FormulaRows:
 
 
 def explain_by_events(
-    timelines: Partitioned[Timeline], sample: FormulaRows, declared: dict[str, EventAggregate], zone: str | None
+    timelines: Partitioned[Timeline], sample: FormulaRows, declared: dict[str, EventAggregate], dataset: DatasetInfo
 ) -> dict[str, Explanation]:
     """Recompute the `declared` aggregates, and search for the formulas of the sample's other features."""
     size = timelines.sum(_size)
@@ -133,12 +134,12 @@ def explain_by_events(
     def probe(rows: FormulaRows) -> Timeline:
         keys = np.unique(rows.key)[:most_entities]
         rows = probe_rows(rows.take(np.isin(rows.key, keys)))
-        return Timeline(rows, concatenate(timelines.sum(partial(_records_of, entities=rows.key))), zone)
+        return Timeline(rows, concatenate(timelines.sum(partial(_records_of, entities=rows.key))), dataset.timezone)
 
     some, last_record = probe(sample), size.times.high if size.times else None
     claims = {name: _declared_claim(definition, some, name) for name, definition in declared.items()}
     if undeclared := {name: some.rows.feature(name) for name in some.rows.features if name not in declared}:
-        found = EventSearch(some, usual_measures(some), last_record).best_formulas(undeclared)
+        found = EventSearch(some, usual_measures(some, dataset.spec.dataset), last_record).best_formulas(undeclared)
         claims |= {name: Claim(formula, line) for name, (formula, line) in found.items()}
     counted = timelines.sum(partial(count_claims, claims=claims)) if claims else {}
 

@@ -61,7 +61,7 @@ def _among_events(
 ) -> dict[str, Explanation]:
     timelines = rows.join(records, "entity", partial(_timeline, features=features, reader=reader))
     some = replace(reader.read(sample, sample.entity, features), ids=None)
-    return explain_by_events(timelines, some, table.features, reader.dataset.timezone)
+    return explain_by_events(timelines, some, table.features, reader.dataset)
 
 
 def _timeline(data: EvaluationData, records: Records, features: Collection[str], reader: RowReader) -> Timeline:
