@@ -123,7 +123,9 @@ def aggregate(dataset: DatasetInfo, rows: DatasetRows, extra_metrics: list[Metri
     design_effect, cutoffs = entities.design_effect if entities else 1.0, ScreenCutoffs.of(dataset.spec)
     screening = screen_features(plan, data.features, sample.bins, design_effect, cutoffs, settled)
     leaks = leaking_features(dataset.features, settled, screening)
-    simple = fit_simple_models(plan, sample.data, sample.bucket, sample.bins, leaks, data.with_last_outcome > 0)
+    simple = fit_simple_models(
+        plan, sample.data, sample.bucket, sample.bins, leaks, proofs.leads, data.with_last_outcome > 0
+    )
 
     evaluator = _make_evaluator(dataset, data, sample, simple, extra_metrics, on_cluster=not binned.in_memory)
     selected = binned.map(partial(select_rows, evaluator=evaluator, simple_models=simple))

@@ -8,6 +8,7 @@ from audit.checks.baseline.scorecard import CrossFitted, FittingRows, cross_fit
 from audit.core.baseline import Baseline
 from audit.core.predictor import Prediction, Predictor, PredictorKey
 from audit.core.task import Task
+from audit.dataset.binning.features import EMPTY_BIN
 from audit.dataset.binning.plan import Plan
 from audit.dataset.binning.sample import sample_rates
 from audit.dataset.data import EvaluationData
@@ -35,10 +36,15 @@ class SimpleModels:
     scorecards: dict[PredictorKey, CrossFitted]
     usual_outcome: float  # what stands in where an entity has no last outcome
     fitted_on: int  # rows
+    empty_leads: dict[str, tuple[int, int]]  # for each leak that reads later rows: its position, and its empty bin
 
     def predict(self, bins: Array, bucket: Array, last_outcome: Array | None) -> dict[PredictorKey, Prediction]:
         """Predict rows from their binned features and their entity's last outcome."""
         values = {key: scorecard.predict(bins, bucket) for key, scorecard in self.scorecards.items()}
+        # A lead is empty on a series' last rows. No training row shows that, so there it counts as worth nothing.
+        for name, (position, empty_bin) in self.empty_leads.items():
+            for key in values.keys() & {WITH_LEAKS, with_leak(name)}:
+                values[key] = np.where(bins[position] == empty_bin, values[SCORECARD], values[key])
         if last_outcome is not None:
             values[LAST_OUTCOME] = np.nan_to_num(last_outcome, nan=self.usual_outcome)
         predictions = {}
@@ -66,7 +72,13 @@ def last_outcomes(data: EvaluationData) -> Array | None:
 
 
 def fit_simple_models(
-    plan: Plan, sample: EvaluationData, bucket: Array, bins: Array, leaks: list[str], has_last_outcomes: bool
+    plan: Plan,
+    sample: EvaluationData,
+    bucket: Array,
+    bins: Array,
+    leaks: list[str],
+    leads: list[str],
+    has_last_outcomes: bool,
 ) -> SimpleModels:
     """Fit on the sample's training rows or, if there are too few, by cross-fitting on its evaluated rows."""
     dataset, is_training = plan.dataset, sample.split != TEST
@@ -86,7 +98,12 @@ def fit_simple_models(
         for key, name in names.items()
     ]
     usual = dataset.task.usual_outcome(dataset.summary.rows.sum(0), sample.y)
-    return SimpleModels(baselines, scorecards, usual, int(is_training.sum() or len(sample)))
+    empty_leads = {
+        feature.name: (position, plan.features[position].size + EMPTY_BIN)
+        for position, feature in enumerate(dataset.features)
+        if feature.name in leads and feature.used
+    }
+    return SimpleModels(baselines, scorecards, usual, int(is_training.sum() or len(sample)), empty_leads)
 
 
 def _chooses_class(task: type[Task]) -> bool:

@@ -27,6 +27,13 @@ class TableProofs:
         return self.explanations[feature].formula if feature in self.explanations else None
 
     @property
+    def leads(self) -> list[str]:
+        """The features that read rows of their series after their own."""
+        formulas = {name: each.formula for name, each in self.explanations.items()}
+        windows = {name: each.window for name, each in formulas.items() if each.rule == "leakage.look-ahead"}
+        return [name for name, window in windows.items() if window and window.end is not None and window.end > 1]
+
+    @property
     def offending_rows(self) -> OffendingRows:
         return {(each.formula.rule, name): each.offending for name, each in self.explanations.items()}
 

@@ -106,6 +106,14 @@ def test_the_finding_gives_the_shift_and_the_worth():
     assert worth.features == ["f"] and worth.with_leaks.value > worth.without.value + 0.5
 
 
+def test_the_empty_last_rows_of_a_lead_do_not_hide_its_worth():
+    table = by_shop(panel(), FORMULAS["centred"][0])
+    table["lag"] = table.groupby("shop").y.shift(6)
+    worth = next(feature.worth for feature in audited(table).features if feature.name == "f")
+    assert table[table.split == "test"].f.isna().mean() > 0.1
+    assert worth.drop.low > 0
+
+
 def test_a_feature_that_the_model_does_not_use_is_a_note():
     table = by_shop(panel(), FORMULAS["lead"][0])
     result = run(table, PANEL, {"score": None, "value": "p", "features": ["price"]})

@@ -79,7 +79,8 @@ def _odds(groups: Statistics, prior: float) -> Array:
 
 
 def _by_rows(log_m: float, *_: float) -> str:
-    return f"shrunk as if by {count(round(float(np.exp(log_m)), 1), 'more row')}"
+    rows = float(np.exp(min(log_m, 30)))  # the fit to a feature that is no encoding may run off without limit
+    return f"shrunk as if by {count(round(rows, 1), 'more row')}"
 
 
 _WEIGHTS = tuple((float(np.log(m)),) for m in (1, 30))
