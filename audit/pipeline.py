@@ -41,7 +41,7 @@ def run_audit(loaded: LoadedSpec, context: RunContext) -> tuple[Result, Offendin
     with open_reader(spec, loaded.folder, context.cluster) as reader:
         context.progress("Reading the data")
         dataset, rows = load_dataset(spec, registry, reader, context.now)
-        extra_metrics = registry.extra_metrics(dataset.task.name, spec.named_metrics)
+        extra_metrics = registry.extra_metrics(dataset.task.name, spec.named_metrics, dataset.suited_metrics)
         result, offending = unmeasured_result(loaded, dataset, extra_metrics, context.now, rows.in_memory), {}
         if result.rows.evaluated:
             context.progress(f"Tallying {result.rows.read:,} rows")

@@ -9,7 +9,7 @@ from audit.api.arrays import aligned, one_column
 from audit.dataset.classes import PAIRS, find_label
 from audit.errors import InputError, nearest
 from audit.io.text import label_key
-from audit.spec.dataset import Dataset, Timing
+from audit.spec.dataset import Dataset, Forecast, Timing
 from audit.spec.decision import Decision
 from audit.spec.models import About, Model, Report, Spec
 from audit.spec.section import Section
@@ -20,12 +20,13 @@ Keys = dict[str, object]
 _SECTIONS: dict[str, type[Section]] = {
     "model": Model,
     "dataset": Dataset,
+    "forecast": Forecast,
     "timing": Timing,
     "decision": Decision,
     "report": Report,
     "about": About,
 }
-_ARRAY_KEYS = ("predicted", "weight", "entity", "time", "fold", "split", "id")
+_ARRAY_KEYS = ("predicted", "grade", "weight", "exposure", "entity", "time", "origin", "fold", "repeat", "split", "id")
 _CLASS_LIKE_VALUES = 20  # a target with more distinct values than this may be a quantity
 _ROWS_PER_CLASS = 20  # unless each of them has this many rows, on average
 
@@ -52,7 +53,13 @@ def spec_from_arrays(
     y_true: object, scores: object, features: object, classes: Iterable[object] | None, keys: Mapping[str, object]
 ) -> Keys:
     """Turn the arguments of `audit.evaluate` into a spec, whose source is one table in memory."""
-    labels = one_column(aligned({"y_true": y_true}).get("y_true", pd.DataFrame()), "y_true")
+    outcomes = aligned({"y_true": y_true}).get("y_true", pd.DataFrame())
+    if outcomes.shape[1] > 1:
+        raise InputError(
+            f"y_true must be one column, and has the shape {outcomes.shape}. This audit does not fit a multilabel or "
+            "censored outcome. Audit each label by itself, and turn one-hot classes into one column."
+        )
+    labels = one_column(outcomes, "y_true")
     given = {key: value for key, value in keys.items() if value is not None}
     arrays = {key: given[key] for key in _ARRAY_KEYS if key in given and not _names_columns(given[key], len(labels))}
     frames = aligned({"y_true": y_true, "scores": scores, "features": features, **arrays})
@@ -64,7 +71,7 @@ def spec_from_arrays(
     table = _TableBuilder(frames.get("features", pd.DataFrame()))
     dataset["target"] = table.add(_target_name(y_true), labels)
     for key in arrays:
-        section = model if key == "predicted" else dataset
+        section = next(sections[name] for name, kind in _SECTIONS.items() if key in kind.model_fields)
         section[key] = table.add(key, one_column(frames[key], key))
     if scores is not None and frames["scores"].shape[1] <= 1:
         column = one_column(frames["scores"], "scores")

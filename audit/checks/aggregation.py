@@ -1,16 +1,21 @@
 """The passes over the rows. Each is a function of one partition whose answers add up, and rows stop here."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, cast
 
 import numpy as np
 
-from audit.checks.baseline.simple_models import SimpleModels, fit_simple_models
+from audit.checks.baseline.own_outputs import are_derived, find_own_outputs
+from audit.checks.baseline.simple_models import SetAside, SimpleModels, fit_simple_models
 from audit.checks.data.aggregate import count_labels_by_side
+from audit.checks.data.fit import find_misfit
+from audit.checks.entity_passes import Series, add_forecasts, group_by_entity
+from audit.checks.forecast.aggregate import RuleSums, sum_rules
 from audit.checks.leakage.cutoffs import ScreenCutoffs
 from audit.checks.leakage.feature_stats import FeatureStats, count_features
+from audit.checks.leakage.label_timing import LabelTiming, count_label_timing
 from audit.checks.leakage.overlap import OverlapCounts, OverlapKind, find_overlap, overlap_finding
 from audit.checks.leakage.proofs import TableProofs, find_proofs, settle_timing
 from audit.checks.leakage.screen import Screening, leaking_features, screen_features
@@ -20,23 +25,24 @@ from audit.checks.partition import BinnedRows, EntityRows, SelectedRows, bin_row
 from audit.checks.threshold.aggregate import count_flagged_by_day, count_rows_by_day
 from audit.core.finding import FindingKey, OffendingRows
 from audit.core.metric import Metric
-from audit.core.predictor import PredictorKey
-from audit.core.task import PairedSums, Tallies, TaskSetup
-from audit.dataset.binning.plan import BY_FOLD, BY_SPLIT, Plan, SliceBy, make_plan
+from audit.core.predictor import MODEL, PredictorKey
+from audit.core.task import PairedSums, Tallies, TaskSetup, decile_edges
+from audit.dataset.binning.plan import BY_REPEAT, BY_SPLIT, Plan, SliceBy, make_plan
 from audit.dataset.binning.sample import sample_rates, sampled_positions
-from audit.dataset.data import Records
-from audit.dataset.entities import EntityCounts, count_entities
+from audit.dataset.data import EvaluationData
+from audit.dataset.entities import EntityCounts
 from audit.dataset.loading import DatasetInfo, DatasetRows
 from audit.dataset.splits import NONE, TEST
 from audit.engine.local import Partitioned, concatenate
-from audit.scoring.evaluator import Evaluator, SliceSums
+from audit.scoring.evaluator import Evaluator, RepeatSums, SliceSums
 from audit.scoring.outcomes import OutcomeSums, sum_outcomes
 from audit.scoring.predictors import declared_predictors, probability_gaps, with_grid
-from audit.stats.arrays import Array, Sums
-from audit.stats.tally import Span
+from audit.stats.arrays import Array, Sums, bin_of
+from audit.stats.tally import Span, scaled
 from audit.utils.threads import run_all
 
-SlicesOf = SliceBy | TimingTest | Literal["training"]  # a timing test slices the rows into sound and late ones
+# A timing test slices the rows into sound and late ones.
+SlicesOf = SliceBy | TimingTest | Literal["training", "validation", "deciles"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +56,7 @@ class DataSums:
     probability_gaps: dict[int, Span]
     rows_by_day: Array | None
     with_last_outcome: int  # evaluated rows
+    labels: LabelTiming | None
 
     @property
     def class_weights(self) -> Array:
@@ -73,7 +80,18 @@ class ModelSums:
     labels_by_side: Array | None
     flagged_by_day: Array | None
     order: OrderCounts | None
+    naive: dict[str, RuleSums]
+    repeats: dict[PredictorKey, dict[int, RepeatSums]]
     offending: OffendingRows
+
+    def per_repeat(self, share: float) -> "ModelSums":
+        """Count each case once, given the cases' share of the rows. Folds and repeats keep their own rows."""
+        slices = {
+            by: sums if isinstance(by, SliceBy) and by.is_resampling else scaled(sums, share)
+            for by, sums in self.slices.items()
+        }
+        counts = ("overall", "matrix", "labels_by_side", "flagged_by_day", "order")
+        return replace(self, slices=slices, **{name: scaled(getattr(self, name), share) for name in counts})
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +100,8 @@ class Aggregates:
 
     plan: Plan
     entities: EntityCounts | None
+    series: Series | None
+    misfit: str | None  # why the rows look like a task that this audit does not fit
     data: DataSums
     proofs: TableProofs
     screening: Screening
@@ -108,66 +128,75 @@ class Aggregates:
 def aggregate(dataset: DatasetInfo, rows: DatasetRows, extra_metrics: list[Metric], list_rows: bool) -> Aggregates:
     """Run the passes: a sample to plan the bins, proofs from the table, sums of the data, exact tallies, sums of the
     models, and overlap."""
-    by_entity, events, entities = _group_by_entity(dataset, rows)
+    by_entity, events, entities = group_by_entity(dataset, rows)
     drawn = _draw_sample(by_entity, sample_rates(dataset))
     plan = make_plan(dataset, drawn.data)
-    proofs = find_proofs(by_entity.map(lambda rows: rows.data), drawn.data, events, plan, list_rows)
+    proofs = find_proofs(by_entity.map(lambda rows: rows.data.without_repeats()), drawn.data, events, plan, list_rows)
     if proofs.interpolated:
         by_entity = by_entity.map(partial(EntityRows.with_synthetic, rows=proofs.interpolated.rows))
+    by_entity, series = add_forecasts(by_entity, dataset, drawn.data, entities)
     sample, binned = bin_rows(drawn, plan, False), by_entity.map(partial(bin_rows, plan=plan, list_rows=list_rows))
-    del by_entity, drawn, events
+    del by_entity, events
 
     data = binned.sum(partial(_sum_data, plan=plan))
-    failed = [test for test, counts in data.timing.items() if counts.late]
-    settled = settle_timing(dataset.features, data.timing, proofs)
-    design_effect, cutoffs = entities.design_effect if entities else 1.0, ScreenCutoffs.of(dataset.spec)
-    screening = screen_features(plan, data.features, sample.bins, design_effect, cutoffs, settled)
-    leaks = leaking_features(dataset.features, settled, screening)
-    simple = fit_simple_models(
-        plan, sample.data, sample.bucket, sample.bins, leaks, proofs.leads, data.with_last_outcome > 0
-    )
+    screening, aside = _screen(plan, data, proofs, drawn.data, sample, entities)
+    simple = fit_simple_models(plan, sample.data, sample.entity_bucket, sample.bins, aside, data.with_last_outcome > 0)
 
     evaluator = _make_evaluator(dataset, data, sample, simple, extra_metrics, on_cluster=not binned.in_memory)
     selected = binned.map(partial(select_rows, evaluator=evaluator, simple_models=simple))
-    exact = selected.map(lambda rows: rows.selection).sum(evaluator.tallies)
+    share_of_cases = dataset.cases / dataset.rows.evaluated
+    exact = scaled(selected.map(lambda rows: rows.selection).sum(evaluator.tallies), share_of_cases)
     evaluator, tallies = evaluator.settle(exact, dataset.spec.models)
 
-    end = training_end(dataset, data.training_extent)
+    end, failed = training_end(dataset, data.training_extent), [test for test in data.timing if data.timing[test].late]
     of_models = {model.key: tallies[model.key] for model in evaluator.models if dataset.spec.challengers}
+    deciles = _decile_edges(dataset, tallies[MODEL])
     model = selected.sum(
-        partial(_sum_models, plan=plan, evaluator=evaluator, tallies=of_models, failed=failed, end=end)
+        partial(_sum_models, plan=plan, evaluator=evaluator, tallies=of_models, failed=failed, end=end, deciles=deciles)
     )
-    overlap = find_overlap(binned, sample, evaluator, dataset) if plan.has_sides else {}
     return Aggregates(
-        plan,
-        entities,
-        data,
-        proofs,
-        screening,
-        leaks,
-        simple.fitted_on,
-        evaluator,
-        tallies,
-        exact.validation,
-        model,
-        end,
-        overlap,
+        plan=plan,
+        entities=entities,
+        series=series,
+        misfit=find_misfit(dataset, drawn.data, entities),
+        data=data,
+        proofs=proofs,
+        screening=screening,
+        leaks=aside.leaks,
+        fitted_on=simple.fitted_on,
+        evaluator=evaluator,
+        tallies=tallies,
+        validation_tallies=exact.validation,
+        model=model.per_repeat(share_of_cases),
+        training_end=end,
+        overlap=find_overlap(binned, sample, evaluator, dataset) if plan.has_sides else {},
     )
 
 
-def _group_by_entity(
-    dataset: DatasetInfo, rows: DatasetRows
-) -> tuple[Partitioned[EntityRows], list[Partitioned[Records]], EntityCounts | None]:
-    """Bring each entity's rows together and look them up in the histories. Also return the tables of events."""
-    data, records = rows.take()
-    histories, events = records[: len(dataset.spec.timing.history)], records[len(dataset.spec.timing.history) :]
-    if not dataset.spec.dataset.entity:
-        return data.map(EntityRows), events, None
-    grouped = data.shuffle("entity", reused=True).map(EntityRows)
-    for history in histories:
-        grouped = grouped.join(history, "entity", EntityRows.with_history)
-    counts = grouped.sum(lambda rows: count_entities(rows.data))
-    return grouped.map(EntityRows.with_last_outcome), events, counts
+def _screen(
+    plan: Plan,
+    data: DataSums,
+    proofs: TableProofs,
+    drawn: EvaluationData,
+    sample: BinnedRows,
+    entities: EntityCounts | None,
+) -> tuple[Screening, SetAside]:
+    """Screen the features whose timing is open, and say which the simple baselines must do without."""
+    dataset, own_outputs = plan.dataset, find_own_outputs(drawn)
+    settled = settle_timing(dataset.features, data.timing, proofs)
+    if are_derived(own_outputs, plan, drawn, sample.bins, sample.entity_bucket):  # strong because the model is
+        settled = dict.fromkeys(own_outputs, "verified") | settled
+    design_effect, cutoffs = entities.design_effect if entities else 1.0, ScreenCutoffs.of(dataset.spec)
+    screening = screen_features(plan, data.features, sample.bins, design_effect, cutoffs, settled)
+    return screening, SetAside(leaking_features(dataset.features, settled, screening), proofs.leads, own_outputs)
+
+
+def _decile_edges(dataset: DatasetInfo, model: Tallies) -> Array | None:
+    """Deciles stand in for grades, where the model gives one score or value and has no grade."""
+    declared = dataset.spec.model
+    if not declared or declared.grade or not (declared.score or declared.value) or model.output is None:
+        return None
+    return decile_edges(model.output, dataset.cases)
 
 
 def _draw_sample(rows: Partitioned[EntityRows], rates: Array) -> EntityRows:
@@ -176,16 +205,17 @@ def _draw_sample(rows: Partitioned[EntityRows], rates: Array) -> EntityRows:
 
 
 def _sum_data(rows: BinnedRows, plan: Plan) -> DataSums:
-    data, last_outcome = rows.data, rows.last_outcome
+    data, once, last_outcome = rows.data, rows.data.counted_once(), rows.last_outcome
     outcome = plan.outcomes.codes(np.where(data.split != NONE, data.y, 0))
     return DataSums(
-        features=count_features(data, rows.bins, rows.bucket, outcome, plan),
+        features=count_features(once, rows.bins, rows.entity_bucket, outcome, plan),
         outcomes=sum_outcomes(data, rows.bucket, outcome, rows.slices, plan),
-        timing={test: count_flags(flags, data.split) for test, flags in rows.timing.items()},
-        training_extent=training_extent(data, rows.slices.get(BY_FOLD)),
+        timing={test: count_flags(flags, once.split) for test, flags in rows.timing.items()},
+        training_extent=training_extent(data),
         probability_gaps=probability_gaps(rows.models, data),
-        rows_by_day=count_rows_by_day(rows.day, data.split, plan),
+        rows_by_day=count_rows_by_day(rows.day, once.split, plan),
         with_last_outcome=0 if last_outcome is None else int(np.isfinite(last_outcome[data.split == TEST]).sum()),
+        labels=count_label_timing(once, rows.models[0].prediction, plan),
     )
 
 
@@ -199,12 +229,16 @@ def _make_evaluator(
 ) -> Evaluator:
     decision, classes = dataset.spec.decision, dataset.classes
     names, codes = (classes.names, classes.codes_of) if classes else ([], None)
-    setup = TaskSetup(decision, extra_metrics, names, codes, sample.data.y, dataset.rows.evaluated, data.days)
+    setup = TaskSetup(decision, extra_metrics, names, codes, sample.data.y, dataset.cases, data.days)
+    if target := dataset.summary.target:
+        flat_rate = target.total / target.exposure if dataset.spec.dataset.exposure else None
+        setup = replace(setup, lowest_target=target.span.low, flat_rate=flat_rate)
     class_factors, weights = None, data.class_weights
     if decision.prevalence is not None and weights.all():
         class_factors = np.array([1 - decision.prevalence, decision.prevalence]) * weights.sum() / weights
     models = declared_predictors(dataset, data.probability_gaps)
-    evaluator = Evaluator(dataset.task.build(setup), models, simple.baselines, class_factors)
+    task = dataset.task.build(setup)
+    evaluator = Evaluator(task, models, [*task.row_baselines(), *simple.baselines], class_factors)
     if not on_cluster:
         return evaluator
     in_sample = evaluator.tallies(select_rows(sample, evaluator, simple).selection).evaluated
@@ -218,13 +252,20 @@ def _sum_models(
     tallies: dict[PredictorKey, Tallies],
     failed: list[TimingTest],
     end: TrainingEnd | None,
+    deciles: Array | None,
 ) -> ModelSums:
     selection, context, task = rows.selection, rows.context, evaluator.task
-    evaluated, training = selection.evaluated, selection.training
+    evaluated = selection.evaluated
     late = {test: is_late(context.timing[test]) for test in failed}
     slicings: dict[SlicesOf, Callable[[], SliceSums]] = {}
     if plan.dataset.summary.has_training_rows:
+        training, validation = selection.training, selection.validation[MODEL]
         slicings["training"] = partial(evaluator.slice_sums, training, np.zeros(len(training), np.int8), 1)
+        slicings["validation"] = partial(evaluator.slice_sums, validation, np.zeros(len(validation), np.int8), 1)
+    if deciles is not None:
+        slicings["deciles"] = partial(
+            evaluator.slice_sums, evaluated, bin_of(deciles, evaluated.level), len(deciles) + 1
+        )
     for by, codes in context.slices.items():
         slicings[by] = partial(evaluator.slice_sums, evaluated, codes, len(plan.slice_names[by]))
     for test, marked in late.items():
@@ -237,6 +278,7 @@ def _sum_models(
     if end and context.time is not None:
         order, marks["leakage.split-order", None] = end.count_earlier(context.time)
     flags, unlabelled_flags = (task.flags(scored, evaluator.model) for scored in (evaluated, selection.unlabelled))
+    has_origin, repeats = bool(plan.dataset.spec.forecast.origin), context.slices.get(BY_REPEAT)
     return ModelSums(
         overall=sums,
         slices=slices,
@@ -245,6 +287,12 @@ def _sum_models(
         labels_by_side=count_labels_by_side(flags, context.label_absent, unlabelled_flags),
         flagged_by_day=count_flagged_by_day(context.day, flags, plan),
         order=order,
+        naive={} if context.naive is None else sum_rules(evaluated, context.naive, evaluator, has_origin),
+        repeats={
+            each.key: evaluator.repeat_sums(selection, each, repeats)
+            for each in evaluator.predictors
+            if repeats is not None
+        },
         offending={} if context.ids is None else {key: [context.ids.take(marked)] for key, marked in marks.items()},
     )
 

@@ -1,18 +1,18 @@
 """The built-in checks, in the report's order."""
 
 from audit.checks.baseline import charts as baseline_charts
-from audit.checks.baseline import rules as baseline_rules
+from audit.checks.baseline.rules import others, trivial
 from audit.checks.calibration import charts as calibration_charts
-from audit.checks.calibration import rules as calibration_rules
+from audit.checks.calibration.rules import grades, overall
 from audit.checks.data.rules import rows, upkeep
 from audit.checks.imbalance import charts as imbalance_charts
 from audit.checks.imbalance import rules as imbalance_rules
 from audit.checks.leakage import charts as leakage_charts
-from audit.checks.leakage.rules import declared, formulas, holdout, proven, suspected
+from audit.checks.leakage.rules import declared, formulas, holdout, labels, proven, suspected
 from audit.checks.metric import charts as metric_charts
 from audit.checks.metric.rules import choice, promises
 from audit.checks.segments import charts as segment_charts
-from audit.checks.segments import rules as segment_rules
+from audit.checks.segments.rules import fairness, performance
 from audit.checks.stability import charts as stability_charts
 from audit.checks.stability.rules import between, within
 from audit.checks.threshold import charts as threshold_charts
@@ -21,7 +21,12 @@ from audit.core.check import Check
 
 CHECKS = (
     Check("imbalance", "Class imbalance", (imbalance_rules,), {"imbalance": imbalance_charts.outcome_distribution}),
-    Check("baseline", "Trivial baselines", (baseline_rules,), {"baseline": baseline_charts.model_against_baselines}),
+    Check(
+        "baseline",
+        "Trivial baselines",
+        (trivial, others),
+        {"baseline": baseline_charts.model_against_baselines, "horizons": baseline_charts.error_by_horizon},
+    ),
     Check(
         "threshold",
         "Threshold sensitivity",
@@ -37,7 +42,7 @@ CHECKS = (
     Check(
         "leakage",
         "Temporal leakage",
-        (declared, proven, formulas, suspected, holdout),
+        (declared, proven, formulas, suspected, holdout, labels),
         {
             "windows": leakage_charts.windows_of_leaks,
             "leakage": leakage_charts.feature_strengths,
@@ -47,10 +52,10 @@ CHECKS = (
     Check(
         "calibration",
         "Calibration",
-        (calibration_rules,),
-        {"calibration": calibration_charts.observed_against_predicted},
+        (overall, grades),
+        {"calibration": calibration_charts.observed_against_predicted, "grades": calibration_charts.ratio_by_grade},
     ),
-    Check("segments", "Segments", (segment_rules,), {"segments": segment_charts.metric_by_segment}),
+    Check("segments", "Segments", (performance, fairness), {"segments": segment_charts.metric_by_segment}),
     Check(
         "stability",
         "Stability",

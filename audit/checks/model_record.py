@@ -30,7 +30,7 @@ def describe_model(declared: Model, model: Evaluation, aggregates: Aggregates) -
         probability=predictor.probability,
         decided=predictor.decided,
         disagreements=model.task.disagreements(predictor, scores) if scores and predictor.decided else None,
-        score_quantiles=_quantiles(scores, dataset.rows.evaluated) if scores else [],
+        score_quantiles=_quantiles(scores, dataset.cases) if scores else [],
         score_drift=score_drift(model, aggregates.model.slices.get("training")),
         auc_error_bound=_auc_error_bound(scores) if scores and model.task.has_positive_class else None,
         class_weighting=weighting,

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from audit.core.columns import RowIds
 from audit.core.estimate import Part
 from audit.core.status import SEVERITY, Gate, Status
@@ -27,6 +29,7 @@ class Finding(Part):
     message: str
     remedy: str = ""
     evidence: dict[str, Any] = {}
+    applies: bool = Field(default=True, exclude_if=bool)  # false for an unchecked rule that has nothing to check here
 
     @property
     def key(self) -> FindingKey:

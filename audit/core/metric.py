@@ -62,6 +62,8 @@ class Metric:
     aliases: str = ""  # with spaces between
     family: str | None = None  # the metric of which it is a variant with other parameters
     row_loss: MetricFunction | None = None
+    per_exposure: bool = False  # its loss is of rates, and is weighted by the exposure
+    automatic: bool = False  # the audit added it, because it suits the target
     of_confusion: MetricFunction | None = None
 
     @classmethod
@@ -213,7 +215,9 @@ class Metric:
         """Compute the metric, over any leading axes that the sums have, such as resamples or thresholds."""
         if self.of_confusion:
             return self.of_confusion(*np.broadcast_arrays(sums["tp"], sums["fp"], sums["fn"], sums["tn"]))
-        return self.kernel(sums) if self.kernel else ratio(sums[self.needs], sums["total"])
+        if self.kernel:
+            return self.kernel(sums)
+        return ratio(sums[self.needs], sums["exposure" if self.per_exposure else "total"])
 
     @property
     def by_threshold(self) -> bool:

@@ -5,6 +5,8 @@ Sums may carry leading axes (resamples, thresholds), and the metrics broadcast o
 row is declared with `Metric.from_loss`, as `pinball` is.
 """
 
+from collections.abc import Callable
+from dataclasses import replace
 from math import inf
 
 import numpy as np
@@ -12,12 +14,16 @@ import numpy as np
 from audit.core.metric import Metric
 from audit.core.status import ALL_TASKS, BINARY, CLASSIFICATION, MULTICLASS, REGRESSION, TaskName
 from audit.errors import InputError
-from audit.stats import ranking
+from audit.stats import deviance, ranking
 from audit.stats.arrays import Array, Sums, ratio, total
 
 ONE_CLASS = "the evaluated rows hold only one class"
 NO_POSITIVES = "there are no positive cases"
 NO_NEGATIVES = "there are no negative cases"
+NEGATIVE_VALUES = "some actual values are negative"
+MEASURED_APART = "no sum"  # what a metric needs if another check measures it, for the model alone
+RATIO = "observed_over_expected"
+DEVIANCES = ("poisson_deviance", "gamma_deviance", "tweedie_deviance")
 
 
 def _proportion(
@@ -69,10 +75,10 @@ def by_class(name: str, sums: Sums) -> Array:
 
 
 def _averages(name: str, label: str) -> list[Metric]:
-    """A class that occurs but is never predicted counts as zero: leaving it out would reward ignoring it."""
+    """As in scikit-learn, a class that only occurs, or is only predicted, counts as zero."""
 
     def macro(sums: Sums) -> Array:
-        present = sums["actual"] > 0 if name == "recall" else sums["actual"] + sums["chosen"] > 0
+        present = sums["actual"] + sums["chosen"] > 0
         return ratio(np.nansum(by_class(name, sums), -1), total(present))
 
     def weighted(sums: Sums) -> Array:
@@ -122,6 +128,19 @@ def _pinball(y_true: Array, y_pred: Array, *, quantile: float = 0.5) -> Array:
     shortfall = y_true - y_pred
     return np.asarray(np.maximum(quantile * shortfall, (quantile - 1) * shortfall))
 
+
+def _deviance(family: str, loss: Callable[..., Array], undefined: str) -> Metric:
+    name, label = f"{family.lower()}_deviance", f"{family} deviance"
+    metric = Metric.from_loss(name, loss, tasks=REGRESSION, label=label, bounds=(0, inf), undefined=undefined)
+    return replace(metric, per_exposure=True, aliases=f"mean_{name} {family.lower()}")
+
+
+def _observed_over_expected(sums: Sums) -> Array:
+    return ratio(sums["observed"], sums["predicted"].clip(min=0))
+
+
+_NOT_ABOVE_ZERO = "some values are negative, or a prediction is zero where the actual value is not"
+_CALIBRATED = (*BINARY, *REGRESSION)
 
 # fmt: off
 _DECLARED = [
@@ -181,17 +200,46 @@ _DECLARED = [
            aliases="mean_absolute_percentage_error"),
     Metric("bias", "bias", "mean of predicted − actual", REGRESSION, "signed",
            better=0, bounds=(-inf, inf)),
+    Metric(RATIO, "observed over expected", "sum of actual / sum of predicted", _CALIBRATED, "predicted",
+           _observed_over_expected, "the predictions add up to nothing", better=0, bounds=(0, inf), listed=False,
+           aliases="oe oe_ratio actual_over_expected ae_ratio"),
     _loss("cost", "cost per row", "mean of the declared cost of each row's outcome", ALL_TASKS, "cost", -inf),
     Metric("net_benefit", "net benefit", "(TP − FP × t / (1 − t)) / rows, at threshold probability t", BINARY, "odds",
            lambda s: ratio(s["tp"] - s["fp"] * s["odds"], s["total"]), bounds=(-inf, inf)),
 ]
-# fmt: on
 _ON_REQUEST = [
     Metric.from_confusion("fbeta", _fbeta, label="F-beta", bounds=(0, 1)),
     Metric.from_loss("pinball", _pinball, tasks=REGRESSION, label="pinball loss", bounds=(0, inf)),
+    _deviance("Poisson", deviance.poisson, _NOT_ABOVE_ZERO),
+    _deviance("gamma", deviance.gamma, "some actual or predicted values are not above zero"),
+    _deviance("Tweedie", deviance.tweedie, _NOT_ABOVE_ZERO),
+    Metric("lorenz_gini", "Gini (Lorenz)", "1 − 2 × area under the Lorenz curve, with rows by rising prediction",
+           REGRESSION, "lorenz", lambda s: ranking.lorenz_gini(s["lorenz"]), "every actual value is zero",
+           bounds=(-1, 1), aliases="gini_lorenz"),
+    Metric("lift", "top-decile lift", "actual rate in the tenth that is predicted highest / overall rate", REGRESSION,
+           "lorenz", lambda s: ranking.top_decile_lift(s["lorenz"]), "every actual value is zero", bounds=(0, inf),
+           aliases="top_decile_lift"),
+    Metric("wape", "WAPE", "sum of |predicted − actual| / sum of |actual|", REGRESSION, "absolute",
+           lambda s: ratio(s["absolute"], s["magnitude"]), "every actual value is zero", better=-1, bounds=(0, inf),
+           percent=True, rescaled=True, aliases="wmape"),
+    Metric("mase", "MASE", "mean over series of MAE / the seasonal naive rule's MAE on the training rows", REGRESSION,
+           "scaled", lambda s: ratio(s["scaled"], s["series"]), "no series has training rows whose values change",
+           better=-1, bounds=(0, inf), aliases="mean_absolute_scaled_error"),
+    Metric("calibration_slope", "calibration slope", "slope of the outcome on the prediction, or on its log odds",
+           _CALIBRATED, MEASURED_APART, undefined="the predictions do not vary, or separate the outcomes", better=0,
+           bounds=(-inf, inf), listed=False, aliases="slope"),
+    Metric("calibration_intercept", "calibration intercept", "what the log odds need added to be right on average",
+           BINARY, MEASURED_APART, undefined="no finite intercept fits", better=0, bounds=(-inf, inf), listed=False,
+           aliases="intercept"),
+    Metric("psi", "PSI", "population stability index of the predictions, in the deciles of the training rows' own",
+           ALL_TASKS, MEASURED_APART, undefined="there are no training rows with predictions", better=-1,
+           bounds=(0, inf), listed=False, aliases="population_stability_index score_psi"),
 ]
+# fmt: on
 
 METRICS = {metric.name: metric for metric in _DECLARED}  # computed in every audit of their task
-ON_REQUEST = {metric.name: metric for metric in _ON_REQUEST}  # computed only where the spec names them
-ALIASES = {alias: metric.name for metric in _DECLARED for alias in metric.aliases.split()}
-ALIASES |= {"fbeta_score": "fbeta", "mean_pinball_loss": "pinball"}  # of those on request
+ON_REQUEST = {
+    metric.name: metric for metric in _ON_REQUEST
+}  # computed where the spec names them, or they suit the target
+ALIASES = {alias: metric.name for metric in (*_DECLARED, *_ON_REQUEST) for alias in metric.aliases.split()}
+ALIASES |= {"fbeta_score": "fbeta", "mean_pinball_loss": "pinball"}

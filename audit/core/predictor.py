@@ -30,6 +30,8 @@ class Predictor:
     threshold: Threshold | None = None
     cut: float | None = None  # the threshold on the stored scores: rows from here up are flagged
     constant: float | None = None  # the value that it predicts for every row
+    per_exposure: bool = False  # and that value is a rate, which each row's exposure multiplies
+    trivial: bool = False  # a trivial baseline, which is compared with the model on every metric
     coarse: bool = False  # whether coarse sums are enough for it; see `Groups`
     edges: dict[str, Array] = field(default_factory=dict)  # the bootstrap's bins, by the name of their tally
     class_edges: list[Array] = field(default_factory=list)  # and of each class's score
@@ -72,6 +74,14 @@ class Prediction(Columns):
 
 
 @dataclass(frozen=True, eq=False)
+class SeriesWeights(Columns):
+    """What makes MASE a ratio of two weighted sums. Both are 0 in a series that has no scale."""
+
+    share: Array  # 1 over the weight of the series' evaluated rows
+    per_error: Array  # that share, over the series' scale
+
+
+@dataclass(frozen=True, eq=False)
 class ScoredRows(Columns):
     """All that a task reads to score one predictor. A high score is positive, and class scores are in class order."""
 
@@ -80,3 +90,10 @@ class ScoredRows(Columns):
     bucket: Array  # the unit that the bootstrap resamples
     costs: dict[str, Array]  # those of `decision.costs` that are columns
     prediction: Prediction
+    exposure: Array | None = None
+    series: SeriesWeights | None = None
+
+    @property
+    def level(self) -> Array:
+        """What the rows are ranked by: the score or the predicted value, as a rate where there is an exposure."""
+        return self.prediction.score if self.exposure is None else self.prediction.score / self.exposure

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import ModuleType
 from typing import Self
 
@@ -15,6 +15,11 @@ from audit.errors import InputError, nearest
 
 Plugin = Rule | Metric | ModuleType
 _PREFIXES = re.compile(r"((val|valid|validation|test|eval)_)?(?P<negated>neg_)?")  # Keras's, and scikit-learn's
+_OF_OTHER_TASKS = {
+    "ranking": r"(n?dcg|mrr|map)(_score|\W.*|_at_.*)?|.*(@|_at_)(k|\d+)",
+    "multilabel": r"hamming(_loss)?|subset_accuracy|\w+_samples",
+    "censored": r"c_?index|concordance(_index)?|integrated_brier(_score)?",
+}
 
 
 @dataclass(frozen=True)
@@ -58,17 +63,23 @@ class Registry:
         known = self.known_metrics
         metric = known.get(name) or known.get(ALIASES.get(name, name))
         if metric is None:
+            for task, pattern in _OF_OTHER_TASKS.items():
+                if re.fullmatch(pattern, name):
+                    raise InputError(
+                        f"'{spelling}' judges a {task} task, which this audit does not fit. {NEEDS_PLUGIN}"
+                    )
             raise InputError(f"'{spelling}' is not a metric. {nearest(name, known)} {NEEDS_PLUGIN}")
         return metric.with_params(**_parameters(arguments, spelling)), negated
 
     def defines(self, metric: Metric) -> bool:
         """Tell whether a metric is a plugin's, with any values of its parameters."""
-        return metric.name in self.metrics or metric.family in self.metrics
+        return not metric.automatic and (metric.name in self.metrics or metric.family in self.metrics)
 
-    def extra_metrics(self, task: TaskName, named: Iterable[str]) -> list[Metric]:
-        """List the metrics that not every audit has: the plugins', and any other that the spec has `named`."""
+    def extra_metrics(self, task: TaskName, named: Iterable[str], suited: Iterable[str] = ()) -> list[Metric]:
+        """List the metrics that not every audit has: the plugins', those `named`, and those `suited` to the target."""
         wanted = [*self.metrics.values(), *(self.parse(name)[0] for name in named)]
         extra = {metric.name: metric for metric in wanted if task in metric.tasks and metric.name not in METRICS}
+        extra |= {name: replace(ON_REQUEST[name], automatic=True) for name in suited if name not in extra}
         return [with_trivial_optimum(metric) for metric in extra.values()]
 
 

@@ -89,6 +89,21 @@ class RuleContext:
         """
         return self.finding("unchecked", needs)
 
+    def not_applicable(self, why: str) -> Finding:
+        """Make the finding of a rule that has nothing to check here, such as one on folds where there are none.
+
+        Parameters
+        ----------
+        why : str
+            When the rule would apply, as a sentence.
+
+        Returns
+        -------
+        Finding
+            For the rule's function to yield. It is unchecked, but a report does not count it among the gaps.
+        """
+        return self.unchecked(why).model_copy(update={"applies": False})
+
     def share(self, rows: int) -> str:
         """Word a count of rows, with its share of the evaluated rows.
 
@@ -102,7 +117,7 @@ class RuleContext:
         str
             Such as "30 evaluated rows (1.5%)".
         """
-        return f"{wording.count(rows, 'evaluated row')} ({wording.percent(rows / self.result.rows.evaluated)})"
+        return f"{wording.count(rows, 'evaluated row')} ({wording.percent(rows / self.result.cases)})"
 
     def outcome(self, name: str) -> str:
         """Word a class, or a range of a numeric target.
@@ -170,7 +185,7 @@ class Rule:
         if self.needs_rows and not result.rows.evaluated:
             return [context.unchecked("There are no rows in dataset.window to check.")]
         if self.needs_model and not spec.model:
-            return [context.unchecked("Add a model, with its predictions, to the spec.")]
+            return [context.not_applicable("Add a model, with its predictions, to the spec.")]
         limits = {name: value for name, value in spec.rules.get(self.id, {}).items() if name in self.limits}
         findings = list(_yielded_and_returned(self.function(context, **as_declared(limits, self.limits))))
         if not all(isinstance(finding, Finding) and finding.rule == self.id for finding in findings):

@@ -21,13 +21,16 @@ if TYPE_CHECKING:
     from audit.spec.decision import Decision
     from audit.spec.models import Model, Spec
 
+_OWN_GROUP_VALUES = 25  # as many as a long scale of grades has
+_DECILE_ROWS = 20
+
 
 @dataclass(frozen=True, eq=False)
 class Tallies:
     """A predictor's exact tallies, for the figures that depend on order. Each task fills those that it needs."""
 
     score: Tally | None = None  # of the score, the confidence in the class chosen, or the size of the error
-    predicted: Tally | None = None  # regression: of the predicted values
+    predicted: Tally | None = None  # regression: of the predicted values, as rates where there is an exposure
     target: Tally | None = None  # regression: of the actual values
     by_class: dict[int, Tally] = field(default_factory=dict)  # multiclass: of each class's score
 
@@ -69,6 +72,8 @@ class TaskSetup:
     sample_y: Array
     evaluated_rows: int
     days: int  # with evaluated rows, where the capacity is per day
+    lowest_target: float = 0.0  # of a numeric one
+    flat_rate: float | None = None  # the target for each unit of exposure, where one is declared
 
 
 @dataclass(frozen=True)
@@ -110,9 +115,14 @@ class Task(ABC):
         """Refuse `decision.costs` unless it has this task's form."""
 
     @classmethod
-    @abstractmethod
-    def usual_outcome(cls, class_rows: Array, sample_y: Array) -> float:
-        """Return what a simple baseline predicts for a row of which it knows nothing."""
+    def usual_outcome(cls, class_rows: Array) -> float:
+        """Return what the last outcome of an entity that has none is taken to be."""
+        return float(class_rows.argmax())
+
+    @classmethod
+    def suited_metrics(cls, spec: "Spec", lowest_target: float) -> list[str]:
+        """Name the metrics that an audit gets without asking, because they suit its target."""
+        return []
 
     @property
     def capacity(self) -> float | None:
@@ -123,6 +133,11 @@ class Task(ABC):
     def metrics(self) -> list[Metric]:
         """Every metric of this audit."""
         return [*(metric for metric in METRICS.values() if self.name in metric.tasks), *self.extra_metrics]
+
+    @property
+    def named_metrics(self) -> list[Metric]:
+        """The extra metrics that the user asked for, which are followed in every slice."""
+        return [metric for metric in self.extra_metrics if not metric.automatic]
 
     @cached_property
     def row_losses(self) -> dict[str, MetricFunction]:
@@ -151,6 +166,10 @@ class Task(ABC):
     def settle(self, predictor: Predictor, model: "Model | None", tallies: Tallies, validation: Tallies) -> Predictor:
         """Fix a predictor's operating point and the bootstrap's bins, once its tallies are known."""
 
+    def row_baselines(self) -> list[Baseline]:
+        """List the trivial baselines whose tallies take a pass over the rows."""
+        return []
+
     def operated_as(self, model: Predictor) -> Self:
         """Return the task, once the model's operating point is settled."""
         return self
@@ -163,7 +182,7 @@ class Task(ABC):
     def baselines(self, tallies: Tallies) -> list[Baseline]:
         """List the trivial baselines, given the model's tallies."""
 
-    def constant_tallies(self, constant: float, model_tallies: Tallies) -> Tallies:
+    def constant_tallies(self, baseline: Predictor, model_tallies: Tallies) -> Tallies:
         """Tally a constant baseline from the model's tallies, which saves a pass over the rows."""
         return Tallies()
 
@@ -209,3 +228,12 @@ class Task(ABC):
 def inner_quantiles(bins: int) -> Array:
     """Return the shares that cut a distribution into equal bins."""
     return np.arange(1, bins) / bins
+
+
+def decile_edges(outputs: Tally, rows: float) -> Array:
+    """Cut a model's outputs into ten groups, or fewer for few rows. Ties stay together, and a few values stay apart."""
+    if len(outputs.keys) <= min(_OWN_GROUP_VALUES, rows // _DECILE_ROWS):
+        return outputs.keys[1:]
+    groups = int(np.clip(rows // _DECILE_ROWS, 1, 10))
+    tops = np.unique(outputs.quantiles(inner_quantiles(groups) - 1e-12))
+    return np.asarray(outputs.keys[np.searchsorted(outputs.keys, tops[tops < outputs.keys[-1]], "right")])

@@ -22,6 +22,7 @@ from audit.stats.tally import Span
 
 EVALUATED = "evaluated"
 REASONS = [EVALUATED, *LEFT_OUT]
+_UNUSABLE = ("other_label", "missing_label", "zero_weight", "no_exposure")
 Faults = dict[str, Array]  # for each reason that can arise, the rows that have it
 
 
@@ -32,6 +33,7 @@ class Calendar:
     as_of: float
     window: Span | None
     test_from: float | None
+    first_block_end: float | None = None  # of rolling-origin folds; a row's number where there is no time
 
     @classmethod
     def of(cls, spec: Spec, now: datetime) -> "Calendar":
@@ -49,6 +51,8 @@ def account(rows: ParsedDataset, spec: Spec, classes: Classes | None, calendar: 
     """Code the labels and decisions, and decide what each row is used for. The first reason that applies is kept."""
     y, predictions, settles = _labels(rows, spec, classes), _predictions(rows, classes), _settles(rows, spec)
     declared = _declared_split(rows, calendar)
+    if predictions and not spec.dataset.is_split:
+        declared[_is_history(rows, calendar) & ~has_prediction(predictions[0], len(rows))] = TRAIN
     faults = {"not_test": (declared != TEST) & (declared != NONE), "missing_split": declared == NONE}
     faults |= _faults_of_label(rows, y, spec, classes is not None)
     faults |= _faults_of_prediction(predictions[0], len(rows)) if predictions else {}
@@ -58,7 +62,7 @@ def account(rows: ParsedDataset, spec: Spec, classes: Classes | None, calendar: 
         if name in faults:
             reason[faults[name]] = REASONS.index(name)
     # Training rows need no prediction, and lie outside the window by design.
-    unusable = np.any([faults[name] for name in ("other_label", "missing_label", "zero_weight") if name in faults], 0)
+    unusable = np.any([faults[name] for name in _UNUSABLE if name in faults], 0)
     if_not_evaluated = np.where(faults["not_test"] & ~unusable, declared, NONE)
     data = EvaluationData(
         row=rows.row,
@@ -69,11 +73,15 @@ def account(rows: ParsedDataset, spec: Spec, classes: Classes | None, calendar: 
         reason=reason,
         y=y,
         weight=rows.weight,
+        exposure=rows.exposure,
         time=rows.time,
+        origin=rows.origin,
         outcome_at=rows.outcome.times.get("outcome_at"),
         settles=settles,
         label_absent=rows.label_absent,
         fold=rows.fold,
+        repeat=rows.repeat,
+        grade=rows.predictions[0].grade if rows.predictions else None,
         predictions=predictions,
         features=rows.features,
         known_at=rows.known_at,
@@ -137,6 +145,14 @@ def _declared_split(rows: ParsedDataset, calendar: Calendar) -> Array:
     return np.full(len(rows), TEST, np.int8) if rows.split is None else split_codes(rows.split)
 
 
+def _is_history(rows: ParsedDataset, calendar: Calendar) -> Array:
+    """Mark the rows that need no prediction: those with no forecast origin, and the first block of rolling folds."""
+    is_history = np.zeros(len(rows), bool) if rows.origin is None else np.isnan(rows.origin.first)
+    if calendar.first_block_end is not None:
+        is_history |= (rows.row if rows.time is None else rows.time.first) <= calendar.first_block_end
+    return is_history
+
+
 def _faults_of_label(rows: ParsedDataset, y: Array, spec: Spec, has_classes: bool) -> Faults:
     faults = (
         {"other_label": y == OTHER, "missing_label": y == MISSING}
@@ -147,6 +163,8 @@ def _faults_of_label(rows: ParsedDataset, y: Array, spec: Spec, has_classes: boo
         faults["label_absent"] = rows.label_absent
     if rows.weight is not None:
         faults["zero_weight"] = rows.weight == 0
+    if rows.exposure is not None:
+        faults["no_exposure"] = ~((rows.exposure > 0) & np.isfinite(rows.exposure))
     return faults
 
 
@@ -169,6 +187,8 @@ def _faults_of_time(
         faults["missing_time"] = np.isnan(time)
         if calendar.window:
             faults["outside_window"] = (time < calendar.window.low) | (time >= calendar.window.high)
+    if rows.origin is not None and rows.time is not None:
+        faults["missing_time"] = np.isnan(rows.time.first + rows.origin.first)
     if settles is not None:
         # With a label and no time of settling, a row is a gap in the data and not merely young.
         faults["missing_time"] = (np.isnan(settles) & ~unlabelled) | faults.get("missing_time", False)

@@ -83,7 +83,7 @@ def _refuse_many_labels(counts: LabelCounts, spec: Spec) -> None:
             raise InputError(
                 f"Column '{column}' holds {len(spellings):,} different values, and the limit is {limits.CLASSES:,} "
                 "classes. A quantity needs dataset.task: regression and model.value; a probability goes under "
-                "model.score."
+                "model.score. This audit does not fit a multilabel task."
             )
 
 

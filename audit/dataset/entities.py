@@ -15,6 +15,7 @@ class EntityCounts:
     evaluated: int  # entities
     rows: float  # usable rows
     squares: float  # of each entity's usable rows
+    with_one_positive: int  # evaluated entities of which exactly one row has the class or value 1
 
     @property
     def design_effect(self) -> float:
@@ -24,9 +25,11 @@ class EntityCounts:
 
 def count_entities(data: EvaluationData) -> EntityCounts:
     """Count the entities of a partition that was shuffled by entity."""
-    _, counts = np.unique(data.entity[data.split != NONE], return_counts=True)
-    sizes = counts.astype(float)
-    return EntityCounts(len(pd.unique(data.entity[data.split == TEST])), sizes.sum(), float(sizes @ sizes))
+    split = data.counted_once().split
+    _, counts = np.unique(data.entity[split != NONE], return_counts=True)
+    _, positives = np.unique(data.entity[(split == TEST) & (data.y == 1)], return_counts=True)
+    sizes, evaluated = counts.astype(float), len(pd.unique(data.entity[split == TEST]))
+    return EntityCounts(evaluated, sizes.sum(), float(sizes @ sizes), int((positives == 1).sum()))
 
 
 def as_of_join(entities: Array, times: Array, record_entities: Array, record_times: Array, rank: Array) -> Array:

@@ -51,7 +51,7 @@ def _matches(patterns: Iterable[str], columns: Sequence[str], key: str) -> dict[
 
 def _with_role(spec: Spec) -> set[str]:
     named = {name for _, name in [*dataset_columns(spec), *outcome_times(spec).values()]}
-    return {*named, spec.dataset.target, *(name for model in spec.models for name in model.columns)}
+    return {*named, spec.dataset.target, *(name for model in spec.models for name in model.own_columns)}
 
 
 def _used_by(model: Model, features: Sequence[str], columns: Sequence[str], aside: set[str]) -> set[str]:

@@ -10,6 +10,7 @@ from pandas.api.extensions import take
 
 from audit.dataset.data import Records
 from audit.dataset.features import Feature
+from audit.dataset.keys import category_hashes
 from audit.dataset.opening import Sources
 from audit.dataset.parsing import (
     ColumnParser,
@@ -89,7 +90,8 @@ def _at(table: Table, positions: Array) -> Table:
 def _match(rows: JoinKeys, other: JoinKeys, what: Literal["label", "prediction"], source: str) -> Array:
     """Find each row's position in the other table, or -1."""
     by_split = other.split is not None and rows.split is not None
-    theirs, ours = _index(other, by_split), _index(rows, by_split)
+    by_repeat = other.repeat is not None and rows.repeat is not None
+    theirs, ours = _index(other, by_split, by_repeat), _index(rows, by_split, by_repeat)
     if not theirs.is_unique:
         raise InputError(
             f"'{source}' has more than one {what} for the id '{_first_id(other, theirs.duplicated())}'. "
@@ -103,29 +105,31 @@ def _match(rows: JoinKeys, other: JoinKeys, what: Literal["label", "prediction"]
             f"'{source}' has predictions for ids that are not in the dataset, such as '{_first_id(other, orphans)}'. "
             "Check that both files are from the same run, and that dataset.id names the right column."
         )
-    if rows.split is not None and not by_split and not ours.is_unique:  # an id in several splits means its test row
+    # An id in several splits means its test row, unless it is one case in several repeats.
+    if rows.split is not None and not by_split and rows.repeat is None and not ours.is_unique:
         found[ours.duplicated(keep=False) & (split_codes(rows.split) != TEST)] = -1
     return found
 
 
 def _only_keys(rows: JoinKeys) -> JoinKeys:
-    return JoinKeys(rows.row, rows.key, rows.ids, rows.split)
+    return JoinKeys(rows.row, rows.key, rows.ids, rows.split, rows.repeat)
 
 
 def _refuse_repeated_ids(rows: JoinKeys) -> None:
-    repeated = _index(rows, by_split=True).duplicated()
+    repeated = _index(rows, by_split=True, by_repeat=True).duplicated()
     if repeated.any():
         where = "the dataset" if rows.split is None else "one split of the dataset"
+        where = where if rows.repeat is None else "one repeat"
         raise RepeatedIds(
             f"The id '{_first_id(rows, repeated)}' stands more than once in {where}. "
             "Remove the repeats, or list under dataset.id all the columns that tell rows apart. "
-            "For several rows of one customer, use dataset.entity."
+            "For several rows of one customer, use dataset.entity; for repeated cross-validation, dataset.repeat."
         )
 
 
-def _index(rows: JoinKeys, by_split: bool) -> pd.Index:
+def _index(rows: JoinKeys, by_split: bool, by_repeat: bool) -> pd.Index:
     keys = rows.key ^ splitmix64(split_codes(rows.split)) if by_split and rows.split is not None else rows.key
-    return pd.Index(keys)
+    return pd.Index(keys ^ category_hashes(rows.repeat) if by_repeat and rows.repeat is not None else keys)
 
 
 def _first_id(rows: JoinKeys, marked: Array) -> str:

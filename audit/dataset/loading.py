@@ -15,6 +15,8 @@ from audit.dataset.features import Feature, find_features
 from audit.dataset.joins import RepeatedIds, parse_and_join
 from audit.dataset.opening import open_all
 from audit.dataset.parsing import ColumnParser
+from audit.dataset.resampling import first_block_end, mark_repeats
+from audit.dataset.splits import TEST
 from audit.dataset.summary import DatasetSummary, summarise
 from audit.engine.local import Partitioned
 from audit.errors import InputError
@@ -45,6 +47,17 @@ class DatasetInfo:
         counts = dict(zip(REASONS, map(int, self.summary.reasons), strict=True))
         left_out = {reason: counts[reason] for reason in LEFT_OUT if counts[reason]}
         return Rows(read=sum(counts.values()), evaluated=counts[EVALUATED], left_out=left_out)
+
+    @property
+    def cases(self) -> int:
+        """The evaluated rows, with a case counted once however many repeats predict it."""
+        return int(self.summary.rows[TEST].sum())
+
+    @property
+    def suited_metrics(self) -> list[str]:
+        """The metrics that this audit gets without asking."""
+        target = self.summary.target
+        return self.task.suited_metrics(self.spec, target.span.low) if target and target.span else []
 
     @property
     def timezone(self) -> str | None:
@@ -85,7 +98,12 @@ def load_dataset(spec: Spec, registry: Registry, reader: Reader, now: datetime) 
         check_spec(spec, task, registry)
     calendar = Calendar.of(spec, now)
     data = parsed.map(partial(account, spec=spec, classes=classes, calendar=calendar))
+    if spec.dataset.fold and spec.model and (end := first_block_end(data)) is not None:
+        calendar = replace(calendar, first_block_end=end)
+        data = parsed.map(partial(account, spec=spec, classes=classes, calendar=calendar))
     del parsed
+    if spec.dataset.repeat:
+        data = data.shuffle("key", reused=True).map(mark_repeats)
     summary = data.sum(partial(summarise, classes=len(classes.names) if classes else 0))
     summary.refuse_many_values()
     dataset = DatasetInfo(spec, task, classes, features, ignored, calendar, summary, inputs)
@@ -95,7 +113,7 @@ def load_dataset(spec: Spec, registry: Registry, reader: Reader, now: datetime) 
 
 def _refuse_nothing_to_judge(dataset: DatasetInfo) -> None:
     rows = dataset.rows
-    if len(dataset.summary.folds) == 1:
+    if len(dataset.summary.folds) == 1 and not dataset.summary.has_training_rows:
         raise InputError(
             "dataset.fold holds one value, so nothing was held out by fold. Remove it, or name another column."
         )

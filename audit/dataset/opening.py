@@ -86,7 +86,7 @@ def open_all(spec: Spec, reader: Reader) -> Sources:
             served.setdefault(identity, (model.source, []))[1].append(index)
     predictions = []
     for source, models in served.values():
-        columns = [("model", name) for index in models for name in spec.models[index].columns]
+        columns = [("model", name) for index in models for name in spec.models[index].own_columns]
         predictions.append((opened(source, "predictions", [*ids, *columns]), models))
     records = []
     for table in spec.timing.tables:
@@ -103,7 +103,9 @@ def open_all(spec: Spec, reader: Reader) -> Sources:
 def _refuse_mixed_zones(spec: Spec, sources: Sources) -> None:
     if spec.dataset.read.timezone:
         return
-    columns = [(sources.dataset, name) for name in [spec.dataset.time, *spec.timing.known_at.values()]]
+    columns = [
+        (sources.dataset, name) for name in [spec.dataset.time, spec.forecast.origin, *spec.timing.known_at.values()]
+    ]
     columns += [(sources.holder_of(name), name) for _, name in outcome_times(spec).values()]
     for source, table in zip(sources.records, spec.timing.tables, strict=True):
         columns += [(source, table.time), (source, table.recorded)]

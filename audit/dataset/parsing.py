@@ -12,12 +12,13 @@ from audit.dataset.data import FeatureColumn, Records, Timestamps
 from audit.dataset.features import Feature
 from audit.dataset.keys import key_hashes
 from audit.dataset.roles import OutcomeTime, outcome_times
+from audit.dataset.splits import in_usual_words
 from audit.errors import InputError
 from audit.io.pieces import UnparsedRows
 from audit.io.schema import ColumnKind, PlaceholderPolicy, Schema
 from audit.io.sources import SPLIT
 from audit.io.text import as_text, categories
-from audit.spec.dataset import Events, FeatureHistory
+from audit.spec.dataset import Events, FeatureHistory, NamedSplits
 from audit.spec.models import Spec
 from audit.stats.arrays import Array, splitmix64
 from audit.utils.threads import thread_map
@@ -33,7 +34,8 @@ class JoinKeys(Columns):
     row: Array
     key: Array
     ids: dict[str, Column]
-    split: pd.Categorical | None  # as written
+    split: pd.Categorical | None  # in words that `split_codes` knows
+    repeat: pd.Categorical | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,7 @@ class ParsedOutcome(Columns):
 class ParsedPrediction(Columns):
     outputs: list[Array]
     predicted: pd.Categorical | None  # the hard decision, as written
+    grade: pd.Categorical | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +69,9 @@ class ParsedDataset(JoinKeys):
     predictions: dict[int, ParsedPrediction]
     entity: Array
     time: Timestamps | None
+    origin: Timestamps | None
     weight: Array | None
+    exposure: Array | None
     fold: pd.Categorical | None
     features: dict[str, FeatureColumn]
     known_at: dict[str, Timestamps]
@@ -107,12 +112,14 @@ class ColumnParser:
             predictions=predictions,
             entity=entity,
             time=time,
+            origin=self._times(raw, origin, "all") if (origin := self.spec.forecast.origin) else None,
             weight=weight,
+            exposure=self._numbers(raw, dataset.exposure) if dataset.exposure else None,
             fold=self.schema.groups(raw[dataset.fold], dataset.fold) if dataset.fold else None,
             features=columns,
             known_at={feature: stamps[column] for feature, column in known_at.items()},
             costs=costs,
-            segments={name: self._segment(raw, name, columns.get(name)) for name in dataset.segments},
+            segments={name: self._segment(raw, name, columns.get(name)) for name in dataset.group_columns},
         )
 
     def labels(self, raw: UnparsedRows, times: Collection[OutcomeTime]) -> ParsedLabels:
@@ -135,18 +142,21 @@ class ColumnParser:
         )
 
     def _keys(self, raw: UnparsedRows, first_row: int = 0) -> JoinKeys:
-        names, split_key = self.spec.dataset.id, self.spec.dataset.split
-        rows = np.arange(len(raw.table)) + (raw.start + first_row)
-        split_column = split_key if isinstance(split_key, str) else SPLIT
-        split = categories(raw[split_column]) if split_column in raw.table.column_names else None
+        dataset, columns = self.spec.dataset, raw.table.column_names
+        names, rows = dataset.id, np.arange(len(raw.table)) + (raw.start + first_row)
+        split_column = dataset.split_column or SPLIT
+        split = categories(raw[split_column]) if split_column in columns else None
+        if split is not None and isinstance(dataset.split, NamedSplits):
+            split = in_usual_words(split, dataset.split)
+        repeat = self.schema.groups(raw[dataset.repeat], dataset.repeat) if dataset.repeat in columns else None
         if not names:
-            return JoinKeys(rows, splitmix64(rows), {}, split)
+            return JoinKeys(rows, splitmix64(rows), {}, split, repeat)
         keys, missing = key_hashes([(name, raw[name]) for name in names], zeros_matter=self.zeros_matter)
         if missing.any():
             raise InputError(
                 f"Row {rows[missing][0] + 1:,} has no id in '{', '.join(names)}'. Fill it in or remove the row."
             )
-        return JoinKeys(rows, keys, {name: as_text(raw[name]).to_pandas().array for name in names}, split)
+        return JoinKeys(rows, keys, {name: as_text(raw[name]).to_pandas().array for name in names}, split, repeat)
 
     def _entities(self, raw: UnparsedRows) -> tuple[Array, Array]:
         columns = [(name, self.schema.entities(raw[name], name)) for name in self.spec.dataset.entity]
@@ -166,7 +176,8 @@ class ColumnParser:
             model = self.spec.models[index]
             outputs = [self._numbers(raw, name) for name in model.outputs]
             predicted = categories(raw[model.predicted]) if model.predicted else None
-            predictions[index] = ParsedPrediction(outputs, predicted)
+            grade = self.schema.groups(raw[model.grade], model.grade) if model.grade and index == 0 else None
+            predictions[index] = ParsedPrediction(outputs, predicted, grade)
         return predictions
 
     def _segment(self, raw: UnparsedRows, name: str, as_feature: FeatureColumn | None) -> pd.Categorical:

@@ -22,11 +22,14 @@ def dataset_columns(spec: Spec) -> list[NamedColumn]:
         *(("dataset.id", name) for name in dataset.id),
         *(("dataset.entity", name) for name in dataset.entity),
         ("dataset.time", dataset.time),
-        ("dataset.split", dataset.split if isinstance(dataset.split, str) else None),
+        ("dataset.split", dataset.split_column),
         ("dataset.fold", dataset.fold),
+        ("dataset.repeat", dataset.repeat),
         ("dataset.weight", dataset.weight),
+        ("dataset.exposure", dataset.exposure),
+        ("forecast.origin", spec.forecast.origin),
         *(("timing.known_at", name) for name in timing.known_at.values()),
-        *(("model", name) for model in spec.models if model.source is None for name in model.columns),
+        *(("model", name) for model in spec.models if model.source is None for name in model.own_columns),
     ]
     return [NamedColumn(key, name) for key, name in named if name]
 
@@ -45,6 +48,7 @@ def feature_columns(spec: Spec) -> list[NamedColumn]:
     """List the columns that the spec puts to a use and that stay features."""
     by_key = {
         "dataset.segments": spec.dataset.segments,
+        "dataset.protected": list(spec.dataset.protected),
         "dataset.public": spec.dataset.public,
         "decision.costs": list(spec.decision.cost_columns.values()),
         "timing.known_at": list(spec.timing.known_at),
@@ -57,13 +61,14 @@ def feature_columns(spec: Spec) -> list[NamedColumn]:
 def number_columns(spec: Spec) -> list[str]:
     """List the columns that must hold numbers."""
     target = spec.dataset.target if has_numeric_target(spec) else None
-    named = [target, spec.dataset.weight, *spec.decision.cost_columns.values()]
+    named = [target, spec.dataset.weight, spec.dataset.exposure, *spec.decision.cost_columns.values()]
     return [*filter(None, named), *(name for model in spec.models for name in model.outputs)]
 
 
 def time_columns(spec: Spec) -> list[str]:
     """List the columns that must hold times."""
-    named = [spec.dataset.time, *spec.timing.known_at.values(), *(time.column for time in outcome_times(spec).values())]
+    named = [spec.dataset.time, spec.forecast.origin, *spec.timing.known_at.values()]
+    named += [time.column for time in outcome_times(spec).values()]
     named += [name for table in spec.timing.tables for name in (table.time, table.recorded)]
     return list(filter(None, named))
 
@@ -74,5 +79,5 @@ def spellings(spec: Spec) -> list[str]:
     names = [spec.dataset.target, *(named.column for named in with_use)]
     names += [*spec.timing.known_before, *spec.timing.known_after, *spec.dataset.ignore]
     for model in spec.models:
-        names += [*model.columns, *(model.features or []), *(model.excludes or [])]
+        names += [*model.own_columns, *(model.features or []), *(model.excludes or [])]
     return names

@@ -48,7 +48,7 @@ class Group:
     """The findings of one rule that have one status."""
 
     rule: RuleRecord
-    status: str  # a finding's, or `waived`; or `declared`, for a pass that rests on the owner's word
+    status: str  # a finding's; `waived`; `inapplicable`; or `declared`, for a pass that rests on the owner's word
     findings: list[Finding]
 
     @property
@@ -59,7 +59,8 @@ class Group:
     @property
     def rank(self) -> float:
         """Its severity. What is declared ranks between a pass and a note, and what is waived above a note."""
-        return {**SEVERITY, "declared": SEVERITY["pass"] + 0.5, "waived": SEVERITY["note"] + 0.5}[self.status]
+        between = {"inapplicable": -1, "declared": SEVERITY["pass"] + 0.5, "waived": SEVERITY["note"] + 0.5}
+        return (SEVERITY | between)[self.status]
 
     @property
     def is_problem(self) -> bool:
@@ -152,7 +153,7 @@ class Outline:
             return -max(group.rank, SEVERITY["note"]), not tells_the_story, -group.rank
 
         return sorted(
-            (group for group in self.groups if group.check == check and group.status != "unchecked"), key=order
+            (group for group in self.groups if group.check == check and group.first.status != "unchecked"), key=order
         )
 
     def status(self, name: str) -> str:
@@ -185,6 +186,11 @@ class Outline:
         return titles
 
     @property
+    def applicable_rules(self) -> int:
+        """How many of the rules have something to check in this audit."""
+        return len(self.result.rules) - len(self.having("inapplicable"))
+
+    @property
     def summary(self) -> str:
         """How many rules failed, warned, were waived or could not be checked, in sentences."""
         failed, warned, waived, unchecked = (
@@ -197,7 +203,7 @@ class Outline:
         return sentences(
             f"{listing(parts)}." if parts else clean,
             waived > 0 and f"{count(waived, 'rule')} waived.",
-            unchecked > 0 and f"{unchecked} of {len(self.result.rules)} could not be checked.",
+            unchecked > 0 and f"{unchecked} of {self.applicable_rules} could not be checked.",
             self.result.is_overstated and OVERSTATED,
             "model" not in self.result.spec and "Only the dataset was audited: the spec has no model.",
         )
@@ -216,6 +222,8 @@ def timing_counts(result: Result) -> str:
 def _shown_status(finding: Finding, result: Result) -> str:
     if finding.waiver:
         return "waived"
+    if not finding.applies:
+        return "inapplicable"
     if finding.rule in ("leakage.undeclared", "leakage.known-after") and finding.status == "pass":
         timings = {feature.timing for feature in result.features if feature.used}
         return "pass" if timings == {"verified"} else "declared"

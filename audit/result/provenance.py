@@ -59,9 +59,12 @@ class MetricRecord(Part):
     bounds: tuple[Real, Real]  # null is unbounded
     percent: bool
     by_threshold: bool
+    listed: bool = Field(default=True, exclude_if=bool)  # false for a figure that is compared with no baseline
+    rescaled: bool = Field(default=False, exclude_if=operator.not_)
     maxed_by: str = ""  # the trivial rule that gets a perfect score
     params: dict[str, float]
     plugin: bool  # whether it is the user's own
+    automatic: bool = Field(default=False, exclude_if=operator.not_)  # the audit added it, since it suits the target
 
     @classmethod
     def of(cls, metric: Metric, plugin: bool) -> Self:
@@ -81,6 +84,8 @@ class MetricRecord(Part):
             better=self.better,
             bounds=(-inf if low is None else low, inf if high is None else high),
             percent=self.percent,
+            listed=self.listed,
+            rescaled=self.rescaled,
             maxed_by=self.maxed_by,
         )
 

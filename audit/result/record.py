@@ -9,8 +9,9 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationError
 
 from audit.checks.baseline.result import Comparison
-from audit.checks.calibration.result import Calibration, ClassWeighting
+from audit.checks.calibration.result import Calibration, ClassWeighting, Grades
 from audit.checks.data.result import Data
+from audit.checks.forecast.result import Forecast
 from audit.checks.leakage.result import FeatureRecord, Leakage
 from audit.checks.metric.result import Advice, ClassDetail, Errors
 from audit.checks.stability.result import Drift
@@ -31,6 +32,7 @@ from audit.tasks.catalog import TASKS
 
 FORMAT = 1
 RESULT_FILE = "result.json"
+_NAIVE_COVERAGE = 0.25
 
 
 class ModelRecord(Part):
@@ -63,6 +65,7 @@ class Result(Part):
     sampled_metrics: dict[str, Estimate] = {}  # where a deployment prevalence is declared
     extra_metrics: list[MetricRecord] = Field(default=[], exclude_if=operator.not_)  # those that not every audit has
     yardstick: str | None = None  # the name of the primary metric
+    yardstick_reason: str | None = None  # why it is that one, as a clause
     advice: Advice | None = None
     findings: list[Finding] = []
     baselines: list[Comparison] = []
@@ -73,11 +76,15 @@ class Result(Part):
     class_details: list[ClassDetail] = []
     errors: Errors | None = None
     calibration: Calibration | None = None
+    grades: Grades | None = None
+    forecast: Forecast | None = None
     splits: Slicing | None = None
+    samples: Slicing | None = None  # the model's metrics in each split, where several have predictions
     timeline: Slicing | None = None  # outcomes over all rows, training included
     segments: list[Slicing] = []
     periods: Slicing | None = None
     folds: Slicing | None = None
+    repeats: Slicing | None = None
     training: Slice | None = None
     features: list[FeatureRecord] = []
     leakage: Leakage = Field(default_factory=Leakage)
@@ -102,8 +109,13 @@ class Result(Part):
 
     @property
     def extra_metric_names(self) -> list[str]:
-        """The names of the metrics that not every audit has, such as a plugin's."""
-        return [record.name for record in self.extra_metrics]
+        """The names of the metrics that the user added, by a plugin or by naming them."""
+        return [record.name for record in self.extra_metrics if not record.automatic]
+
+    @property
+    def cases(self) -> int:
+        """The evaluated rows, with a case counted once however many repeats predict it."""
+        return self.data.cases or self.rows.evaluated
 
     def metric(self, name: str) -> Metric:
         """Return the definition of a metric: its label, direction and formatting. `metrics` has its estimate."""
@@ -125,15 +137,34 @@ class Result(Part):
         has_leak = any(feature.used and feature.is_late for feature in self.features)
         return self.model is not None and (has_leak or self.leakage.synthetic is not None)
 
-    def best_trivial(self, metric: str) -> Comparison | None:
-        """Return the trivial baseline that does best on a metric, if any has a value."""
-        best, best_score = None, -math.inf
-        for baseline in self.baselines:
-            estimate = baseline.metrics.get(metric)
-            if baseline.kind == "trivial" and estimate and estimate.value is not None:
-                score = round(estimate.value * self.metric(metric).better, 12)
-                if score > best_score:
-                    best, best_score = baseline, score
+    @property
+    def is_forecast_in_time(self) -> bool:
+        """Whether the rows are evenly spaced series, with no training row later than an evaluated one."""
+        order = self.leakage.order
+        return bool(self.forecast and self.forecast.step) and order is not None and order.is_by_time
+
+    @property
+    def constant_rules(self) -> list[Comparison]:
+        """The trivial baselines that read nothing of a row's past."""
+        return [baseline for baseline in self.baselines if baseline.kind == "trivial" and not baseline.is_naive]
+
+    @property
+    def naive_rules(self) -> list[Comparison]:
+        """The naive forecasts that have a value on enough of the rows to stand for all."""
+        return [baseline for baseline in self.baselines if (baseline.rows or 0) >= _NAIVE_COVERAGE * max(self.cases, 1)]
+
+    def best_trivial(self, metric: str, among: list[Comparison] | None = None) -> Comparison | None:
+        """Return the trivial baseline that does best on a metric, if any has a value.
+
+        A naive rule may cover only some rows, so it is placed by how far it is from the model on those.
+        """
+        best, best_score, own = None, -math.inf, self.metrics.get(metric, Estimate()).value
+        for baseline in [*self.constant_rules, *self.naive_rules] if among is None else among:
+            value, gap = (by.get(metric, Estimate()).value for by in (baseline.metrics, baseline.differences))
+            if baseline.is_naive and own is not None and gap is not None:
+                value = own - gap
+            if value is not None and (score := round(value * self.metric(metric).better, 12)) > best_score:
+                best, best_score = baseline, score
         return best
 
     def to_json(self) -> str:

@@ -14,6 +14,7 @@ LEFT_OUT = {
     "missing_label": "with no label",
     "missing_score": "with no prediction",
     "infinite_score": "with an infinite score",
+    "no_exposure": "with no exposure above zero",
     "zero_weight": "with a weight of zero",
 }
 

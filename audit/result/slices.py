@@ -5,6 +5,26 @@ from audit.core.estimate import Confusion, Difference, Estimate, Part, Real
 RARE_VALUES = "(rare values, pooled)"
 
 
+class Level(Part):
+    """What was predicted beside what was observed: for each row, or for each unit of exposure where there is one."""
+
+    predicted: float
+    observed: float
+    ratio: Estimate  # observed over predicted
+    p: float  # two-sided, of the test that the ratio is 1
+    jeffreys_p: Real = None  # for probabilities: one-sided, and small where they are too low
+    exposure: float  # or the rows' weight
+    lift: Real = None  # of a grade: what was observed in it, over that in all grades
+
+
+class Impact(Part):
+    """A protected group's decisions, each as a multiple of the reference group's share."""
+
+    selection_ratio: Estimate  # of the share predicted positive
+    negative_ratio: Estimate  # of the share predicted negative
+    adverse_impact_ratio: Estimate  # whichever of the two is of the favourable decision
+
+
 class Slice(Part):
     name: str
     rows: int  # evaluated rows; in `splits` and `timeline`, training and validation rows too
@@ -18,6 +38,10 @@ class Slice(Part):
     gain_metric: str | None = None
     trivial: Real = None
     best_threshold: Real = None
+    level: Level | None = None
+    mean_output: Real = None  # the mean score or predicted value, where the slice is a grade
+    is_flat: bool = False  # whether all its rows have one score or predicted value
+    impact: Impact | None = None
 
     @property
     def is_pool(self) -> bool:
@@ -42,3 +66,4 @@ class Slicing(Part):
     name: str
     slices: list[Slice]
     shift: Shift | None = None
+    reference: str | None = None  # of a protected column: the group with which the others are compared

@@ -9,7 +9,7 @@ import numpy as np
 from audit.core.baseline import Baseline
 from audit.core.estimate import Confusion, Estimate
 from audit.core.metric import UNBOUNDED, Metric
-from audit.core.metrics import METRICS
+from audit.core.metrics import MEASURED_APART, METRICS
 from audit.core.predictor import Predictor, PredictorKey
 from audit.core.task import Tallies, Task
 from audit.scoring.sampling import SamplingDesign
@@ -29,19 +29,27 @@ class MetricInputs:
     point: Sums
     draws: Sums
     buckets: int
+    repeats: list[Sums] = field(default_factory=list)  # of repeated cross-validation, each by itself
 
     def has(self, metric: Metric) -> bool:
         return metric.needs in self.point
 
     def statistic(self, metric: Metric) -> Statistic:
-        return Statistic(float(metric.compute(self.point)), metric.compute(self.draws), self.buckets, metric.bounds)
+        """Compute a metric and its resamples. Under repeats it is their mean, and the resamples move with it."""
+        value, draws = float(metric.compute(self.point)), metric.compute(self.draws)
+        by_repeat = np.array([float(metric.compute(repeat)) for repeat in self.repeats])
+        if math.isfinite(value) and np.isfinite(by_repeat).any():
+            mean = float(by_repeat[np.isfinite(by_repeat)].mean())
+            value, draws = mean, draws + (mean - value)
+        return Statistic(value, draws, self.buckets, metric.bounds)
 
     def expected_of(self, baseline: Baseline) -> "MetricInputs | None":
         """Return a baseline's inputs on the same rows, if it has a closed form that applies."""
         if not baseline.expected or (point := baseline.expected(self.point)) is None:
             return None
         draws = baseline.expected(self.draws)
-        return None if draws is None else MetricInputs(point, draws, self.buckets)
+        repeats = [sums for sums in map(baseline.expected, self.repeats) if sums is not None]
+        return None if draws is None else MetricInputs(point, draws, self.buckets, repeats)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +62,7 @@ class Evaluation:
     baselines: list[Baseline]
     drawn_from: Array | None = None  # the buckets to resample, where slices must share them
     prevalence: float | None = None  # holds the classes at this balance in every resample
+    repeats: list[tuple[Sums, Tallies]] = field(default_factory=list)
     _statistics: dict[str, Statistic] = field(default_factory=dict, init=False)  # a cache
 
     @cached_property
@@ -73,10 +82,9 @@ class Evaluation:
 
     @cached_property
     def inputs(self) -> MetricInputs:
-        point = self.task.metric_inputs(self.sums, self.predictor, self.tallies)
-        if self.prevalence is not None and "ranks" in point:
-            point |= at_prevalence({"ranks": point["ranks"]}, self.prevalence, point["ranks"].sum(-1))
-        return MetricInputs(point, self.task.metric_inputs(self.draws, self.predictor), int(self.occupied.sum()))
+        draws = self.task.metric_inputs(self.draws, self.predictor)
+        repeats = [self._exact_inputs(self._at_prevalence(sums), tallies) for sums, tallies in self.repeats]
+        return MetricInputs(self._exact_inputs(self.sums, self.tallies), draws, int(self.occupied.sum()), repeats)
 
     @cached_property
     def class_rows(self) -> Array:
@@ -132,6 +140,8 @@ class Evaluation:
 
     def estimate(self, metric: Metric) -> Estimate:
         """Estimate a metric with its interval, or say why it is undefined."""
+        if metric.needs == MEASURED_APART:
+            return Estimate(why="it is measured for the model alone")
         if not self.has(metric):
             return Estimate(why=self.task.why_undefined(self.predictor, metric))
         return self.design.estimate(self.statistic(metric), metric.undefined)
@@ -149,6 +159,12 @@ class Evaluation:
         inputs = self.inputs.expected_of(best) if best else None  # only the best is resampled
         return inputs.statistic(metric) if inputs else None
 
+    def _exact_inputs(self, sums: Sums, tallies: Tallies) -> Sums:
+        inputs = self.task.metric_inputs(sums, self.predictor, tallies)
+        if self.prevalence is not None and "ranks" in inputs:
+            inputs |= at_prevalence({"ranks": inputs["ranks"]}, self.prevalence, inputs["ranks"].sum(-1))
+        return inputs
+
     def _at_prevalence(self, sums: Sums) -> Sums:
         return sums if self.prevalence is None else at_prevalence(sums, self.prevalence, sums["confusion"].sum(-1))
 
@@ -163,6 +179,9 @@ class Evaluation:
             if not self.design.independent:
                 _, denominators = metric.share(self.task.metric_inputs(self.by_bucket, self.predictor))
             return self.design.as_proportion(statistic, float(rows), denominators)
+        if metric.name == "rmse":
+            squared, weight = self.by_bucket["squared"], self.by_bucket["total"]
+            return replace(statistic, residuals=squared - weight * (squared.sum() / weight.sum()))
         if metric.name in DELONG_SCALES and self.design.independent and self.class_rows.min() > 1:
             variance = ranking.delong_variance(self.inputs.point["ranks"])
             return replace(statistic, variance=variance * DELONG_SCALES[metric.name] ** 2)

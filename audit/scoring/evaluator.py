@@ -15,7 +15,7 @@ from audit.dataset.data import EvaluationData
 from audit.dataset.splits import TRAIN, VALIDATION
 from audit.scoring.predictors import BUCKETS, SLICE_BUCKETS
 from audit.spec.models import Model
-from audit.stats.arrays import Array, Sums
+from audit.stats.arrays import Array, Sums, weigh
 from audit.utils.threads import run_all
 
 _MANY_SLICES = 300
@@ -28,7 +28,7 @@ class Selection:
     evaluated: ScoredRows  # the model's, by rising score
     others: dict[PredictorKey, Prediction]  # of challengers and simple baselines, on the same rows
     training: ScoredRows  # those for which the model has predictions
-    validation: dict[PredictorKey, ScoredRows]
+    validation: dict[PredictorKey, ScoredRows]  # likewise; the challengers' only where there are costs
     unlabelled: ScoredRows
 
     def rows_of(self, predictor: Predictor) -> ScoredRows:
@@ -36,7 +36,9 @@ class Selection:
         if predictor.key in (MODEL, AT_CAPACITY):
             return self.evaluated
         if predictor.constant is not None:
-            return replace(self.evaluated, prediction=Prediction([np.full(len(self.evaluated), predictor.constant)]))
+            values = np.full(len(self.evaluated), predictor.constant)
+            values = weigh(values, self.evaluated.exposure) if predictor.per_exposure else values
+            return replace(self.evaluated, prediction=Prediction([values]))
         return replace(self.evaluated, prediction=self.others[predictor.key])
 
 
@@ -52,6 +54,14 @@ class SliceSums:
 
     sums: Sums  # by slice, then bucket
     tallies: dict[int, Tallies]  # of the slices that have rows
+
+
+@dataclass(frozen=True, eq=False)
+class RepeatSums:
+    """A predictor's sums in one repeat of cross-validation."""
+
+    sums: Sums
+    tallies: Tallies
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,10 +112,9 @@ class Evaluator:
             chosen = (data.split == split) & has_prediction(rows.prediction, len(data))
             return self.complete(rows.take(self.in_score_order(model, chosen)))
 
-        validation = {}
-        if self.task.decision.costs:  # the cheapest threshold is chosen on them
-            pairs = zip(self.models, models, strict=True)
-            validation = {predictor.key: in_split(VALIDATION, rows) for predictor, rows in pairs}
+        pairs = list(zip(self.models, models, strict=True))
+        chosen_on_validation = pairs if self.task.decision.costs else pairs[:1]  # as the cheapest threshold is
+        validation = {predictor.key: in_split(VALIDATION, rows) for predictor, rows in chosen_on_validation}
         unlabelled = model.take(np.flatnonzero(is_unlabelled(data) & has_prediction(model.prediction, len(data))))
         return Selection(own, others, in_split(TRAIN, model), validation, unlabelled)
 
@@ -116,7 +125,7 @@ class Evaluator:
         validation = {
             model.key: tally(rows, model, coarse=True)
             for model in self.models
-            if (rows := selection.validation.get(model.key)) is not None and len(rows)
+            if self.task.decision.costs and len(rows := selection.validation[model.key])
         }
         return ExactTallies(run_all(jobs, len(selection.evaluated)), validation)
 
@@ -127,8 +136,8 @@ class Evaluator:
 
         def settled(predictor: Predictor) -> Predictor:
             key = predictor.key
-            if predictor.constant is not None:
-                tallies[key] = self.task.constant_tallies(predictor.constant, own)
+            if key not in tallies:
+                tallies[key] = self.task.constant_tallies(predictor, own)
             return self.task.settle(predictor, specs.get(key), tallies[key], exact.validation.get(key, Tallies()))
 
         model = settled(self.model)  # first, since the trivial baselines depend on its threshold
@@ -141,6 +150,16 @@ class Evaluator:
         """Sum what a predictor's metrics need, by bucket."""
         rows = selection.rows_of(predictor)
         return self.task.sums(rows, predictor, Groups(rows.bucket.astype(np.intp), BUCKETS, predictor.coarse))
+
+    def repeat_sums(self, selection: Selection, predictor: Predictor, repeats: Array) -> dict[int, RepeatSums]:
+        """Sum and tally a predictor's rows in each repeat by itself."""
+        rows, by_repeat = selection.rows_of(predictor), {}
+        for code in np.unique(repeats):
+            own = rows.take(np.flatnonzero(repeats == code))
+            sums = self.task.sums(own, predictor, Groups(np.zeros(len(own), np.intp), 1, predictor.coarse))
+            whole = {name: by_group[0] for name, by_group in sums.items()}
+            by_repeat[int(code)] = RepeatSums(whole, self.task.tallies(own, predictor))
+        return by_repeat
 
     def paired(
         self, selection: Selection, tallies: dict[PredictorKey, Tallies]
@@ -159,13 +178,14 @@ class Evaluator:
         """Sum and tally the model's rows in each of `count` slices. A negative code is in no slice."""
         if (codes < 0).any():
             rows, codes = rows.take(codes >= 0), codes[codes >= 0]
+        return SliceSums(self.sums_by_slice(rows, self.model, codes, count), self._slice_tallies(rows, codes, count))
+
+    def sums_by_slice(self, rows: ScoredRows, predictor: Predictor, codes: Array, count: int) -> Sums:
+        """Sum coarsely, by slice and then by bucket."""
         buckets = SLICE_BUCKETS if count <= _MANY_SLICES else SLICE_BUCKETS // 4
         groups = Groups(codes.astype(np.intp) * buckets + rows.bucket % buckets, count * buckets, coarse=True)
-        sums = {
-            name: by_group.reshape(count, buckets, *by_group.shape[1:])
-            for name, by_group in self.task.sums(rows, self.model, groups).items()
-        }
-        return SliceSums(sums, self._slice_tallies(rows, codes, count))
+        sums = self.task.sums(rows, predictor, groups)
+        return {name: by_group.reshape(count, buckets, *by_group.shape[1:]) for name, by_group in sums.items()}
 
     def _slice_tallies(self, rows: ScoredRows, codes: Array, count: int) -> dict[int, Tallies]:
         model = self.model

@@ -19,6 +19,8 @@ from audit.stats.arrays import Array, ratio, sum_by, weigh
 from audit.stats.intervals import Statistic, g_test, resample
 from audit.utils.threads import run_all
 
+TOO_FEW_ROWS = f"there are fewer than {NAMED_ROWS} rows"
+
 
 @dataclass(frozen=True, eq=False)
 class OutcomeSums:
@@ -33,11 +35,12 @@ def sum_outcomes(
     data: EvaluationData, bucket: Array, outcome: Array, slices: dict[SliceBy, Array], plan: Plan
 ) -> dict[SliceBy, OutcomeSums]:
     """Sum one partition's outcomes in every slicing, given each row's bin of the outcome and its slices."""
-    bins, usable, evaluated = len(plan.outcomes.names), data.split != NONE, data.split == TEST
+    bins, usable, once = len(plan.outcomes.names), data.split != NONE, data.counted_once().split
     within = (bucket % SLICE_BUCKETS) * np.int16(bins) + outcome
 
     def by_slice(by: SliceBy, count: int) -> OutcomeSums:
-        counted = (usable if by.covers_training else evaluated) & (slices[by] >= 0)
+        split = data.split if by.is_resampling else once
+        counted = (split != NONE if by.covers_training else split == TEST) & (slices[by] >= 0)
         group = np.where(counted, slices[by], np.int16(count)).astype(np.intp)  # one more slice, which is dropped
         add_up = partial(sum_by, group * (SLICE_BUCKETS * bins) + within, (count + 1, SLICE_BUCKETS, bins))
         rows = add_up()[:-1]
@@ -49,7 +52,7 @@ def sum_outcomes(
 
 def withheld(name: str, rows: int, metrics: Iterable[str] = ()) -> Slice:
     """Make a slice of a handful of rows. Its figures would say nothing of the model, and could show a row's outcome."""
-    blank = Estimate(why=f"there are fewer than {NAMED_ROWS} rows")
+    blank = Estimate(why=TOO_FEW_ROWS)
     return Slice(name=name, rows=rows, outcome=blank, metrics=dict.fromkeys(metrics, blank))
 
 

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from audit.core.predictor import MODEL, Prediction, Predictor, PredictorKey, ScoredRows
+from audit.core.predictor import MODEL, Prediction, Predictor, PredictorKey, ScoredRows, SeriesWeights
 from audit.core.task import Tallies
 from audit.dataset.data import EvaluationData
 from audit.dataset.loading import DatasetInfo
 from audit.dataset.splits import TEST
 from audit.spec.models import Model
+from audit.stats.arrays import Array
 from audit.stats.tally import Span
 
 BUCKETS = 500  # of entities, which the bootstrap resamples
@@ -18,12 +19,21 @@ _GRID_POINTS = 400_000
 _ROUNDING = 0.005  # of a class probability written with two decimals
 
 
-def scored_rows(data: EvaluationData, dataset: DatasetInfo) -> list[ScoredRows]:
+def buckets_of(units: Array) -> Array:
+    """Spread hashed units, such as entities, over the bootstrap's buckets."""
+    return (units % np.uint64(BUCKETS)).astype(np.int16)
+
+
+def scored_rows(
+    data: EvaluationData, dataset: DatasetInfo, bucket: Array, series: SeriesWeights | None
+) -> list[ScoredRows]:
     """Return the rows of each model. With no model there is one, with no prediction, for the trivial baselines."""
-    bucket = (data.entity % np.uint64(BUCKETS)).astype(np.int16)
     pairs = zip(data.predictions, dataset.spec.models, strict=True)
     predictions = [_oriented(prediction, model, dataset) for prediction, model in pairs] or [Prediction()]
-    return [ScoredRows(data.y, data.weight, bucket, data.costs, prediction) for prediction in predictions]
+    return [
+        ScoredRows(data.y, data.weight, bucket, data.costs, prediction, data.exposure, series)
+        for prediction in predictions
+    ]
 
 
 def _oriented(prediction: Prediction, model: Model, dataset: DatasetInfo) -> Prediction:

@@ -1,17 +1,19 @@
 """The model's metrics by segment, period and fold, and the gaps between them."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from audit.core.estimate import Difference, Estimate
 from audit.core.metric import Metric
-from audit.core.metrics import METRICS
+from audit.core.metrics import METRICS, RATIO
 from audit.limits import NAMED_ROWS
 from audit.result.slices import Slice, Slicing
 from audit.scoring.evaluation import Evaluation
 from audit.scoring.evaluator import Evaluator, SliceSums
+from audit.scoring.levels import level_of, outcome_of_slice
 from audit.scoring.outcomes import withheld
 from audit.scoring.sampling import SamplingDesign
 from audit.stats.intervals import Statistic, g_test, two_sided
@@ -30,47 +32,78 @@ class Slicer:
     evaluator: Evaluator
     design: SamplingDesign
     gain_metric: str | None = None  # on which a slice is set against its own baseline, where it can be
+    dispersion: float = 0.0  # of a numeric target, over all rows
 
     def slicing(self, outcomes: Slicing, names: list[str], sums: SliceSums) -> Slicing:
         """Add the model's metrics, and the gaps between slices, to a slicing of the outcome."""
         outcome_of = {part.name: part.outcome for part in outcomes.slices}
         slices = self.performance(names, sums, compare=True)
-        with_outcomes = [part.model_copy(update={"outcome": outcome_of[part.name]}) for part in slices]
+        with_outcomes = [part.model_copy(update={"outcome": outcome_of.get(part.name, Estimate())}) for part in slices]
         return Slicing(name=outcomes.name, slices=with_outcomes, shift=outcomes.shift)
 
     def performance(self, names: list[str], sums: SliceSums, *, compare: bool = False) -> list[Slice]:
         """Estimate the model's metrics in each slice that has rows. With `compare`, also its gaps to the others."""
-        task, model, baselines = self.evaluator.task, self.evaluator.model, self.evaluator.baselines
-        shared_buckets = task.class_rows(sums.sums).sum((0, 2)) > 0
         slices, statistics = {}, {}
-        for code, tallies in sorted(sums.tallies.items()):  # one at a time, since their resamples are large
-            by_bucket = {name: by_slice[code] for name, by_slice in sums.sums.items()}
-            evaluation = Evaluation(task, model, by_bucket, tallies, self.design, baselines, shared_buckets)
-            rows = int(evaluation.class_rows.sum())
-            if rows < NAMED_ROWS:
-                slices[code] = withheld(names[code], rows, [metric.name for metric in _slice_metrics(evaluation)])
-                continue
-            slices[code] = self._slice(names[code], evaluation, with_threshold=compare)
-            statistics[code] = _defined_statistics(evaluation)
-        gaps = self._gaps(statistics) if compare else {}
+        for code, evaluation in self._evaluations(sums):
+            slices[code] = self.describe(names[code], evaluation, compare=compare)
+            if compare and slices[code].rows >= NAMED_ROWS:
+                statistics[code] = _defined_statistics(evaluation)
+        gaps = self._gaps(statistics)
         return [part.model_copy(update={"gaps": gaps.get(code, {})}) for code, part in slices.items()]
 
-    def _slice(self, name: str, evaluation: Evaluation, with_threshold: bool) -> Slice:
+    def levels(self, names: list[str], sums: SliceSums) -> list[Slice]:
+        """Compare only what was predicted with what was observed in each slice, as in a table of grades."""
+        slices = []
+        for code, evaluation in self._evaluations(sums):
+            task, outputs, classes = evaluation.task, evaluation.tallies.output, evaluation.class_rows.astype(int)
+            if classes.sum() < NAMED_ROWS or outputs is None:
+                slices.append(withheld(names[code], int(classes.sum())))
+                continue
+            part = Slice(
+                name=names[code],
+                rows=int(classes.sum()),
+                classes=classes.tolist() if task.has_classes else [],
+                outcome=outcome_of_slice(evaluation),
+                level=level_of(evaluation, self.dispersion),
+                mean_output=evaluation.predictor.sign * float(np.average(outputs.keys, weights=outputs.weight)),
+            )
+            slices.append(part)
+        return slices
+
+    def _evaluations(self, sums: SliceSums) -> Iterator[tuple[int, Evaluation]]:
+        """Yield the slices that have rows one at a time, since their resamples are large."""
+        task, model, baselines = self.evaluator.task, self.evaluator.model, self.evaluator.baselines
+        shared_buckets = task.class_rows(sums.sums).sum((0, 2)) > 0
+        for code, tallies in sorted(sums.tallies.items()):
+            by_bucket = {name: by_slice[code] for name, by_slice in sums.sums.items()}
+            yield code, Evaluation(task, model, by_bucket, tallies, self.design, baselines, shared_buckets)
+
+    def describe(self, name: str, evaluation: Evaluation, *, compare: bool = False) -> Slice:
+        """Estimate the model's metrics on some rows, unless there is only a handful.
+
+        A slice that is to be compared with others gets its best threshold, and takes its outcome from the slicing.
+        """
         task, classes = evaluation.task, evaluation.class_rows.astype(int).tolist()
+        if sum(classes) < NAMED_ROWS:
+            return withheld(name, sum(classes), [metric.name for metric in _slice_metrics(evaluation)])
         gain, gain_metric, trivial = self._gain(evaluation) or (None, None, None)
-        has_threshold = with_threshold and evaluation.class_rows.min() >= _TESTABLE_CASES
+        has_threshold = compare and evaluation.class_rows.min() >= _TESTABLE_CASES
+        level, outputs = level_of(evaluation, self.dispersion), evaluation.tallies.output
+        metrics = {metric.name: evaluation.estimate(metric) for metric in _slice_metrics(evaluation)}
         return Slice(
             name=name,
             rows=sum(classes),
             classes=classes if task.has_classes else [],
             weights=evaluation.inputs.point["actual"].tolist() if task.has_positive_class else [],
-            outcome=Estimate(),
-            metrics={metric.name: evaluation.estimate(metric) for metric in _slice_metrics(evaluation)},
+            outcome=Estimate() if compare else outcome_of_slice(evaluation),
+            metrics=metrics | {RATIO: level.ratio} if level else metrics,
             confusion=evaluation.confusion,
             gain=gain,
             gain_metric=gain_metric,
             trivial=trivial,
             best_threshold=task.best_threshold(evaluation.predictor, evaluation.tallies) if has_threshold else None,
+            level=level,
+            is_flat=outputs is not None and len(outputs.keys) == 1,
         )
 
     def _gain(self, evaluation: Evaluation) -> tuple[Difference, str, float] | None:
@@ -89,7 +122,7 @@ class Slicer:
         task = self.evaluator.task
         gaps: dict[int, dict[str, Difference]] = {code: {} for code in by_slice}
         for name in dict.fromkeys(
-            [*task.gap_metrics, *task.skill_metrics, *(extra.name for extra in task.extra_metrics)]
+            [*task.gap_metrics, *task.skill_metrics, *(extra.name for extra in task.named_metrics)]
         ):
             defined = {code: statistics[name] for code, statistics in by_slice.items() if name in statistics}
             for code, rest in _means_of_others(defined).items():
@@ -102,7 +135,7 @@ class Slicer:
 def _slice_metrics(evaluation: Evaluation) -> list[Metric]:
     """List the metrics of a slice that the model's kind of predictions can give."""
     task = evaluation.task
-    return list(filter(evaluation.has, [*(METRICS[name] for name in task.slice_metrics), *task.extra_metrics]))
+    return list(filter(evaluation.has, [*(METRICS[name] for name in task.slice_metrics), *task.named_metrics]))
 
 
 def _defined_statistics(evaluation: Evaluation) -> dict[str, _SliceStatistic]:

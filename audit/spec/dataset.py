@@ -1,12 +1,21 @@
-"""The keys under `dataset` and `timing`."""
+"""The keys under `dataset`, `forecast` and `timing`."""
 
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import Field, TypeAdapter, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    TypeAdapter,
+    WithJsonSchema,
+    model_validator,
+)
 
 from audit.core.status import TaskName
-from audit.spec.section import Column, Section, mapping_or_plain
+from audit.spec.section import Column, Section, as_written, mapping_or_plain
 from audit.spec.values import (
+    SPLITS,
     BySplit,
     Duration,
     Encoding,
@@ -39,11 +48,56 @@ class TestFrom(Section):
     test_from: Moment
 
 
-def _column_name(value: object) -> str:
-    return TypeAdapter[str](Text).validate_python(value)
+class NamedSplits(Section):
+    column: Text
+    train: Texts = []
+    validation: Texts = []
+    test: Annotated[Texts, Field(min_length=1)]
+
+    @property
+    def names(self) -> dict[str, list[str]]:
+        """The user's own names for each split."""
+        return {split: getattr(self, split) for split in SPLITS}
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        names = [name.casefold() for own in self.names.values() for name in own]
+        if len(set(names)) < len(names):
+            raise ValueError("a name stands twice. Each sample belongs to one split")
+        return self
 
 
-Split = Annotated[str | TestFrom | None, *mapping_or_plain(TestFrom, _column_name, "string")]
+def _split(value: object) -> str | TestFrom | NamedSplits:
+    if not isinstance(value, dict):
+        return TypeAdapter[str](Text).validate_python(value)
+    is_named = value.keys() & NamedSplits.model_fields.keys()
+    return NamedSplits.model_validate(value) if is_named else TestFrom.model_validate(value)
+
+
+class Protected(Section):
+    reference: Text | None = None  # the group with which the others are compared
+    favourable: Literal["positive", "negative"] | None = None  # the predicted class that a person would want
+
+
+def _protected(value: object) -> object:
+    """Accept columns that have no settings: alone, in a list, or with nothing after them."""
+    if not isinstance(value, dict):
+        value = dict.fromkeys(TypeAdapter[list[str]](Texts).validate_python(value))
+    return {column: {} if settings is None else settings for column, settings in value.items()}
+
+
+def _task(value: object) -> object:
+    if str(value).lower().replace("-", "") in ("ranking", "multilabel", "survival"):
+        raise ValueError(f"this audit does not fit a {value} task. It takes binary, multiclass and regression models")
+    return value
+
+
+Split = Annotated[
+    str | TestFrom | NamedSplits | None,
+    PlainValidator(_split),
+    PlainSerializer(as_written),
+    WithJsonSchema({"type": ["string", "object"]}),
+]
 Horizon = Annotated[Length | Column | None, *mapping_or_plain(Column, parse_length, "string")]
 
 
@@ -52,7 +106,7 @@ class Dataset(Section):
     read: Read = Field(default_factory=Read)
     target: Text
     labels: Labels | None = None
-    task: TaskName | None = None
+    task: Annotated[TaskName | None, BeforeValidator(_task)] = None
     positive: Texts = []
     negative: Texts = []
     id: Texts = []
@@ -60,10 +114,15 @@ class Dataset(Section):
     split: Split = None
     held_out: bool = False
     fold: Text | None = None
+    repeat: Text | None = None
     window: Window | None = None
     entity: Texts = []
     weight: Text | None = None
+    exposure: Text | None = None
     segments: Texts = []
+    protected: Annotated[
+        dict[Text, Protected], BeforeValidator(_protected, json_schema_input_type=dict[str, Protected | None] | Texts)
+    ] = {}
     public: Texts = []
     ignore: Texts = []
 
@@ -72,8 +131,22 @@ class Dataset(Section):
         """Whether the rows are split, by a column, by a date or into one table for each split."""
         return self.split is not None or isinstance(self.source, BySplit)
 
+    @property
+    def split_column(self) -> str | None:
+        """The column that says which split a row is in, if there is one."""
+        if isinstance(self.split, NamedSplits):
+            return self.split.column
+        return self.split if isinstance(self.split, str) else None
+
+    @property
+    def group_columns(self) -> list[str]:
+        """The segments, and then the other protected columns."""
+        return list(dict.fromkeys([*self.segments, *self.protected]))
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.repeat and not self.id:
+            raise ValueError("'repeat' needs 'id', the column by which a case is found in each repeat")
         if isinstance(self.source, BySplit) and self.split is not None:
             raise ValueError("'source' already has one table for each split, so remove 'split'")
         if self.is_split and self.fold:
@@ -83,6 +156,11 @@ class Dataset(Section):
         if self.negative and not self.positive:
             raise ValueError("'negative' needs 'positive' beside it")
         return self
+
+
+class Forecast(Section):
+    season: Annotated[int, Field(ge=1, le=10**6)] | None = None  # in steps of time; 1 is no season
+    origin: Text | None = None
 
 
 class FeatureHistory(Section):

@@ -4,9 +4,16 @@ import re
 from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
-from audit.spec.dataset import Dataset, Timing
+from audit.spec.dataset import Dataset, Forecast, Timing
 from audit.spec.decision import Decision
 from audit.spec.metric_keys import ANY_LOSS, TuningMetric, metric_value, registry_of, spellings_by_metric
 from audit.spec.section import Section
@@ -32,10 +39,21 @@ class About(Section):
     limitations: Texts = []
 
 
-def _claims(given: dict[str, float], info: ValidationInfo) -> dict[str, float]:
-    registry = registry_of(info)
-    spellings = spellings_by_metric(given, registry)
-    return {name: metric_value(spelling, given[spelling], registry) for name, spelling in spellings.items()}
+class Claim(float):
+    """A claimed figure on its metric's own scale, which also remembers how the owner wrote it."""
+
+    written: str
+
+
+def _claims(given: object, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> dict[str, float]:
+    registry, numbers = registry_of(info), validate(given)
+    assert isinstance(given, dict)
+    claims: dict[str, float] = {}
+    for name, spelling in spellings_by_metric(numbers, registry).items():
+        claim = Claim(metric_value(spelling, numbers[spelling], registry))
+        claim.written = str(given[spelling]).strip()
+        claims[name] = claim
+    return claims
 
 
 class Model(Section):
@@ -47,13 +65,14 @@ class Model(Section):
     predicted: Text | None = None
     class_scores: dict[Text, Text] = {}
     value: Text | None = None
+    grade: Text | None = None
     threshold: Number | None = None
     features: Texts | None = None
     excludes: Texts | None = None
     trained_until: Moment | None = None
     tuned_on: TuningMetric | None = None
     class_weight: dict[Text, Positive] = {}
-    claims: Annotated[dict[str, Number], AfterValidator(_claims)] = {}
+    claims: Annotated[dict[str, Number], WrapValidator(_claims)] = {}
 
     @property
     def names_features(self) -> bool:
@@ -70,8 +89,15 @@ class Model(Section):
         """All the columns that hold its predictions, hard decisions included."""
         return [*self.outputs, *filter(None, [self.predicted])]
 
+    @property
+    def own_columns(self) -> list[str]:
+        """All the columns that it puts out: its predictions, and its grade."""
+        return [*self.columns, *filter(None, [self.grade])]
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.grade and not (self.score or self.value):
+            raise ValueError("'grade' needs the 'score' or 'value' that each row's grade stands for")
         if not self.columns:
             raise ValueError("name the predictions' column: 'score', 'predicted', 'class_scores' or 'value'")
         if sum(map(bool, [self.score, self.class_scores, self.value])) > 1 or (self.value and self.predicted):
@@ -104,6 +130,7 @@ class Spec(Section):
     title: Text | None = None
     about: About = Field(default_factory=About)
     dataset: Dataset
+    forecast: Forecast = Field(default_factory=Forecast)
     timing: Timing = Field(default_factory=Timing)
     model: Model | None = None
     challengers: list[Model] = []
@@ -130,6 +157,7 @@ class Spec(Section):
     def _consistent(self) -> Self:
         timing, capacity = self.timing, self.decision.capacity
         needs_time = {
+            "forecast": self.forecast.season or self.forecast.origin,
             "timing.known_at": timing.known_at,
             "timing.history": timing.history,
             "timing.events": timing.events,
@@ -141,6 +169,8 @@ class Spec(Section):
         for key, given in needs_time.items():
             if given and not self.dataset.time:
                 raise ValueError(f"{key} needs dataset.time, the column with each prediction's time")
+        if self.forecast.origin and self.forecast.origin == self.dataset.time:
+            raise ValueError("forecast.origin is when a forecast was made, and dataset.time the time that it is for")
         if timing.tables and not self.dataset.entity:
             key = "timing.history" if timing.history else "timing.events"
             raise ValueError(f"{key} needs dataset.entity, the column by which rows are looked up")
@@ -149,7 +179,7 @@ class Spec(Section):
             raise ValueError(f"timing.events defines '{twice[0]}' twice")
         if self.dataset.labels and not self.dataset.id:
             raise ValueError("dataset.labels needs dataset.id, the column by which labels are joined")
-        if any(model.source is None and self.dataset.target in model.columns for model in self.models):
+        if any(model.source is None and self.dataset.target in model.own_columns for model in self.models):
             raise ValueError(f"'{self.dataset.target}' is named as both the target and the prediction")
         if not self.dataset.id and any(model.source is not None for model in self.models):
             declared = [self.dataset.source, *(model.source for model in self.models)]

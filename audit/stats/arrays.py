@@ -90,3 +90,10 @@ def roundest(above: Array, upto: Array) -> Array:
 def weigh(values: Array, weight: Array | None) -> Array:
     """Multiply by the rows' weights, if there are any."""
     return values if weight is None else values * weight
+
+
+def pairs(groups: Array, values: Array) -> Array:
+    """Pack groups and values as complex numbers, which numpy orders by the first part and then by the second."""
+    packed = groups.astype(complex)
+    packed.imag = values
+    return packed

@@ -52,6 +52,7 @@ class Statistic:
     cases: float = math.inf  # the independent cases behind it: a proportion's effective rows, else the rarer class's
     proportion: bool = False
     variance: float | None = None  # where a formula gives it
+    residuals: Array | None = None  # each bucket's part in its error, where a few large ones may dominate
 
     @cached_property
     def error(self) -> float:
@@ -106,10 +107,25 @@ class Statistic:
             if math.isfinite(bound) and value != bound:
                 if margin > _WIDEST * abs(value - bound):
                     return math.nan, math.nan
-                factor = math.exp(margin / abs(value - bound))
-                start, end = sorted([bound + (value - bound) / factor, bound + (value - bound) * factor])
+                nearer, further = (math.exp(reach / abs(value - bound)) for reach in self._margins())
+                start, end = sorted([bound + (value - bound) / nearer, bound + (value - bound) * further])
                 return start, end
         return max(value - margin, low), min(value + margin, high)
+
+    def _margins(self) -> tuple[float, float]:
+        """Compute how far the interval reaches towards its bound, and away from it.
+
+        A sample that missed the largest errors has both a low estimate and a small standard error. So the degrees of
+        freedom follow the residuals' kurtosis (Satterthwaite), and the far end moves out with their skewness (the first
+        term of the Edgeworth expansion of a t statistic).
+        """
+        if self.residuals is None or not self.residuals.any():
+            return (self.error * student(self.freedom),) * 2
+        scaled = self.residuals / np.abs(self.residuals).max()
+        squares, cubes, fourths = (float((scaled**power).sum()) for power in (2, 3, 4))
+        multiple = student(min(self.freedom, 2 * squares**2 / fourths))
+        shift = max(cubes, 0) / squares**1.5 * (2 * Z**2 + 1) / 6
+        return self.error * multiple, self.error * (multiple + shift)
 
     def __sub__(self, other: "Statistic") -> "Statistic":
         cases = min((side.cases for side in (self, other) if not side.proportion), default=math.inf)
@@ -142,6 +158,27 @@ def g_test(counts: Array) -> float:
 def binomial_sf(successes: float, trials: float, chance: float) -> float:
     """Compute the chance of at least this many successes. Counts may be fractional, as effective sizes are."""
     return float(special.betainc(successes, trials - successes + 1, chance)) if successes > 0 else 1.0
+
+
+def jeffreys_p(events: float, rows: float, chance: float) -> float:
+    """Compute the one-sided p-value of the Jeffreys test. It is small where the true rate lies above `chance`."""
+    return float(special.betainc(events + 0.5, rows - events + 0.5, chance))
+
+
+def ratio_interval(top: tuple[float, float, float], bottom: tuple[float, float, float]) -> tuple[float, float]:
+    """Compute the interval of a ratio of two independent, positive estimates, each given as value, low and high.
+
+    This is the method of variance estimates recovery (Donner and Zou, 2012), which keeps each interval's asymmetry.
+    """
+    (a, a_low, a_high), (b, b_low, b_high) = top, bottom
+
+    def end(own: float, other: float, sign: int) -> float:
+        of_top, of_bottom = own * (2 * a - own), other * (2 * b - other)
+        if sign < 0:  # the same root, in a form that holds where the denominator's term is zero or below
+            return of_top / (a * b + math.sqrt(max((a * b) ** 2 - of_top * of_bottom, 0))) if of_top > 0 else 0.0
+        return (a * b + math.sqrt(max((a * b) ** 2 - of_top * of_bottom, 0))) / of_bottom if of_bottom > 0 else math.inf
+
+    return end(a_low, b_high, -1), end(a_high, b_low, 1)
 
 
 def psi(first: Array, second: Array) -> float:

@@ -65,3 +65,19 @@ def top_share(weight: Array, values: Array, share: float) -> float:
     """Compute how much of the sum of `values` the first rows hold, up to a share of the weight."""
     held = np.interp(share * weight.sum(), np.r_[0, np.cumsum(weight)], np.r_[0, np.cumsum(values)])
     return float(ratio(held, values.sum()))
+
+
+def lorenz_gini(lorenz: Array) -> Array:
+    """Compute 1 less twice the area under the Lorenz curve. Tied predictions give a straight stretch.
+
+    `lorenz` has the exposure, and then the actual total, by rising prediction on its last axis.
+    """
+    exposure, actual = _split(ratio(lorenz, lorenz.sum(-1, keepdims=True)))
+    return np.asarray(1 - 2 * total(exposure * (np.cumsum(actual, -1) - actual / 2)))
+
+
+def top_decile_lift(lorenz: Array) -> Array:
+    """Compute the actual rate in the tenth of the exposure that is predicted highest, over the overall rate."""
+    exposure, actual = _split(ratio(lorenz, lorenz.sum(-1, keepdims=True)))
+    in_top = np.nan_to_num(np.clip(ratio(np.cumsum(exposure, -1) - 0.9, exposure), 0, 1))
+    return np.asarray(total(actual * in_top) / 0.1)

@@ -115,3 +115,18 @@ def add(first: Aggregate, second: Aggregate) -> Aggregate:
         sums = {field.name: add(getattr(first, field.name), getattr(second, field.name)) for field in fields(first)}
         return replace(first, **sums)
     return cast(Aggregate, operator.add(first, second))
+
+
+def scaled(aggregate: Aggregate, factor: float) -> Aggregate:
+    """Multiply every sum in an aggregate by a factor. Whole counts stay whole."""
+    if aggregate is None or factor == 1:
+        return aggregate
+    if isinstance(aggregate, dict):
+        return cast(Aggregate, {key: scaled(value, factor) for key, value in aggregate.items()})
+    if isinstance(aggregate, Tally):
+        return cast(Aggregate, replace(aggregate, columns=scaled(aggregate.columns, factor)))
+    if is_dataclass(aggregate) and not isinstance(aggregate, type):
+        sums = {field.name: scaled(getattr(aggregate, field.name), factor) for field in fields(aggregate)}
+        return replace(aggregate, **sums)
+    product = operator.mul(aggregate, factor)
+    return cast(Aggregate, round(product) if isinstance(aggregate, int) else product)

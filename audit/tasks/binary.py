@@ -10,6 +10,7 @@ from scipy import special
 
 from audit.core.baseline import Baseline
 from audit.core.metric import Metric
+from audit.core.metrics import RATIO
 from audit.core.predictor import AT_CAPACITY, Prediction, Predictor, ScoredRows
 from audit.core.task import Groups, PairedSums, Tallies, Task, TaskSetup
 from audit.errors import InputError
@@ -51,8 +52,8 @@ class Binary(Task):
     trend_metrics = ("roc_auc", "precision", "recall", "balanced_accuracy")
     headline_metrics = ("accuracy", "recall", "precision", "roc_auc")
     scoreboard_metrics = ("accuracy", "recall", "f1", "balanced_accuracy", "average_precision", "roc_auc")
-    segment_columns = ("recall", "false_positive_rate", "precision", "flagged", "roc_auc")
-    period_columns = ("roc_auc", "recall", "precision", "flagged")
+    segment_columns = ("recall", "false_positive_rate", "precision", "flagged", "roc_auc", RATIO)
+    period_columns = ("roc_auc", "recall", "precision", "flagged", RATIO)
 
     @classmethod
     def build(cls, setup: TaskSetup) -> Self:
@@ -61,7 +62,7 @@ class Binary(Task):
 
     @classmethod
     def unsupported_keys(cls, spec: Spec) -> list[str]:
-        return []
+        return spec_keys.regression_keys(spec)
 
     @classmethod
     def check_costs(cls, decision: Decision) -> None:
@@ -75,7 +76,7 @@ class Binary(Task):
                 )
 
     @classmethod
-    def usual_outcome(cls, class_rows: Array, sample_y: Array) -> float:
+    def usual_outcome(cls, class_rows: Array) -> float:
         return 0.5  # it is used as a score, and so ranks between the two known outcomes
 
     @property
@@ -162,6 +163,7 @@ class Binary(Task):
             return sums
         score = rows.prediction.score
         if predictor.probability:
+            sums["predicted"] = by_class(weigh(score, weight))
             sums |= {
                 name: by_class(weigh(loss(y.astype(np.intp), score), weight)) for name, loss in self.row_losses.items()
             }
@@ -210,6 +212,8 @@ class Binary(Task):
             inputs |= {"all_passed": sums["passed"].sum((-2, -1)), "all_flagged": sums["flagged"].sum((-2, -1))}
             if predictor.decides:
                 inputs["cost"] = total(sums["passed"][..., 0] + sums["flagged"][..., 1])
+        if "predicted" in sums:
+            inputs |= {"predicted": sums["predicted"].sum((-2, -1)), "observed": inputs["actual"][..., 1]}
         if "losses" in sums:
             inputs["log_loss"], inputs["brier"] = np.moveaxis(sums["losses"].sum(-2), -1, 0)
         if "ranks" in sums:
@@ -261,7 +265,7 @@ class Binary(Task):
         return total(sums["rows"])
 
     def why_undefined(self, predictor: Predictor, metric: Metric) -> str:
-        needs_probability = metric.needs in ("log_loss", "brier", *self.row_losses)
+        needs_probability = metric.needs in ("log_loss", "brier", "predicted", *self.row_losses)
         if metric.needs == "cost" and not self.decision.costs:
             return "no costs are declared"
         if metric.needs == "ranks" or (needs_probability and not predictor.scored):

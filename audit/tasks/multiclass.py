@@ -59,7 +59,7 @@ class Multiclass(Task):
 
     @classmethod
     def unsupported_keys(cls, spec: Spec) -> list[str]:
-        return spec_keys.binary_keys(spec)
+        return [*spec_keys.binary_keys(spec), *spec_keys.regression_keys(spec)]
 
     @classmethod
     def check_costs(cls, decision: Decision) -> None:
@@ -67,10 +67,6 @@ class Multiclass(Task):
             raise InputError(
                 "In a multiclass audit, each of decision.costs is written as actual class: {predicted class: cost}."
             )
-
-    @classmethod
-    def usual_outcome(cls, class_rows: Array, sample_y: Array) -> float:
-        return float(class_rows.argmax())
 
     def complete(self, rows: ScoredRows) -> Prediction:
         """Choose the class that scores highest, unless decisions are given, and summarise each row's scores."""

@@ -28,6 +28,16 @@ def classification_keys(spec: Spec) -> list[str]:
     return [key for key, given in keys.items() if given]
 
 
+def regression_keys(spec: Spec) -> list[str]:
+    """List the keys that the spec sets and that need a numeric target."""
+    keys = {
+        "dataset.exposure": spec.dataset.exposure,
+        "forecast.season": spec.forecast.season,
+        "forecast.origin": spec.forecast.origin,
+    }
+    return [key for key, given in keys.items() if given]
+
+
 def check_flat_costs(decision: Decision, task: str, outcomes: Sequence[str]) -> None:
     """Refuse costs unless each is a number or a column, under the name of one of the outcomes."""
     if any(isinstance(cost, dict) for cost in decision.costs.values()):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from audit.checks.baseline.result import Comparison
-from audit.core.chart import Bars, Chart, Look, Series
+from audit.core.chart import Bars, Chart, Lines, Look, Series
 from audit.core.estimate import Estimate
 from audit.core.metric import Metric
 from audit.result.record import Result
@@ -20,6 +20,25 @@ def model_against_baselines(result: Result) -> Iterator[Chart]:
     metric = result.primary_metric or result.metric("rmse")
     if result.task in metric.tasks and (best := result.best_trivial(metric.name)):
         yield _baselines_on_one_metric(result, metric, best)
+
+
+def error_by_horizon(result: Result) -> Iterator[Chart]:
+    """Chart the model and the best naive rule at each horizon of a forecast."""
+    forecast = result.forecast
+    if not forecast or not forecast.metric or len(forecast.horizons) < 2:
+        return
+    metric, rules = result.metric(forecast.metric), [horizon.rule for horizon in forecast.horizons]
+    positions = range(len(rules))
+    series = [
+        Series("the model", [rule.model_metrics[metric.name].value for rule in rules], positions),
+        Series("best naive rule", [rule.metrics[metric.name].value for rule in rules], positions, "trivial"),
+    ]
+    ahead = sum((rule.differences[metric.name].value or 0) * metric.better > 0 for rule in rules)
+    title = f"The model is ahead of the best naive rule at {ahead} of {len(rules)} horizons"
+    names = [horizon.name for horizon in forecast.horizons]
+    yield Lines(
+        title, series, "", metric.label, y_range=(0 if metric.better < 0 else None, None), x_names=names, markers=True
+    )
 
 
 def bars_by_metric(look: Look, owner: str, estimates: Mapping[str, Estimate], metrics: Sequence[Metric]) -> Series:

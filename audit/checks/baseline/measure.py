@@ -7,6 +7,7 @@ import numpy as np
 
 from audit.checks.aggregation import Aggregates
 from audit.checks.baseline.result import Comparison
+from audit.checks.baseline.simple_models import BUILDS_ON_MODEL
 from audit.core.baseline import Baseline
 from audit.core.estimate import Difference, Estimate
 from audit.core.metric import Metric
@@ -15,7 +16,7 @@ from audit.core.predictor import MODEL
 from audit.core.task import PairedSums
 from audit.io.clock import instant
 from audit.scoring.evaluation import DELONG_SCALES, Evaluation, Evaluations, MetricInputs
-from audit.stats import ranking
+from audit.stats import ALPHA, ranking
 from audit.stats.arrays import Array, ratio
 from audit.stats.intervals import Statistic, binomial_sf
 from audit.utils.wording import listing, quoted
@@ -33,7 +34,10 @@ def compare_with_baselines(baselines: list[Baseline], evaluations: Evaluations) 
             inputs = scored.inputs if scored else model.inputs.expected_of(baseline)
             comparisons += [_with_trivial(model, baseline.name, inputs)] if inputs else []
         elif baseline.kind == "simple" and scored and (metric := model.skill_metric):
-            comparisons.append(_with_simple(model, scored, metric))
+            comparison = _with_simple(model, scored, metric)
+            # A scorecard that starts from the model's own output ties with it at worst, which says nothing.
+            if scored.predictor.key != BUILDS_ON_MODEL or _wins(comparison, metric):
+                comparisons.append(comparison)
     return comparisons
 
 
@@ -53,6 +57,11 @@ def compare_with_challengers(aggregates: Aggregates, evaluations: Evaluations) -
         )
         comparisons.append(comparison)
     return comparisons
+
+
+def _wins(other: Comparison, metric: Metric) -> bool:
+    gap = other.differences[metric.name]
+    return gap.value is not None and gap.value * metric.better < 0 and gap.p < ALPHA
 
 
 def _judging_metrics(model: Evaluation) -> list[Metric]:

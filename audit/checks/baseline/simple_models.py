@@ -20,6 +20,7 @@ from audit.stats.arrays import Array
 SINGLE_FEATURE = PredictorKey("baseline", "single feature")
 SCORECARD = PredictorKey("baseline", "scorecard")
 WITH_LEAKS = PredictorKey("baseline", "with leaks")
+BUILDS_ON_MODEL = PredictorKey("baseline", "builds on the model")
 LAST_OUTCOME = PredictorKey("baseline", "last outcome")
 _FIT_ROWS = 50
 _MOST_VALUED = 12  # leaks that each get a scorecard of their own
@@ -30,6 +31,26 @@ def with_leak(feature: str) -> PredictorKey:
     return PredictorKey("baseline", f"with the leak {feature}")
 
 
+@dataclass(frozen=True)
+class SetAside:
+    """The features that the simple baselines do without."""
+
+    leaks: list[str]
+    leads: list[str]  # the leaks that read later rows of their series
+    own_outputs: list[str]
+
+
+@dataclass(frozen=True)
+class FlatRate:
+    """With an exposure, scorecards are fitted to what a flat rate leaves unexplained."""
+
+    rate: float
+    mean_exposure: float
+
+    def totals(self, residual: Array, exposure: Array) -> Array:
+        return np.asarray(exposure * (self.rate + residual / self.mean_exposure))
+
+
 @dataclass(frozen=True, eq=False)
 class SimpleModels:
     baselines: list[Baseline]
@@ -37,10 +58,15 @@ class SimpleModels:
     usual_outcome: float  # what stands in where an entity has no last outcome
     fitted_on: int  # rows
     empty_leads: dict[str, tuple[int, int]]  # for each leak that reads later rows: its position, and its empty bin
+    flat: FlatRate | None
 
-    def predict(self, bins: Array, bucket: Array, last_outcome: Array | None) -> dict[PredictorKey, Prediction]:
+    def predict(
+        self, bins: Array, bucket: Array, last_outcome: Array | None, exposure: Array | None
+    ) -> dict[PredictorKey, Prediction]:
         """Predict rows from their binned features and their entity's last outcome."""
         values = {key: scorecard.predict(bins, bucket) for key, scorecard in self.scorecards.items()}
+        if self.flat and exposure is not None:
+            values = {key: self.flat.totals(residual, exposure) for key, residual in values.items()}
         # A lead is empty on a series' last rows. No training row shows that, so there it counts as worth nothing.
         for name, (position, empty_bin) in self.empty_leads.items():
             for key in values.keys() & {WITH_LEAKS, with_leak(name)}:
@@ -57,7 +83,7 @@ class SimpleModels:
 
 
 def last_outcomes(data: EvaluationData) -> Array | None:
-    """Find for each row the outcome of its entity's latest earlier row that was known by then; else NaN."""
+    """Find for each row the class of its entity's latest earlier row that was known by then; else NaN."""
     if data.time is None:
         return None
     known_from = data.time.last + 1
@@ -65,45 +91,44 @@ def last_outcomes(data: EvaluationData) -> Array | None:
         known_from = np.maximum(known_from, data.settles)
     elif data.outcome_at is not None:
         known_from = np.maximum(known_from, data.outcome_at.last)
-    labelled = np.isfinite(data.y) if data.y.dtype.kind == "f" else data.y >= 0
-    time = data.time.first
+    labelled, time = data.y >= 0, data.time.first
     found = as_of_join(data.entity, time, data.entity, np.where(labelled, known_from, np.nan), rank_by(data.row, time))
     return np.asarray(np.r_[data.y.astype(float), np.nan][found])
 
 
 def fit_simple_models(
-    plan: Plan,
-    sample: EvaluationData,
-    bucket: Array,
-    bins: Array,
-    leaks: list[str],
-    leads: list[str],
-    has_last_outcomes: bool,
+    plan: Plan, sample: EvaluationData, bucket: Array, bins: Array, aside: SetAside, has_last_outcomes: bool
 ) -> SimpleModels:
     """Fit on the sample's training rows or, if there are too few, by cross-fitting on its evaluated rows."""
     dataset, is_training = plan.dataset, sample.split != TEST
-    if is_training.sum() < _FIT_ROWS:
+    if (
+        is_training.sum() < _FIT_ROWS or dataset.spec.dataset.repeat
+    ):  # a case may train in one repeat and not in another
         is_training[:] = False
-    scorecards = _fit_scorecards(plan, FittingRows(bins, sample.y, bucket, is_training), leaks)
-    names = _scorecard_names(dataset, scorecards, leaks)
+    target, flat = sample.y, None
+    if sample.exposure is not None:
+        flat = FlatRate(float(sample.y.sum() / sample.exposure.sum()), float(sample.exposure.mean()))
+        target = sample.y - flat.rate * sample.exposure
+    scorecards = _fit_scorecards(plan, FittingRows(bins, target, bucket, is_training), aside)
+    names = _scorecard_names(dataset, scorecards, aside.leaks)
     if has_last_outcomes and dataset.spec.model:
         names[LAST_OUTCOME] = "the entity’s last known outcome"
     chooses_class, coarse = _chooses_class(dataset.task), not dataset.task.has_positive_class
     baselines = [
         Baseline(
             name,
-            "simple" if key in (SINGLE_FEATURE, SCORECARD, LAST_OUTCOME) else "with_leaks",
+            "simple" if key in (SINGLE_FEATURE, SCORECARD, BUILDS_ON_MODEL, LAST_OUTCOME) else "with_leaks",
             Predictor(key, name, scored=not chooses_class, decided=chooses_class, coarse=coarse),
         )
         for key, name in names.items()
     ]
-    usual = dataset.task.usual_outcome(dataset.summary.rows.sum(0), sample.y)
+    usual = dataset.task.usual_outcome(dataset.summary.rows.sum(0))
     empty_leads = {
         feature.name: (position, plan.features[position].size + EMPTY_BIN)
         for position, feature in enumerate(dataset.features)
-        if feature.name in leads and feature.used
+        if feature.name in aside.leads and feature.used
     }
-    return SimpleModels(baselines, scorecards, usual, int(is_training.sum() or len(sample)), empty_leads)
+    return SimpleModels(baselines, scorecards, usual, int(is_training.sum() or len(sample)), empty_leads, flat)
 
 
 def _chooses_class(task: type[Task]) -> bool:
@@ -111,13 +136,14 @@ def _chooses_class(task: type[Task]) -> bool:
     return task.has_classes and not task.has_positive_class
 
 
-def _fit_scorecards(plan: Plan, rows: FittingRows, leaks: list[str]) -> dict[PredictorKey, CrossFitted]:
+def _fit_scorecards(plan: Plan, rows: FittingRows, aside: SetAside) -> dict[PredictorKey, CrossFitted]:
     dataset, cross_fitted = plan.dataset, not rows.is_training.any()
     if len(rows.y) < _FIT_ROWS or (cross_fitted and len(np.unique(rows.bucket % 2)) < 2):
         return {}
-    features = list(enumerate(dataset.features))
-    sound = [index for index, feature in features if feature.name not in leaks]
-    with_leaks = [index for index, feature in features if feature.used or feature.name not in leaks]
+    features, leaks = list(enumerate(dataset.features)), aside.leaks
+    own_outputs = [index for index, feature in features if feature.name in set(aside.own_outputs) - set(leaks)]
+    sound = [index for index, feature in features if feature.name not in leaks and index not in own_outputs]
+    with_leaks = sorted([*sound, *(index for index, feature in features if feature.used and feature.name in leaks)])
     offsets = np.zeros(1)
     if _chooses_class(dataset.task):
         offsets = -np.log(sample_rates(dataset)[int(cross_fitted)])
@@ -129,6 +155,8 @@ def _fit_scorecards(plan: Plan, rows: FittingRows, leaks: list[str]) -> dict[Pre
     scorecards = {}
     if is_compared:
         scorecards[SINGLE_FEATURE] = fit(sound, most=1)
+    if is_compared and own_outputs:
+        scorecards[BUILDS_ON_MODEL] = fit(sorted([*sound, *own_outputs]))
     if is_compared or has_leaks:
         scorecards[SCORECARD] = fit(sound)
     if has_leaks:
@@ -144,6 +172,7 @@ def _scorecard_names(
     dataset: DatasetInfo, scorecards: dict[PredictorKey, CrossFitted], leaks: list[str]
 ) -> dict[PredictorKey, str]:
     names = {SCORECARD: "a scorecard on the legitimate features", WITH_LEAKS: "a scorecard with the leaks"}
+    names[BUILDS_ON_MODEL] = "a scorecard that adds the other features to what the model uses"
     if any(feature.name in leaks and feature.known != "after" for feature in dataset.features):
         names[SCORECARD] = "a scorecard without the late or suspect features"
     if SINGLE_FEATURE in scorecards:

@@ -5,13 +5,28 @@ from collections.abc import Iterator
 from audit.checks.calibration.result import Calibration
 from audit.core.chart import Chart, Lines, Series
 from audit.result.record import Result
-from audit.utils.wording import percent
+from audit.utils.wording import number, percent, shortened
+
+_MOST_GRADES = 40
 
 
 def observed_against_predicted(result: Result) -> Iterator[Chart]:
     """Chart how far the predictions are from what was observed, from the lowest to the highest."""
-    if calibration := result.calibration:
+    if (calibration := result.calibration) and calibration.predicted:
         yield _bias_by_decile(result, calibration) if calibration.biases else _calibration_curve(result, calibration)
+
+
+def ratio_by_grade(result: Result) -> Iterator[Chart]:
+    """Chart observed over expected in each grade or decile."""
+    table = result.grades
+    ratios = {part.name: part.level.ratio for part in table.slices if part.level} if table else {}
+    values = [ratio.value for ratio in ratios.values() if ratio.value is not None]
+    if table and 2 <= len(values) <= _MOST_GRADES:
+        positions, kind = range(len(ratios)), "grade" if table.column else "decile"
+        series = [Series.of(list(ratios.values())), Series.flat("as predicted", 1, positions)]
+        title = f"By {kind}, observed over expected runs from {number(min(values))} to {number(max(values))}"
+        names = [shortened(name, 20) for name in ratios]
+        yield Lines(title, series, "", "observed over expected", y_range=(0, None), x_names=names, markers=True)
 
 
 def _bias_by_decile(result: Result, calibration: Calibration) -> Chart:

@@ -7,7 +7,9 @@ import numpy as np
 from audit.checks.calibration.result import Calibration, ClassWeighting
 from audit.core.estimate import Difference
 from audit.core.metrics import spread_of_target
+from audit.limits import NAMED_ROWS
 from audit.scoring.evaluation import Evaluation
+from audit.scoring.levels import dispersion, level_of
 from audit.stats import calibration as fit
 from audit.stats.arrays import Array, Sums, bin_of, ratio
 from audit.stats.intervals import two_sided
@@ -43,6 +45,7 @@ def calibration_of_probabilities(model: Evaluation) -> Calibration | None:
         mean_observed=mean_observed,
         level=_observed_over_expected(model, mean_observed / mean_predicted, rows_per_weight),
         slope=design.difference(model.statistic_from(1 + tilt, 1 + tilts), null=1),
+        intercept=design.difference(model.statistic_from(intercept, intercepts)),
         shape=shape,
         shape_p=shape_p,
         odds_factor=design.estimate(odds_factor),
@@ -129,10 +132,13 @@ def calibration_of_values(model: Evaluation, centre: float) -> Calibration | Non
         return None
     weight, actual, error = point["by_prediction"]
     drawn_weight, _, drawn_error = np.moveaxis(draws["by_prediction"], 1, 0)
-    filled, drawn_bias = np.flatnonzero(weight), ratio(drawn_error, drawn_weight)
+    rows = weight / weight.sum() * model.class_rows.sum()
+    filled, drawn_bias = np.flatnonzero(rows > NAMED_ROWS - 0.5), ratio(drawn_error, drawn_weight)
     biases = [model.statistic_from(error[decile] / weight[decile], drawn_bias[:, decile]) for decile in filled]
     mean = float(centre + point["centred"] / point["total"])
+    level = level_of(model, dispersion(model))
     return Calibration(
+        ratio=Difference(**dict(level.ratio), p=level.p) if level else None,
         predicted=(centre + (actual + error)[filled] / weight[filled]).tolist(),
         observed=(centre + actual[filled] / weight[filled]).tolist(),
         mean_predicted=mean + float(point["signed"] / point["total"]),

@@ -10,9 +10,10 @@ from audit.dataset.features import Feature
 from audit.dataset.loading import DatasetInfo
 from audit.dataset.splits import TEST
 from audit.io.clock import instant, show_time
-from audit.spec.dataset import TestFrom
+from audit.spec.dataset import NamedSplits, TestFrom
 from audit.stats.arrays import Array
 from audit.stats.tally import Span
+from audit.utils.wording import count, listing
 
 
 def describe_data(dataset: DatasetInfo) -> Data:
@@ -27,6 +28,8 @@ def describe_data(dataset: DatasetInfo) -> Data:
         latest=show_time(summary.time.read.high, zone) if summary.time and summary.time.read else None,
         quiet_share=_quiet_share(window, summary.time.ended) if window is not None and summary.time else None,
         held_out=_held_out(dataset),
+        cases=dataset.cases if summary.repeats else None,
+        repeats=len(summary.repeats) or None,
         weighted=bool(dataset.spec.dataset.weight),
         absent_labels=summary.labels_absent,
         unmatched_labels=max(label_records - summary.labels_joined, 0),
@@ -62,10 +65,16 @@ def _held_out(dataset: DatasetInfo) -> str | None:
     keys, model = dataset.spec.dataset, dataset.spec.model
     if isinstance(keys.split, TestFrom):
         return f"by time, from {keys.split.test_from.isoformat()}"
+    repeated = f", repeated {count(len(dataset.summary.repeats), 'time')}" if keys.repeat else ""
+    if isinstance(keys.split, NamedSplits):
+        return f"as the sample {listing(keys.split.test)}{repeated}"
     if keys.is_split:
-        return "as the test split"
+        return f"as the test split{repeated}"
     if keys.fold:
-        return f"by cross-validation, in {len(dataset.summary.folds)} folds"
+        rolling = "" if dataset.calendar.first_block_end is None else "rolling-origin "
+        return f"by {rolling}cross-validation, in {count(len(dataset.summary.folds), 'fold')}{repeated}"
+    if dataset.spec.forecast.origin:
+        return "by time: each forecast was made at its own origin"
     if model and model.trained_until:
         _, training_ends = instant(model.trained_until, dataset.timezone)
         if training_ends < dataset.summary.tested.low:

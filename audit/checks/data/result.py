@@ -17,6 +17,9 @@ class Data(Part):
     quiet_share: float | None = None  # of the window, after its last row
     held_out: str | None = None
     entities: int | None = None
+    cases: int | None = None  # under repeated cross-validation; `class_rows` counts these too
+    repeats: int | None = None
+    misfit: str | None = None  # the other kind of task that the rows plainly belong to
     weighted: bool = False
     absent_labels: int = 0
     unmatched_labels: int = 0  # records of the labels' table whose id is not in the dataset

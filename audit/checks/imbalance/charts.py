@@ -41,7 +41,7 @@ def _rows_by_class(result: Result) -> Chart:
     title = f"No evaluated row is {rare}"
     if sizes[-1]:
         title = f"{common} outnumbers {rare} {sizes[0] / sizes[-1]:,.1f} to 1"
-    texts = [f"{count(rows)} ({percent(rows / result.rows.evaluated)})" for rows in sizes]
+    texts = [f"{count(rows)} ({percent(rows / result.cases)})" for rows in sizes]
     return Bars(title, names, [Series("", sizes, texts=texts)], label)
 
 

@@ -13,6 +13,8 @@ class TargetShape(Part):
     tail_share: Real  # of the squared spread, held by the 1% of rows furthest from the mean
     edges: list[float]
     shares: list[float]
+    suited_metric: str = "rmse"
+    suited_because: str = ""  # a clause
 
     @property
     def middles(self) -> list[float]:

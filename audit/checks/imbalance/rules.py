@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from audit.checks.metric.result import ClassDetail
 from audit.core.finding import Finding
 from audit.core.rule import RuleContext, rule
-from audit.core.status import CLASSIFICATION, MULTICLASS, REGRESSION
+from audit.core.status import CLASSIFICATION, MULTICLASS, REGRESSION, Status
+from audit.limits import NAMED_ROWS
 from audit.result.record import Result
 from audit.stats import ALPHA
 from audit.utils.wording import count, number, percent, quoted, sentence, sentences
@@ -53,14 +54,15 @@ def _majority_class(result: Result) -> tuple[str, float]:
 def _describe_balance(context: RuleContext) -> str:
     """Word the share of the positive one of two classes, or of the rarest of more, and whatever reweights it."""
     result, deployed = context.result, context.spec.decision.prevalence
-    data, evaluated = result.data, result.rows.evaluated
+    data, evaluated = result.data, result.cases
     class_rows = dict(zip(data.classes, data.class_rows, strict=True))
     if len(data.classes) == 2:
         _negative, name = data.classes
     else:
         name = min(class_rows, key=lambda name: class_rows[name])
     rows = class_rows[name]
-    message = f"{count(rows)} of {count(evaluated, 'row')} are {quoted(name)} ({percent(rows / evaluated)})."
+    all_rows = count(evaluated, "case" if data.repeats else "row")
+    message = f"{count(rows)} of {all_rows} are {quoted(name)} ({percent(rows / evaluated)})."
     if data.weighted and data.outcome.value is not None:
         message += f" Under the weights, {context.positive} makes up {percent(data.outcome.value)}."
     if deployed:
@@ -79,8 +81,9 @@ def few_events(
     context: RuleContext, *, min_events: float = 100, min_class_rows: float = 30, min_entities: float = 50
 ) -> Iterator[Finding]:
     """Warns below `min_events` rows of the rarer of two classes, or rows in all for a quantity; below `min_class_rows`
-    in any of three classes or more; and below `min_entities` entities."""
-    data, evaluated = context.result.data, context.result.rows.evaluated
+    in any of three classes or more; and below `min_entities` entities, unless they are series that are resampled in
+    stretches of time."""
+    data, evaluated = context.result.data, context.result.cases
     class_rows: dict[str | None, int] = dict(zip(data.classes, data.class_rows, strict=True))
     if not class_rows:  # every row of a quantity is a case
         class_rows = {None: evaluated}
@@ -89,13 +92,16 @@ def few_events(
     judged, wanted = (list(class_rows), min_class_rows) if by_class else ([rarest], min_events)
 
     def rows_of(name: str | None) -> str:
-        return count(class_rows[name], "evaluated row") + (f" of {quoted(name)}" if name else "")
+        return count(class_rows[name], "evaluated case" if data.repeats else "evaluated row") + (
+            f" of {quoted(name)}" if name else ""
+        )
 
     too_small = [name for name in judged if class_rows[name] < wanted]
     for name in too_small:
         message = f"Only {rows_of(name)}: too few to judge by, where {count(wanted)} are wanted."
         yield context.finding("warn", message, subject=name if by_class else None, rows=class_rows[name])
-    if data.entities is not None and data.entities < min_entities:
+    is_by_stretch = context.result.forecast is not None and context.result.forecast.block is not None
+    if data.entities is not None and data.entities < min_entities and not is_by_stretch:
         message = f"The rows come from only {count(data.entities, 'entity')}, too few for the intervals to be trusted."
         yield context.finding(
             "warn", message, subject="entities", remedy="Evaluate on more entities.", entities=data.entities
@@ -120,7 +126,7 @@ def few_events(
 )
 def split_shift(context: RuleContext, *, max_odds_ratio: float = 1.3) -> Iterator[Finding]:
     """Warns when the odds of a class, or of a decile of a quantity, differ between splits by more than `max_odds_ratio`
-    and beyond chance."""
+    and beyond chance. For a forecast that is split by time, that is a note."""
     shift = context.result.splits.shift if context.result.splits else None
     if shift is None:
         yield context.unchecked("Set dataset.split, with training rows, to compare the splits.")
@@ -130,7 +136,10 @@ def split_shift(context: RuleContext, *, max_odds_ratio: float = 1.3) -> Iterato
         f"{percent(shift.rest)} of the others"
     )
     if shift.p < ALPHA and shift.odds_ratio > max_odds_ratio:
-        yield context.finding("note" if context.spec.decision.prevalence else "warn", f"{message}.", **dict(shift))
+        is_expected = context.result.is_forecast_in_time
+        message += ". A series moves over time, and the forecast is judged on that." if is_expected else "."
+        status: Status = "note" if context.spec.decision.prevalence or is_expected else "warn"
+        yield context.finding(status, message, **dict(shift))
     else:
         ending = "too small a difference to matter" if shift.p < ALPHA else "no clear difference"
         yield context.finding("pass", f"{message}: {ending}.", **dict(shift))
@@ -144,7 +153,7 @@ def split_shift(context: RuleContext, *, max_odds_ratio: float = 1.3) -> Iterato
     tasks=MULTICLASS,
 )
 def never_predicted(context: RuleContext, *, min_recall: float = 0.1) -> Iterator[Finding]:
-    """Warns for each class that occurs among the evaluated rows and is never predicted, or whose recall is below
+    """Warns for each class that has 10 evaluated rows or more and is never predicted, or whose recall is below
     `min_recall` throughout its interval."""
     missed = [detail for detail in context.result.class_details if _is_missed(detail, min_recall)]
     for detail in missed:
@@ -157,12 +166,12 @@ def never_predicted(context: RuleContext, *, min_recall: float = 0.1) -> Iterato
         yield context.finding("warn", message, subject=detail.name, rows=detail.rows)
     if not missed:
         yield context.finding(
-            "pass", "Every class that occurs is predicted, and none is shown to be all but always missed."
+            "pass", "Every class with enough rows is predicted, and none is shown to be all but always missed."
         )
 
 
 def _is_missed(detail: ClassDetail, min_recall: float) -> bool:
-    if not detail.rows:
+    if detail.rows < NAMED_ROWS:  # which imbalance.few-events tells
         return False
     recall = detail.metrics["recall"]
     return not detail.predicted or (recall.high is not None and recall.high < min_recall)

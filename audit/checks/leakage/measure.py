@@ -5,9 +5,18 @@ import numpy as np
 from audit.checks.aggregation import Aggregates
 from audit.checks.baseline.simple_models import SCORECARD, WITH_LEAKS, with_leak
 from audit.checks.data.measure import empty_rows, stray_rows
+from audit.checks.leakage.label_timing import last_rows
 from audit.checks.leakage.overlap import OverlapKind
 from audit.checks.leakage.result import FeatureRecord, Leakage, Overlap, Proof, SplitOrder, SyntheticRows, Worth
-from audit.checks.leakage.timing import BACKFILLED, OUTCOME_FIRST, SYNTHETIC, UNDECIDED, UNKNOWN, TimingTest
+from audit.checks.leakage.timing import (
+    BACKFILLED,
+    CONFLICTING,
+    OUTCOME_FIRST,
+    SYNTHETIC,
+    UNDECIDED,
+    UNKNOWN,
+    TimingTest,
+)
 from audit.checks.stability.measure import feature_drift
 from audit.core.metrics import METRICS
 from audit.core.predictor import PredictorKey
@@ -48,7 +57,11 @@ def measure_leakage(
     """Measure the leakage that belongs to no single feature."""
     leaks = _used_leaks(aggregates)
     of_sole_leak = next((feature.worth for feature in features if [feature.name] == leaks), None)
+    labels, has_probabilities = aggregates.data.labels, aggregates.evaluator.model.probability
     return Leakage(
+        dated_events=labels.dated_events if labels else None,
+        beyond_horizon=labels.beyond_horizon if labels else 0,
+        last_rows=last_rows(labels, aggregates.plan, has_probabilities, slicer.design.design_effect) if labels else [],
         strength_name=aggregates.screening.measure,
         ignored=aggregates.dataset.ignored,
         outcome_first=_proof(aggregates, slicer, OUTCOME_FIRST),
@@ -77,6 +90,7 @@ def _proof(aggregates: Aggregates, slicer: Slicer, test: TimingTest) -> Proof | 
         rows=counts.late,
         undecided=int(counts.evaluated[UNDECIDED]),
         unknown=int(counts.evaluated[UNKNOWN]),
+        conflicting=int(counts.evaluated[CONFLICTING]),
         training_rows=counts.late_in_training,
         backfilled=int(counts.evaluated[BACKFILLED]),
         typical_seconds=typical,

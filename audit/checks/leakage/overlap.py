@@ -12,7 +12,7 @@ from audit.checks.partition import BinnedRows
 from audit.core.columns import Columns, RowIds
 from audit.core.finding import FindingKey
 from audit.core.predictor import ScoredRows
-from audit.dataset.binning.plan import BY_FOLD
+from audit.dataset.binning.plan import BY_FOLD, BY_REPEAT
 from audit.dataset.binning.sample import row_rates, sample_rates
 from audit.dataset.loading import DatasetInfo
 from audit.dataset.splits import NONE, TEST
@@ -57,7 +57,9 @@ def find_overlap(
 
     def search(kind: OverlapKind) -> OverlapCounts:
         if kind == "rows":
-            candidates = rows.map(partial(_with_decoys, backs=_contents(sample).back))
+            candidates = rows.map(
+                partial(_with_decoys, backs=_contents(sample).back, has_halves=len(dataset.features) > 1)
+            )
         else:
             candidates = rows.map(partial(_candidates, kind=kind))
         counts = candidates.shuffle("match").sum(_count_matches)
@@ -71,7 +73,7 @@ def find_overlap(
         found["ids"] = search("ids")
         if found["ids"].rows:
             found["copies"] = replace(search("copies"), chance=_chance_of_same_contents(sample, dataset))
-    if len(dataset.features) > 1:
+    if len(dataset.features) > 1 or _contents(sample).has_long_text is not None:
         found["rows"] = search("rows")
     if dataset.spec.dataset.entity:
         found["entities"] = search("entities")
@@ -88,18 +90,17 @@ def _contents(rows: BinnedRows) -> ContentHashes:
     return rows.contents
 
 
-def _observation_hashes(rows: BinnedRows) -> Array:
-    """Hash each row's contents with its time, since one id at two times is two observations."""
-    time = np.uint64(0) if rows.data.time is None else splitmix64(rows.data.time.first.view(np.uint64))
-    return splitmix64(_contents(rows).whole ^ time)
-
-
 def _match_keys(rows: BinnedRows, kind: OverlapKind) -> Array:
     if kind == "copies":
-        return np.asarray(_observation_hashes(rows) ^ rows.data.key)
+        return np.asarray(splitmix64(_contents(rows).whole) ^ rows.data.key)
     if kind == "rows":
         return _contents(rows).whole
     return rows.data.key if kind == "ids" else rows.data.entity
+
+
+def _within_repeat(keys: Array, rows: BinnedRows) -> Array:
+    """Each repeat splits the cases anew, so rows of different repeats never match."""
+    return keys ^ splitmix64(rows.slices[BY_REPEAT]) if BY_REPEAT in rows.slices else keys
 
 
 def _sides(rows: BinnedRows) -> Array:
@@ -108,22 +109,27 @@ def _sides(rows: BinnedRows) -> Array:
 
 
 def _candidates(rows: BinnedRows, kind: OverlapKind, with_predictions: bool = False) -> _Candidates:
-    candidates = _Candidates(_match_keys(rows, kind), _sides(rows), rows.data.split == TEST)
+    keys = _within_repeat(_match_keys(rows, kind), rows)
+    candidates = _Candidates(keys, _sides(rows), rows.data.counted_once().split == TEST)
     if with_predictions:
         candidates = replace(candidates, scored=rows.models[0], ids=rows.ids)
     usable = rows.data.split != NONE
     return candidates if usable.all() else candidates.take(np.flatnonzero(usable))
 
 
-def _with_decoys(rows: BinnedRows, backs: Array) -> _Candidates:
+def _with_decoys(rows: BinnedRows, backs: Array, has_halves: bool) -> _Candidates:
     """Add beside each evaluated row one with the same first half, and the second half of a row drawn at random.
 
-    How often those decoys match shows how many identical rows chance alone would give.
+    How often those decoys match shows how many identical rows chance alone would give. A long text never recurs by
+    chance, so its decoy matches nothing. Of one short feature nothing can be told, so there a row is its own decoy.
     """
-    real, evaluated = _candidates(rows, "rows"), rows.data.split == TEST
-    drawn = (splitmix64(~rows.data.key[evaluated]) % np.uint64(len(backs))).astype(np.intp)
-    hashes, everywhere = ContentHashes(_contents(rows).front[evaluated], backs[drawn]), np.ones(len(drawn), bool)
-    decoys = _Candidates(hashes.whole, _sides(rows)[evaluated], evaluated=everywhere, decoy=everywhere)
+    real, contents, evaluated = _candidates(rows, "rows"), _contents(rows), rows.data.counted_once().split == TEST
+    drawn = (splitmix64(~rows.data.key) % np.uint64(len(backs))).astype(np.intp)
+    back = backs[drawn] if has_halves else contents.back
+    if contents.has_long_text is not None:
+        back = np.where(contents.has_long_text, ~contents.back, back)
+    keys, everywhere = _within_repeat(ContentHashes(contents.front, back).whole, rows), np.ones(evaluated.sum(), bool)
+    decoys = _Candidates(keys[evaluated], _sides(rows)[evaluated], evaluated=everywhere, decoy=everywhere)
     return concatenate([replace(real, decoy=np.zeros(len(real), bool)), decoys])
 
 
@@ -161,7 +167,7 @@ def _sum_seen(rows: _Candidates, evaluator: Evaluator) -> SeenRows:
 def _chance_of_same_contents(sample: BinnedRows, dataset: DatasetInfo) -> float:
     """Estimate how often two unrelated rows agree. Rows with one id are unrelated if each file numbers its own."""
     weight = 1 / row_rates(sample.data, sample_rates(dataset))
-    _, contents = np.unique(_observation_hashes(sample), return_inverse=True)
+    _, contents = np.unique(_contents(sample).whole, return_inverse=True)
     by_contents = np.bincount(contents, weight)
     pairs = weight.sum() ** 2 - weight @ weight
     return float(max(by_contents @ by_contents - weight @ weight, 0) / pairs) if pairs else 1.0

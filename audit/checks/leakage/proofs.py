@@ -1,7 +1,6 @@
 """All that the table itself proves: features' formulas, preprocessing fitted on all rows, and interpolated rows."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from audit.checks.leakage.formulas.rows import Explanation, RowReader
 from audit.checks.leakage.formulas.search import find_formulas
@@ -58,11 +57,9 @@ def find_proofs(
     return TableProofs(formulas.by_feature, preprocessing, interpolated, searched)
 
 
-def settle_timing(
-    features: list[Feature], tests: dict[TimingTest, FlagCounts], proofs: TableProofs
-) -> dict[str, Literal["late", "verified"]]:
+def settle_timing(features: list[Feature], tests: dict[TimingTest, FlagCounts], proofs: TableProofs) -> dict[str, str]:
     """Name the features that are declared or shown to be late, and those shown to be in time. The rest are open."""
-    settled: dict[str, Literal["late", "verified"]] = {}
+    settled: dict[str, str] = {}
     for feature in features:
         counts = [found for test, found in tests.items() if test.feature == feature.name]
         by_formula = formula.timing if (formula := proofs.formula_of(feature.name)) else None

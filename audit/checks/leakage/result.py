@@ -20,6 +20,7 @@ class Proof(Part):
     rows: int
     undecided: int = 0
     unknown: int = 0  # a value with no timestamp, or none like it in the history
+    conflicting: int = 0  # the history has several values from one instant
     training_rows: int = 0
     backfilled: int = 0
     typical_seconds: Real = None
@@ -118,7 +119,9 @@ class FeatureRecord(Part):
         if self.is_late:
             return "late"
         proofs = [proof for proof in (self.timestamps, self.history) if proof]
-        by_time = any(not (proof.undecided or proof.unknown or proof.training_rows) for proof in proofs)
+        by_time = any(
+            not (proof.undecided or proof.unknown or proof.conflicting or proof.training_rows) for proof in proofs
+        )
         if by_time or (self.formula and self.formula.timing == "verified"):
             return "verified"
         return "unknown" if self.basis == "unknown" else "declared"
@@ -132,18 +135,37 @@ class Overlap(Part):
 
 
 class SplitOrder(Part):
-    basis: Literal["rows", "trained_until", "folds"]
+    basis: Literal["rows", "trained_until", "folds", "rolling"]
     trained_until: str
     tested_from: str
     rows: int  # evaluated rows that are earlier than the last training row
     unsettled: int  # or earlier than the last training label
     undecided: int = 0  # with no time, or only a date that is also the last of training
 
+    @property
+    def is_by_time(self) -> bool:
+        """Whether no evaluated row is earlier than a training row."""
+        return not self.rows
+
+
+class LastRows(Part):
+    """The evaluated rows from some date on, beside those of the first three quarters of the period."""
+
+    since: str
+    rows: int
+    share: float  # of the positive class
+    earlier_share: float
+    ratio: float  # of its positives to those that the earlier rows, and any probabilities, lead one to expect
+    p: float  # one-sided
+
 
 class Leakage(Part):
     strength_name: str = "AUC"
     ignored: list[str] = []  # columns that the spec keeps out of every check
     outcome_first: Proof | None = None
+    dated_events: int | None = None  # evaluated positives that have a time of their outcome
+    beyond_horizon: int = 0  # of those
+    last_rows: list[LastRows] = []
     order: SplitOrder | None = None
     overlap: dict[str, Overlap] = {}  # by copies, ids, rows or entities
     row_order: dict[str, float] = {}  # the strength of the row's number, and of a numeric id

@@ -1,14 +1,14 @@
 """Whether the model learnt from anything later than the rows it is judged on."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from audit.dataset.data import EvaluationData, Timestamps
 from audit.dataset.loading import DatasetInfo
+from audit.dataset.resampling import FoldExtent, fold_extents, follow_one_another
 from audit.dataset.splits import NONE, TEST
 from audit.io.clock import instant, shifted
 from audit.spec.values import Length
@@ -23,7 +23,7 @@ class TrainingExtent:
     decided: Span
     ended: Span  # the same times, with a date standing for its end
     settled: Span
-    folds: dict[int, Span]
+    folds: dict[str, FoldExtent]
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class OrderCounts:
 
 @dataclass(frozen=True)
 class TrainingEnd:
-    basis: Literal["rows", "trained_until", "folds"]
+    basis: Literal["rows", "trained_until", "folds", "rolling"]
     decided: float  # evaluated rows that end before this are earlier than some training row
     settled: float  # or than some training label
     shown: float  # as the end of training
@@ -52,22 +52,18 @@ class TrainingEnd:
         return counts, before_rows | before_labels
 
 
-def training_extent(data: EvaluationData, fold: Array | None) -> TrainingExtent | None:
+def training_extent(data: EvaluationData) -> TrainingExtent | None:
     """Measure one partition's training and validation rows, and each of its folds."""
     if data.time is None:
         return None
-    evaluated, folds = data.split == TEST, {}
-    learnt, settled = ~evaluated & (data.split != NONE), data.settles
+    learnt, settled = (data.split != TEST) & (data.split != NONE), data.settles
     if settled is None and data.outcome_at is not None:
         settled = data.outcome_at.first
-    if fold is not None:
-        spans = pd.Series(data.time.first[evaluated]).groupby(fold[evaluated]).agg(["min", "max"]).dropna()
-        folds = {int(code): Span(low, high) for code, low, high in spans.itertuples()}
     return TrainingExtent(
         decided=Span.of(data.time.first[learnt]),
         ended=Span.of(data.time.last[learnt]),
         settled=Span() if settled is None else Span.of(settled[learnt]),
-        folds=folds,
+        folds={} if data.fold is None else fold_extents(data),
     )
 
 
@@ -76,6 +72,9 @@ def training_end(dataset: DatasetInfo, extent: TrainingExtent | None) -> Trainin
     spec = dataset.spec
     if extent is None:
         return None
+    # These rows' outcomes are only history. Each fold or forecast was trained up to an origin of its own.
+    if dataset.calendar.first_block_end is not None or (spec.forecast.origin and not spec.dataset.is_split):
+        return TrainingEnd("rolling", -np.inf, -np.inf, dataset.summary.tested.low)
     if extent.decided:
         return TrainingEnd("rows", extent.decided.high, extent.settled.high, extent.decided.high, extent.ended.high)
     if spec.model and spec.model.trained_until:
@@ -83,9 +82,13 @@ def training_end(dataset: DatasetInfo, extent: TrainingExtent | None) -> Trainin
         if isinstance(spec.timing.horizon, Length):
             settled = float(shifted(np.array([first]), spec.timing.horizon, dataset.timezone)[0])
         return TrainingEnd("trained_until", last + 1, settled, first)
-    if folds := sorted(extent.folds.values(), key=lambda span: span.low):
-        # Folds that follow one another may each have been predicted from the ones before.
-        interleaved = any(later.low < earlier.high for earlier, later in pairwise(folds))
-        end = max(span.high for span in folds)
-        return TrainingEnd("folds", end if interleaved else -np.inf, -np.inf, end)
+    if spec.dataset.fold and (tested := dataset.summary.tested):
+        # Every fold has predictions, so the earliest had only later rows to learn from.
+        return TrainingEnd("folds", _last_fold_start(extent.folds.values()), -np.inf, tested.high)
     return None
+
+
+def _last_fold_start(folds: Collection[FoldExtent]) -> float:
+    """Find the time before which rows were predicted from later ones. The last of several blocks never was."""
+    spans = [fold.span for fold in folds]
+    return max(span.low if follow_one_another(spans) else span.high for span in spans)

@@ -12,7 +12,7 @@ from audit.dataset.splits import NONE, TEST
 from audit.stats.arrays import Array, sum_by
 from audit.stats.tally import Tally
 
-IN_TIME, LATE, BACKFILLED, UNDECIDED, UNKNOWN = range(5)
+IN_TIME, LATE, BACKFILLED, UNDECIDED, CONFLICTING, UNKNOWN = range(6)
 
 
 class TimingTest(NamedTuple):
@@ -60,7 +60,7 @@ def first_that_holds(*cases: tuple[Array, int]) -> Array:
 
 def timestamp_flags(data: EvaluationData) -> dict[TimingTest, TimingFlags]:
     """Test each feature's `timing.known_at`, and `timing.outcome_at`, against the time of the decision."""
-    decided, flags = data.time, {}
+    decided, flags = data.decided, {}
     if decided is None:
         return {}
     for feature, known in data.known_at.items():
@@ -71,6 +71,9 @@ def timestamp_flags(data: EvaluationData) -> dict[TimingTest, TimingFlags]:
             (known.first <= decided.last, UNDECIDED),
         )
         flags[TimingTest("leakage.timestamp", feature)] = TimingFlags(codes, known.first - decided.first)
+    if data.outcome_at is None and data.origin is not None and data.time is not None:
+        delay = data.origin.first - data.time.last  # a forecast's outcome is known at the time that it is for
+        flags[OUTCOME_FIRST] = TimingFlags(np.where(delay > 0, LATE, IN_TIME).astype(np.int8), delay)
     if (outcome := data.outcome_at) is not None:
         codes = first_that_holds(
             (np.isnan(outcome.first), IN_TIME),  # an outcome that never happened has no time

@@ -4,6 +4,7 @@ from audit.checks.imbalance.result import TargetShape
 from audit.checks.metric.result import Advice
 from audit.core.metrics import METRICS
 from audit.core.task import Task
+from audit.utils.wording import sentence
 
 _OVER_CLASSES = {"average_precision": "average_precision_macro", "roc_auc": "roc_auc_macro"}
 _BY_PRIORITY = {
@@ -57,8 +58,12 @@ def _for_numeric_target(task: Task, target: TargetShape) -> Advice:
     if task.decision.costs:
         return Advice(tune_on="cost", operate_by="cost", reason="Errors in the two directions have their own costs")
     for metric in task.extra_metrics:
-        if metric.name == task.decision.metric:
+        if metric.name == task.decision.metric and metric.row_loss:
             return Advice(tune_on=metric.name, operate_by=metric.label, reason="That loss says what each error costs")
+    for metric in task.extra_metrics:
+        if metric.name == target.suited_metric:
+            operate_by = f"{metric.label}, with observed over expected"
+            return Advice(tune_on=metric.name, operate_by=operate_by, reason=sentence(target.suited_because))
     is_heavy_tailed = target.tail_share is not None and target.tail_share >= 0.5
     reason = "Tune on RMSE if one large error is worse than many small ones, and on MAE if not"
     return Advice(tune_on="mae" if is_heavy_tailed else "rmse", operate_by=None, reason=reason)

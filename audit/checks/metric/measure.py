@@ -5,8 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from audit.checks.metric.result import ClassDetail, Errors
+from audit.core.estimate import Estimate
 from audit.core.metrics import ONE_CLASS, by_class
+from audit.limits import NAMED_ROWS
 from audit.scoring.evaluation import Evaluation
+from audit.scoring.outcomes import TOO_FEW_ROWS
 from audit.stats.arrays import Array
 from audit.stats.ranking import top_share
 from audit.stats.tally import Tally
@@ -38,7 +41,9 @@ def class_details(model: Evaluation) -> list[ClassDetail]:
                 rows, by_bucket = denominators[name]
                 statistic = model.design.as_proportion(statistic, rows[code], by_bucket[:, code])
             metrics[name] = model.design.estimate(statistic, _UNDEFINED[name])
-        details.append(ClassDetail(name=class_name, rows=int(actual[code]), predicted=chosen[code], metrics=metrics))
+            if 0 < (chosen if name == "precision" else actual)[code] < NAMED_ROWS:
+                metrics[name] = Estimate(why=TOO_FEW_ROWS)
+        details.append(ClassDetail(name=class_name, rows=round(actual[code]), predicted=chosen[code], metrics=metrics))
     return details
 
 

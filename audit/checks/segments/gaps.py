@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from audit.core.metric import Metric
-from audit.result.slices import Slice
+from audit.result.slices import Slice, Slicing
+
+NEEDS_SEGMENTS = "List the columns that define groups under dataset.segments."
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,17 @@ class Gap:
         """The other slices' value."""
         return self.own - self.difference
 
+    def grows_with_level(self, slicing: Slicing, max_relative_gap: float) -> bool:
+        """Tell whether an error of amounts is no more than the slice's larger predictions explain."""
+        others = [part.level for part in slicing.slices if part is not self.part and part.level]
+        level = self.part.level
+        if level is None or level.jeffreys_p is not None or not others:
+            return False
+        usual = sum(each.predicted * each.exposure for each in others) / sum(each.exposure for each in others)
+        # The lesser of the two, so that neither predicting too high nor an unforeseen surge excuses the error.
+        own = min(level.predicted, level.observed)
+        return usual > 0 and self.own <= (1 + max_relative_gap) * self.others * own / usual
+
     def describe(self) -> str:
         """Word both values, as in "recall 41.0% against 73.5%"."""
         least, _ = self.metric.bounds
@@ -35,3 +48,8 @@ def gap_of(part: Slice, metric: Metric) -> Gap | None:
         return None
     own = part.metrics[metric.name].value
     return None if own is None else Gap(part, metric, own, difference.value, difference.p)
+
+
+def subject_of(slicing: Slicing, part: Slice) -> str:
+    """Name a group as the subject of a finding."""
+    return f"{slicing.name}={part.name}"

@@ -3,6 +3,8 @@
 import numpy as np
 
 from audit.checks.stability.result import Drift
+from audit.core.estimate import Estimate
+from audit.core.metrics import ON_REQUEST
 from audit.core.task import inner_quantiles
 from audit.dataset.binning.features import EMPTY_BIN
 from audit.dataset.features import Feature
@@ -10,7 +12,7 @@ from audit.dataset.splits import TEST, TRAIN
 from audit.scoring.evaluation import Evaluation
 from audit.scoring.evaluator import SliceSums
 from audit.stats.arrays import Array, bin_of, sum_by
-from audit.stats.intervals import g_test, psi
+from audit.stats.intervals import Z, g_test, psi
 from audit.stats.tally import Tally
 
 _DRIFT_BINS = 10
@@ -38,6 +40,17 @@ def score_drift(model: Evaluation, training: SliceSums | None) -> Drift | None:
 
     counts = [by_bin(before, model.task.class_rows(training.sums).sum()), by_bin(after, model.class_rows.sum())]
     return _drift(np.stack(counts), False, model.design.design_effect)
+
+
+def psi_estimate(model: Evaluation, training: SliceSums | None) -> Estimate:
+    """Give the scores' PSI an interval. Its square root is nearly normal, with a variance of 1/n + 1/m."""
+    drift = score_drift(model, training)
+    if drift is None or training is None:
+        return Estimate(why=ON_REQUEST["psi"].undefined)
+    sizes = model.task.class_rows(training.sums).sum(), model.class_rows.sum()
+    root, error = np.sqrt(drift.psi), np.sqrt(model.design.design_effect * sum(1 / rows for rows in sizes))
+    low, high = max(root - Z * error, 0) ** 2, (root + Z * error) ** 2
+    return Estimate(value=drift.psi, low=low, high=high, error=2 * root * error)
 
 
 def _drift(counts: Array, ordered: bool, design_effect: float) -> Drift:

@@ -105,9 +105,11 @@ def sensitivity(context: RuleContext, *, max_change: float = 0.25, min_rows: flo
     message = (
         f"Moving the threshold from {exact(lower.threshold)} to {exact(higher.threshold)} takes {listing(changes)}."
     )
-    status: Status = "pass"
+    status: Status = "unchecked" if result.threshold_is_assumed else "pass"
     if any(_changes_much(present, moved, max_change, min_rows) for moved in (lower, higher)):
         status = "note" if result.threshold_is_assumed else "warn"
+    if status == "unchecked":
+        message += " That is around an assumed threshold. Set model.threshold to have it judged."
     yield context.finding(status, message, lower=lower.metrics, higher=higher.metrics)
 
 
@@ -150,9 +152,10 @@ def cost(context: RuleContext, *, min_saving: float = 0.05) -> Iterator[Finding]
     result = context.result
     cheapest, present = result.operating.cheapest, result.metrics["cost"].value
     if cheapest is None or cheapest.saving is None or present is None:
-        yield context.unchecked(
-            "Declare decision.costs to find the cheapest threshold." if result.curve else _NEEDS_SCORES
-        )
+        if context.spec.decision.costs:
+            yield context.unchecked("Evaluate on more rows of both classes." if result.curve else _NEEDS_SCORES)
+        else:
+            yield context.not_applicable("Declare decision.costs to find the cheapest threshold.")
         return
     metric, saving, best = result.metric("cost"), cheapest.saving, exact(cheapest.threshold)
     clear_saving = saving.value if saving.value is not None and saving.value > 0 and saving.p < ALPHA else None
@@ -187,7 +190,7 @@ def capacity(context: RuleContext, *, max_days_over: float = 0.1, max_unhandled:
     result = context.result
     use, flagged = result.operating.capacity, result.metrics["flagged"].value
     if use is None or flagged is None:
-        yield context.unchecked("Declare decision.capacity if only so many cases can be handled.")
+        yield context.not_applicable("Declare decision.capacity if only so many cases can be handled.")
         return
     derived = result.threshold is not None and result.threshold.source == "capacity"
     over_in_all = flagged > use.share * (1 + 1e-9)
@@ -244,7 +247,7 @@ def feasible(context: RuleContext) -> Iterator[Finding]:
     ranges = context.result.operating.feasible
     if ranges is None:
         needs = "Declare decision.requirements, such as a least recall, to find the thresholds that meet them."
-        yield context.unchecked(needs if context.result.curve else _NEEDS_SCORES)
+        yield context.not_applicable(needs if context.result.curve else _NEEDS_SCORES)
     elif ranges:
         spans = [
             f"from {exact(low)} to {exact(high)}" if high > low else f"of {exact(low)}" for low, high in sorted(ranges)

@@ -9,19 +9,22 @@ from audit.dataset.binning.features import BinnedFeature, plan_features
 from audit.dataset.binning.groups import Grouping
 from audit.dataset.binning.outcomes import OutcomeBins
 from audit.dataset.binning.periods import Periods, without_outliers
+from audit.dataset.categories import is_free_text
 from audit.dataset.data import EvaluationData
 from audit.dataset.loading import DatasetInfo
 from audit.dataset.splits import NONE, TEST
 from audit.io.clock import period_starts
+from audit.spec.dataset import NamedSplits
 from audit.spec.values import SPLITS
 from audit.stats.arrays import Array, bin_of
 from audit.stats.tally import Span
+from audit.utils.wording import listing
 
 
 class SliceBy(NamedTuple):
     """One way of cutting the rows into slices."""
 
-    kind: Literal["split", "timeline", "period", "fold", "segment"]
+    kind: Literal["split", "timeline", "period", "fold", "repeat", "grade", "segment"]
     column: str | None = None  # of a segment
 
     @property
@@ -29,8 +32,14 @@ class SliceBy(NamedTuple):
         """Whether it slices all usable rows, for the outcome alone, and not only the evaluated ones."""
         return self.kind in ("split", "timeline")
 
+    @property
+    def is_resampling(self) -> bool:
+        """Whether a case is in another slice in each repeat, so that all of its rows count."""
+        return self.kind in ("fold", "repeat")
+
 
 BY_SPLIT, TIMELINE, BY_PERIOD, BY_FOLD = SliceBy("split"), SliceBy("timeline"), SliceBy("period"), SliceBy("fold")
+BY_REPEAT, BY_GRADE = SliceBy("repeat"), SliceBy("grade")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,16 +47,26 @@ class Plan:
     dataset: DatasetInfo
     features: list[BinnedFeature]  # the dataset's, in their order, and then those derived for the leakage screen
     outcomes: OutcomeBins
-    groupings: dict[SliceBy, Grouping]  # of the folds and each segment
+    groupings: dict[SliceBy, Grouping]  # of the folds, the repeats, the grades and each segment
     periods: dict[SliceBy, Periods]
     midpoint: float | None  # with no training rows, the rows before and after this time stand in for the two sides
     days: Array | None  # the start of each, where the capacity is per day
+    free_texts: list[str]  # the features that hold sentences, which do not recur by chance
+    usual_span: Span  # of the evaluated rows' times, without outliers
 
     @property
     def slice_names(self) -> dict[SliceBy, list[str]]:
         """Every way in which this audit's rows are sliced, with the names of the slices."""
         of_groups = {by: grouping.names for by, grouping in self.groupings.items()}
-        return {BY_SPLIT: list(SPLITS)} | of_groups | {by: periods.names for by, periods in self.periods.items()}
+        of_periods = {by: periods.names for by, periods in self.periods.items()}
+        return {BY_SPLIT: self.split_names} | of_groups | of_periods
+
+    @property
+    def split_names(self) -> list[str]:
+        """Train, validation and test, in the user's own words where the spec has them."""
+        split = self.dataset.spec.dataset.split
+        own = split.names if isinstance(split, NamedSplits) else {}
+        return [listing(own.get(name, [])) or name for name in SPLITS]
 
     @property
     def has_sides(self) -> bool:
@@ -57,7 +76,8 @@ class Plan:
     def slice_codes(self, data: EvaluationData) -> dict[SliceBy, Array]:
         """Find each row's slice in every way of slicing. A row that is in none has NONE."""
         columns = {SliceBy("segment", name): column for name, column in data.segments.items()}
-        columns |= {} if data.fold is None else {BY_FOLD: data.fold}
+        others = {BY_FOLD: data.fold, BY_REPEAT: data.repeat, BY_GRADE: data.grade}
+        columns |= {by: column for by, column in others.items() if column is not None}
         codes = {BY_SPLIT: data.split} | {by: self.groupings[by].codes_of(column) for by, column in columns.items()}
         if data.time is not None:
             codes |= {by: periods.codes(data.time.first) for by, periods in self.periods.items()}
@@ -79,12 +99,24 @@ def make_plan(dataset: DatasetInfo, sample: EvaluationData) -> Plan:
     }
     if keys.fold:
         groupings[BY_FOLD] = Grouping.of(keys.fold, summary.folds, keys, is_fold=True)
-    midpoint = None
-    if sample.time is not None and summary.tested and not summary.has_training_rows:
+    if keys.repeat:
+        groupings[BY_REPEAT] = Grouping.of(keys.repeat, summary.repeats, keys, is_fold=True)
+    if (model := dataset.spec.model) and model.grade:
+        groupings[BY_GRADE] = Grouping.of(model.grade, summary.grades, keys, is_fold=False)
+    usual = Span()
+    if sample.time is not None and summary.tested:
         usual = without_outliers(summary.tested, sample.time.first)
-        midpoint = (usual.low + usual.high) / 2
-    features, outcomes = plan_features(dataset, sample), OutcomeBins.of(dataset, sample.y)
-    return Plan(dataset, features, outcomes, groupings, _periods(dataset, sample), midpoint, _days(dataset))
+    return Plan(
+        dataset=dataset,
+        features=plan_features(dataset, sample),
+        outcomes=OutcomeBins.of(dataset, sample.y),
+        groupings=groupings,
+        periods=_periods(dataset, sample),
+        midpoint=(usual.low + usual.high) / 2 if usual and not summary.has_training_rows else None,
+        days=_days(dataset),
+        free_texts=[name for name, column in sample.features.items() if is_free_text(column)],
+        usual_span=usual,
+    )
 
 
 def _periods(dataset: DatasetInfo, sample: EvaluationData) -> dict[SliceBy, Periods]:

@@ -31,4 +31,4 @@ def row_rates(data: EvaluationData, rates: Array) -> Array:
 def sampled_positions(data: EvaluationData, rates: Array) -> Array:
     """Draw usable rows by a hash of their key, so that the draw does not depend on the partitioning."""
     draw = splitmix64(data.key) >> np.uint64(32)
-    return np.flatnonzero((draw < row_rates(data, rates * 2**32)) & (data.split != NONE))
+    return np.flatnonzero((draw < row_rates(data, rates * 2**32)) & (data.counted_once().split != NONE))

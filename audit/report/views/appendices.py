@@ -53,11 +53,17 @@ def methods_view(result: Result) -> MethodsView:
     bound = result.model.auc_error_bound if result.model else None
     return MethodsView(
         alpha=ALPHA,
-        resampled="entities" if result.data.entities else "rows",
+        resampled=_resampled(result),
         has_scorecards=bool(result.leakage.worth) or any(baseline.kind == "simple" for baseline in result.baselines),
         auc_error_bound=None if bound is None else f"{bound:.1e}",
         formulas=_formulas(result),
     )
+
+
+def _resampled(result: Result) -> str:
+    if result.forecast and result.forecast.block:
+        return f"stretches of {result.forecast.block} of each series"
+    return "entities" if result.data.entities else "cases" if result.data.repeats else "rows"
 
 
 def _formulas(result: Result) -> Table:

@@ -9,10 +9,11 @@ from audit.core.metric import Metric
 from audit.report.views.spec import Model, stored_spec
 from audit.report.views.tables import DASH, Cell, Row, Table, metric_cell, value_text
 from audit.result.record import Result
-from audit.utils.wording import exact, sentence, shortened
+from audit.utils.wording import count, exact, sentence, shortened
 
 # Built-in averages over classes that say little beyond accuracy and the macro averages.
 _OTHER_AVERAGES = {f"{name}_{average}" for name in ("precision", "recall", "f1") for average in ("micro", "weighted")}
+_FORECAST_METRICS = ("rmse", "mae", "wape", "mase")
 _CHALLENGERS_PER_TABLE = 3
 _TIE_LEVEL = 0.05  # to agree with the 95% interval beside it
 
@@ -21,6 +22,8 @@ _TIE_LEVEL = 0.05  # to agree with the 95% interval beside it
 class BaselineView:
     trivial: Table
     has_precision: bool
+    naive: Table | None
+    horizons: Table | None
     simple: Table | None
     challengers: list[Table]
     challenger_facts: list[tuple[str, list[str]]]  # after each one's name
@@ -34,6 +37,8 @@ def baseline_view(result: Result) -> BaselineView:
     return BaselineView(
         trivial=_trivial_rules(result),
         has_precision=result.task_type.has_positive_class,
+        naive=_naive_rules(result),
+        horizons=_horizons(result),
         simple=_simple_models(result),
         challengers=[_challengers(result, challengers[at : at + size]) for at in range(0, len(challengers), size)],
         challenger_facts=[(name, listed) for name, listed in facts if listed],
@@ -45,7 +50,7 @@ def _compared_metrics(result: Result) -> list[Metric]:
 
 
 def _trivial_rules(result: Result) -> Table:
-    rules = [baseline for baseline in result.baselines if baseline.kind == "trivial"]
+    rules = result.constant_rules
     rows = []
     for metric in _compared_metrics(result):
         name, own = metric.name, result.metrics.get(metric.name)
@@ -64,6 +69,40 @@ def _trivial_rules(result: Result) -> Table:
         return Table("What the trivial rules score, with no model", ["metric", *names], rows)
     caption = "The model beside every trivial rule; Δ is the 95% interval of the model less the rule"
     return Table(caption, ["metric", "the model", *names], rows)
+
+
+def _naive_rules(result: Result) -> Table | None:
+    rules = [baseline for baseline in result.baselines if baseline.is_naive]
+    if not rules:
+        return None
+    chief = result.forecast.metric if result.forecast else None
+    names = [name for name in dict.fromkeys([chief, *_FORECAST_METRICS]) if name in rules[0].metrics]
+    metrics = [result.metric(name) for name in names if rules[0].metrics[name].value is not None]
+    rows = []
+    for rule in rules:
+        cells = [Cell(value_text(metric, rule.metrics[metric.name]), _of_model(metric, rule)) for metric in metrics]
+        rows.append(Row(sentence(rule.name), [Cell(count(rule.rows or 0)), *cells]))
+    caption = "Naive forecasts, each on the rows where it has a value"
+    return Table(caption, ["rule", "rows", *(metric.label for metric in metrics)], rows)
+
+
+def _of_model(metric: Metric, rule: Comparison) -> str | None:
+    own = rule.model_metrics.get(metric.name)
+    return f"model: {value_text(metric, own)}" if own else None
+
+
+def _horizons(result: Result) -> Table | None:
+    forecast = result.forecast
+    if not forecast or not forecast.metric or not forecast.horizons:
+        return None
+    metric, rows = result.metric(forecast.metric), []
+    for horizon in forecast.horizons:
+        rule = horizon.rule
+        cells = [Cell(count(horizon.rows)), Cell(value_text(metric, rule.model_metrics[metric.name]))]
+        cells.append(Cell(value_text(metric, rule.metrics[metric.name]), rule.name.partition(" (")[0], "inline"))
+        rows.append(Row(horizon.name, [*cells, Cell(metric.show_difference(rule.differences[metric.name]))]))
+    heads = ["horizon", "rows", "the model", "best naive rule", "difference (95% interval)"]
+    return Table(f"{sentence(metric.label)} at each horizon, from what was known at the origin", heads, rows)
 
 
 def _simple_models(result: Result) -> Table | None:

@@ -57,8 +57,8 @@ def _lead(result: Result) -> str:
         )
     if result.confusion_matrix:
         return (
-            f"The model classes {value('accuracy')} of the rows correctly, and finds {value('recall_macro')} of the "
-            "average class."
+            f"The model classes {value('accuracy')} of the rows correctly, and finds "
+            f"{value('balanced_accuracy')} of the average class."
         )
     if errors := result.errors:
         absolute, squared = or_dash(percent, errors.top_absolute_share), or_dash(percent, errors.top_squared_share)

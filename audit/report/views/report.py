@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from audit.report.outline import ADDITIONAL, Outline
 from audit.report.views import appendices
 from audit.report.views.baseline import BaselineView, baseline_view
-from audit.report.views.calibration import calibration_table
+from audit.report.views.calibration import calibration_table, grades_table
 from audit.report.views.contents import Link, contents_view
 from audit.report.views.data import DataView, data_view
 from audit.report.views.history import HistoryView, history_view
@@ -33,6 +33,7 @@ class ReportView:
     threshold: ThresholdView
     leakage: LeakageView
     calibration: Table | None
+    grades: Table | None  # in the section on calibration
     segments: SegmentsView
     stability: list[StabilityView]
     data: DataView
@@ -56,6 +57,7 @@ def report_view(result: Result, outline: Outline) -> ReportView:
         threshold=threshold_view(result),
         leakage=leakage_view(result),
         calibration=calibration_table(result),
+        grades=grades_table(result),
         segments=segments_view(result),
         stability=stability_views(result),
         data=data_view(result),

@@ -3,14 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from audit.report.views.tables import Cell, Row, Table, metric_cell, or_dash, outcome_cell, outcome_head
+from audit.report.views.spec import stored_spec
+from audit.report.views.tables import (
+    DASH,
+    Cell,
+    Row,
+    Table,
+    estimate_cell,
+    metric_cell,
+    or_dash,
+    outcome_cell,
+    outcome_head,
+)
 from audit.result.record import Result
-from audit.result.slices import Slice
-from audit.utils.wording import count, number, shortened
+from audit.result.slices import Slice, Slicing
+from audit.utils.wording import count, number, quoted, shortened
 
 _MOST_SEGMENTS = 12
 _MOST_SLICES = 40
-_METRICS_PER_TABLE = 5  # that fit across a page, with their intervals
+_METRICS_PER_TABLE = 6  # that fit across a page, with their intervals
 
 
 @dataclass(frozen=True)
@@ -21,7 +32,7 @@ class SegmentsView:
 
 @dataclass(frozen=True)
 class StabilityView:
-    """The periods, or the folds."""
+    """The samples, the periods, or the folds."""
 
     name: str
     tables: list[Table]
@@ -34,12 +45,38 @@ def segments_view(result: Result) -> SegmentsView:
     for segment in result.segments[:_MOST_SEGMENTS]:
         caption, head = f"By {segment.name}, with 95% intervals", shortened(segment.name, 30)
         tables += slice_tables(result, caption, head, segment.slices, result.task_type.segment_columns)
+        tables += [_impact_table(result, segment, head)] if segment.reference else []
     return SegmentsView(tables, [segment.name for segment in result.segments[_MOST_SEGMENTS:]])
 
 
+def _impact_table(result: Result, segment: Slicing, head: str) -> Table:
+    protected = stored_spec(result)["dataset"].get("protected", {}).get(segment.name, {})
+    favourable = quoted(shortened(result.data.classes[protected.get("favourable") == "positive"], 30))
+    caption = (
+        f"Decisions by {segment.name}, against {quoted(str(segment.reference))}; the favourable one is "
+        f"{'' if protected.get('favourable') else 'taken to be '}{favourable}"
+    )
+    rows = []
+    for part in segment.slices[:_MOST_SLICES]:
+        ratios = [Cell("reference" if part.name == segment.reference else DASH)] * 2
+        if part.impact:
+            ratios = [
+                estimate_cell(number, each) for each in (part.impact.selection_ratio, part.impact.adverse_impact_ratio)
+            ]
+        flagged = metric_cell(result.metric("flagged"), part.metrics.get("flagged"))
+        rows.append(Row(shortened(part.name, 80), [Cell(count(part.rows)), flagged, *ratios]))
+    return Table(caption, [head, "rows", "share flagged", "selection ratio", "adverse-impact ratio"], rows)
+
+
 def stability_views(result: Result) -> list[StabilityView]:
-    """Tabulate the periods and the folds, where there is a model."""
+    """Tabulate the samples side by side, the periods and the folds, where there is a model."""
     views = []
+    if result.samples:
+        columns = result.task_type.period_columns
+        caption = "The samples side by side, with 95% intervals; only the last is judged"
+        views.append(
+            StabilityView("sample", slice_tables(result, caption, "sample", result.samples.slices, columns), "")
+        )
     measure = "cost" if result.operating.cheapest else "balanced accuracy"
     for slicing in (result.periods, result.folds):
         if result.model and slicing and slicing.slices:

@@ -17,6 +17,8 @@ class About(TypedDict, total=False):
 class Dataset(TypedDict, total=False):
     target: str
     id: list[str]
+    exposure: str
+    protected: dict[str, dict[str, str]]
 
 
 class Timing(TypedDict, total=False):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from audit.core.metric import Metric
+from audit.core.metrics import DEVIANCES, RATIO
 from audit.report.outline import MAIN_CHECKS, Group, Outline
 from audit.report.views.contents import Link
 from audit.report.views.spec import stored_spec
@@ -113,6 +114,8 @@ def _data(result: Result) -> str:
     sources = listing((shortened(name, 60) for name in files), 2)
     dated = ", dated {} to {}".format(*data.period) if data.period else ""
     text = f"{count(result.rows.evaluated)} of {count(result.rows.read, 'row')} from {sources}{dated}."
+    if data.repeats:
+        text += f" They are {count(result.cases, 'case')}, each counted once."
     if result.model:
         text += f" Held out {data.held_out}." if data.held_out else " Not known to be held out."
         if spec["model"].get("source") and not spec["dataset"].get("id"):
@@ -123,7 +126,12 @@ def _data(result: Result) -> str:
 def _tiles(result: Result) -> list[Tile]:
     if not result.yardstick:
         return []
-    names = dict.fromkeys([result.yardstick, *result.task_type.headline_metrics])
+    names = list(dict.fromkeys([result.yardstick, *result.task_type.headline_metrics]))
+    if result.yardstick.startswith(DEVIANCES):  # squared and absolute errors say little of such a target
+        names = [result.yardstick, *(name for name in (RATIO, "lorenz_gini", "lift") if name in result.metrics)]
+    elif result.forecast and result.forecast.step:
+        of_forecast = [name for name in ("wape", "mase") if result.metrics[name].value is not None]
+        names = list(dict.fromkeys([result.yardstick, *of_forecast, "bias", "mae"]))[:4]
     return [_tile(result, result.metric(name)) for name in names]
 
 

@@ -1,5 +1,6 @@
 """Whether the rows that were judged can stand for all of them."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,7 +13,7 @@ from audit.stats import ALPHA
 from audit.stats.intervals import g_test
 from audit.utils.wording import count, listing, percent, quoted, sentences
 
-_GAPS = ("missing_split", "missing_time", "missing_label", "missing_score", "infinite_score")
+_GAPS = ("missing_split", "missing_time", "missing_label", "missing_score", "infinite_score", "no_exposure")
 _BY_DESIGN = ("label_absent", "other_label")
 
 
@@ -56,6 +57,32 @@ def _suggest_split(context: RuleContext) -> str:
 
 
 @rule(
+    "data.task",
+    "The task is one that this audit fits",
+    why="These metrics judge each row by itself, against one known outcome. On another kind of task they mislead.",
+    remedy="Do not rely on these figures. Use a tool for that task or, if the rows really are independent, waive this.",
+    needs_model=False,
+)
+def task(context: RuleContext) -> Iterator[Finding]:
+    """Warns where the input is plainly a ranking task, with candidates for each query; a multilabel one, with classes
+    that are lists of other classes; or a censored one, with a column that says whether each duration ended."""
+    data = context.result.data
+    if misfit := data.misfit or _multilabel(data.classes):
+        yield context.finding("warn", f"This audit does not fit the input, which looks like {misfit}.")
+    else:
+        yield context.finding("pass", "Nothing marks the task as a ranking, a multilabel or a censored one.")
+
+
+def _multilabel(classes: list[str]) -> str | None:
+    parts = {name: {part.strip(" '\"") for part in re.split(r"[,;|+]", name.strip("[](){}"))} for name in classes}
+    single = set().union(*(own for own in parts.values() if len(own) == 1))
+    lists = [name for name, own in parts.items() if len(own & single) > 1]
+    if len(lists) < min(2, len(single) - 1) or not lists:
+        return None
+    return f"a multilabel task: {quoted(lists[0])} lists labels that are also classes by themselves"
+
+
+@rule(
     "data.repeated-file",
     "No file is there twice",
     why="A file that was delivered twice may have been trained on twice, and may stand where another is missing.",
@@ -87,7 +114,10 @@ def unmatched_labels(context: RuleContext, *, max_share: float = 0.01) -> Iterat
     """Counts the records of dataset.labels whose id is not in the dataset. Warns under `absent: negative` when they are
     over `max_share` of the records; otherwise notes them."""
     labels, unmatched = context.spec.dataset.labels, context.result.data.unmatched_labels
-    if not labels or not unmatched:
+    if not labels:
+        yield context.not_applicable("The labels have no table of their own.")
+        return
+    if not unmatched:
         yield context.finding("pass", "Every label belongs to a row of the dataset.", rows=0)
         return
     records = sum(file.rows for file in context.result.provenance.inputs if file.role == "labels")
@@ -123,12 +153,11 @@ def one_sided_labels(context: RuleContext, *, max_ratio: float = 3, min_gap: flo
         odds = (unlabelled + 0.5) / (labelled + 0.5)  # half a row keeps them finite
         is_one_sided = odds.max() > max_ratio * odds.min() and np.ptp(missing) > min_gap
     of_others, of_flagged = missing
-    yield context.finding(
-        "warn" if is_one_sided and g_test(table) < ALPHA else "pass",
-        f"There is no label for {percent(of_flagged)} of the flagged rows and {percent(of_others)} of the others.",
-        flagged=of_flagged,
-        not_flagged=of_others,
-    )
+    message = f"There is no label for {percent(of_flagged)} of the flagged rows and {percent(of_others)} of the others."
+    status: Status = "warn" if is_one_sided and g_test(table) < ALPHA else "pass"
+    if status == "pass" and context.result.threshold_is_assumed:
+        status, message = "unchecked", f"{message} That is at an assumed threshold. Set model.threshold."
+    yield context.finding(status, message, flagged=of_flagged, not_flagged=of_others)
 
 
 @rule(
@@ -145,9 +174,9 @@ def decisions(context: RuleContext, *, max_share: float = 0.001) -> Iterator[Fin
     """With both scores and hard decisions, warns when over `max_share` of the decisions are not what the declared
     threshold gives; with none declared, what any threshold or the highest score gives."""
     result = context.result
-    rows, evaluated = result.model.disagreements if result.model else None, result.rows.evaluated
+    rows, evaluated = result.model.disagreements if result.model else None, result.cases
     if rows is None:
-        yield context.unchecked("Give both scores and model.predicted to check that they agree.")
+        yield context.not_applicable("Give both scores and model.predicted to check that they agree.")
     elif rows:
         if result.threshold:
             standard = "the threshold"

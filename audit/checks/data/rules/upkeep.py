@@ -31,7 +31,7 @@ def stale(
     if findings:  # one is enough: the worst, and of equals the window's
         yield max(findings, key=lambda finding: SEVERITY[finding.status])
     else:
-        yield context.unchecked("Set dataset.window, for a scheduled audit, to catch a feed that has stopped.")
+        yield context.not_applicable("Set dataset.window, for a scheduled audit, to catch a feed that has stopped.")
 
 
 def _judge_window(context: RuleContext, max_quiet_share: float, max_quiet_days: float) -> Finding | None:
@@ -84,7 +84,7 @@ def history(context: RuleContext) -> Iterator[Finding]:
     """Notes the recent runs in the history whose result cannot be read."""
     past = context.result.past
     if past is None:
-        yield context.unchecked("Run without --out, or with --history, to keep a history.")
+        yield context.not_applicable("Run without --out, or with --history, to keep a history.")
     elif past.damaged:
         yield context.finding(
             "note", f"The result of {listing(past.damaged)} is damaged, and was skipped.", runs=past.damaged
@@ -111,7 +111,7 @@ def waivers(context: RuleContext) -> Iterator[Finding]:
         else:
             message = f"The waiver of {covers} is unused: it covers no finding."
         yield context.finding("note", message, subject=covers, state=waiver.state)
-    if not idle:
-        yield context.finding(
-            "pass", "Every waiver is current and in use." if context.result.waivers else "Nothing is waived."
-        )
+    if not context.result.waivers:
+        yield context.not_applicable("Nothing is waived.")
+    elif not idle:
+        yield context.finding("pass", "Every waiver is current and in use.")

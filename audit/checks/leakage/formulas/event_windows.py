@@ -19,7 +19,7 @@ from audit.dataset.splits import recode
 from audit.io.clock import DAY, shifted, to_index
 from audit.io.text import label_key
 from audit.spec.values import Length
-from audit.stats.arrays import Array
+from audit.stats.arrays import Array, pairs
 from audit.stats.windows import Statistic, Windows
 from audit.utils.wording import quoted
 
@@ -122,7 +122,7 @@ class Timeline:
 
     @cached_property
     def _index(self) -> Array:
-        return _pairs(self._record_entities, self.records.valid.first)
+        return pairs(self._record_entities, self.records.valid.first)
 
     def position(self, edge: Edge | None, limit: float) -> Array:
         """Find for each row its entity's first record at or after an edge. `limit` is the time of an open edge."""
@@ -132,7 +132,7 @@ class Timeline:
                 times = self.time.last + 1 if edge.after else self.time.first
                 times = times if edge.anchor is None else np.full(len(times), edge.anchor + edge.after)
                 times = shifted(times, edge.length, self.zone)
-            self._positions[edge or limit] = np.searchsorted(self._index, _pairs(self._row_entities, times))
+            self._positions[edge or limit] = np.searchsorted(self._index, pairs(self._row_entities, times))
         return self._positions[edge or limit]
 
     def values(self, formula: EventFormula, known: Known = "any") -> Array:
@@ -142,8 +142,8 @@ class Timeline:
             return self.measure(formula.measure, start, stop)
         known_at, deadline = self._known_at(known), self.time.first if known == "surely" else self.time.last
         if known not in self._positions:  # past this position, no record of the entity is known
-            earliest_to_come = np.minimum.accumulate(_pairs(self._record_entities, known_at)[::-1])[::-1]
-            self._positions[known] = np.searchsorted(earliest_to_come, _pairs(self._row_entities, deadline), "right")
+            earliest_to_come = np.minimum.accumulate(pairs(self._record_entities, known_at)[::-1])[::-1]
+            self._positions[known] = np.searchsorted(earliest_to_come, pairs(self._row_entities, deadline), "right")
         stop = np.minimum(stop, self._positions[known])
         windows = self._windows_of(formula.measure)
         column, values = windows.values, windows.statistic(start, stop, formula.measure.statistic)
@@ -199,10 +199,3 @@ class Timeline:
 
     def _dates(self, times: Array) -> Array:
         return np.where(np.isnan(times), np.nan, to_index(times, self.zone).to_numpy().astype(np.int64) // DAY)
-
-
-def _pairs(entities: Array, times: Array) -> Array:
-    """Pack entities and times as complex numbers, which numpy orders by the first part and then by the second."""
-    pairs = entities.astype(complex)
-    pairs.imag = times
-    return pairs

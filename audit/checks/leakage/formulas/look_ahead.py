@@ -100,6 +100,8 @@ class _Search:
 
     def _are_usually_known(self, lag: int) -> bool:
         wait = self.sample.shifted(self.sample.known, -lag) - self.sample.deadline(self.spacing)
+        if (origin := self.sample.rows.origin) is not None:
+            wait = wait[~np.isnan(origin)]
         return bool((wait > 0).sum() <= 0.05 * np.isfinite(wait).sum())
 
     def claim(self, feature: Array) -> _Claim | None:
@@ -227,7 +229,11 @@ def explain_by_series(
         found = {name: each for name, counts in counted.items() if (each := _explain(claims[name], counts))}
     left = [name for name in related if name not in found]
     if left and not search.spacing.is_regular:
-        found |= explain_by_time_windows(first_rows, left, whole_series, outcomes, reader.dataset.timezone)
+        by_time = explain_by_time_windows(first_rows, left, whole_series, outcomes, reader.dataset.timezone)
+        # Those windows end at a row's own time, which verifies nothing for a forecast that was made earlier.
+        found |= {
+            name: each for name, each in by_time.items() if first_rows.origin is None or each.formula.timing == "late"
+        }
     return found, True
 
 
@@ -255,7 +261,7 @@ def _count_claims(rows: FormulaRows, claims: dict[str, _Claim]) -> dict[str, _Co
     def is_in_time(last: int | None) -> Array:
         """Mark the rows at whose decision every outcome of their series up to a shift was surely known."""
         start, stop = evaluated.bounds(None, last)
-        decided = series.time.first[evaluated.index]
+        decided = evaluated.decided()
         has_settled = known.statistic(start, stop, "max") <= decided + spacing.slack
         return np.asarray((stop == start) | (has_settled & (series.time.last[stop - 1] < decided)))
 

@@ -36,6 +36,7 @@ class FormulaRows(Columns):
     evaluated: Array
     y: Array  # the value or the class's code, as a float; NaN without a label
     time: Timestamps | None
+    origin: Array | None  # the last instant whose outcomes a forecast could know; NaN where a row has none
     known: Array | None  # when the outcome became known, as far as the spec says
     features: dict[str, Array]  # as stored, so that reading many copies none; see `feature`
     ids: RowIds | None
@@ -63,6 +64,7 @@ class RowReader:
             evaluated=data.split == TEST,
             y=self.outcomes(data),
             time=data.time,
+            origin=None if data.origin is None else data.origin.last,
             known=known,
             features={name: self._coded(data.features[name]) for name in features},
             ids=RowIds(data.row, data.ids) if self.list_rows else None,

@@ -60,12 +60,14 @@ def _among_events(
     reader: RowReader,
 ) -> dict[str, Explanation]:
     timelines = rows.join(records, "entity", partial(_timeline, features=features, reader=reader))
-    some = replace(reader.read(sample, sample.entity, features), ids=None)
+    some = replace(reader.read(sample, sample.entity, features), ids=None, time=sample.decided)
     return explain_by_events(timelines, some, table.features, reader.dataset)
 
 
 def _timeline(data: EvaluationData, records: Records, features: Collection[str], reader: RowReader) -> Timeline:
-    return Timeline(reader.read(data, data.entity, features), records, reader.dataset.timezone)
+    return Timeline(
+        replace(reader.read(data, data.entity, features), time=data.decided), records, reader.dataset.timezone
+    )
 
 
 def _within_groups(

@@ -92,7 +92,13 @@ class Series:
 
     def deadline(self, spacing: Spacing) -> Array:
         """Compute for each row the time after which an outcome surely came too late for it."""
-        return np.asarray(np.maximum(self.time.last[self.index], self.time.first[self.index] + spacing.slack))
+        own = np.maximum(self.time.last[self.index], self.time.first[self.index] + spacing.slack)
+        return np.asarray(own if self.rows.origin is None else np.fmin(own, self.rows.origin[self.index]))
+
+    def decided(self) -> Array:
+        """Compute for each row the time before which an outcome was surely in time for it."""
+        own = self.time.first[self.index]
+        return np.asarray(own if self.rows.origin is None else np.fmin(own, self.rows.origin[self.index] + 1))
 
     def shifted(self, values: Array, shift: int) -> Array:
         """Give each row the value of the row `shift` further on in its series, or NaN."""

@@ -42,7 +42,7 @@ def _declared_late(context: RuleContext, feature: FeatureRecord) -> Finding:
     if feature.used:
         message = f"The model uses {quoted(name)}, which is known only {moment}."
         message += worth_of(context, feature) + assumed_use(context)
-        rows = context.result.rows.evaluated
+        rows = context.result.cases
         return context.finding("fail", message, subject=name, rows=rows, strength=feature.strength)
     if not model.names_features:
         message = f"{known} The model is taken not to use it, only because the spec ignores it."

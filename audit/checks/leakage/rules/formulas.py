@@ -29,7 +29,7 @@ def _with_formula(context: RuleContext) -> list[tuple[FeatureRecord, Formula]]:
 
 
 def _on_rows(context: RuleContext, rows: int) -> str:
-    evaluated = context.result.rows.evaluated
+    evaluated = context.result.cases
     return f"{'all' if rows == evaluated else f'{count(rows)} of'} {count(evaluated, 'evaluated row')}"
 
 
@@ -183,7 +183,7 @@ def preprocessing(context: RuleContext) -> Iterator[Finding]:
     training rows. Warns where the split is by time."""
     result = context.result
     order, used = result.leakage.order, {feature.name for feature in result.features if feature.used}
-    by_time = order is not None and not order.rows
+    by_time = order is not None and order.is_by_time
     for found in result.leakage.preprocessing:
         done, sign = _STEPS[found.step]
         for is_used in (True, False):
@@ -196,7 +196,7 @@ def preprocessing(context: RuleContext) -> Iterator[Finding]:
             )
             status: Status = "warn" if by_time and is_used else "note"
             for name in names:
-                yield context.finding(status, message, subject=name, rows=result.rows.evaluated, step=found.step)
+                yield context.finding(status, message, subject=name, rows=result.cases, step=found.step)
     if result.leakage.preprocessing:
         return
     if context.rule.id in result.leakage.searched:

@@ -11,6 +11,11 @@ from audit.stats import ALPHA
 from audit.utils.wording import count, listing, percent, sentences
 
 _SEARCHES = {"ids": "copies", "rows": "an excess of identical rows", "entities": "shared entities"}
+_ROLLING = "The folds follow one another in time, after a first block that only trains"
+_IF_ROLLING = (
+    "Predict each fold only from earlier rows. If that was done, include the first block of rows with no predictions, "
+    "or set model.trained_until to its last day."
+)
 
 
 @rule(
@@ -41,8 +46,9 @@ def held_out(context: RuleContext) -> Iterator[Finding]:
 )
 def split_order(context: RuleContext, *, max_odds_ratio: float = 1.5, max_undecided: float = 0.1) -> Iterator[Finding]:
     """Finds training rows later than evaluated rows, and training labels that settle after the test period starts.
-    Fails where the outcome's odds also shift over time by more than `max_odds_ratio` and beyond chance; otherwise
-    warns. Also warns when the order of over `max_undecided` of the evaluated rows cannot be told."""
+    Folds train on later rows unless they follow a first block that has no predictions. Fails where the outcome's odds
+    also shift over time by more than `max_odds_ratio` and beyond chance; otherwise warns. Also warns when the order of
+    over `max_undecided` of the evaluated rows cannot be told."""
     order = context.result.leakage.order
     if order is None:
         yield context.unchecked("Set dataset.time, with training rows or model.trained_until, to check their order.")
@@ -53,24 +59,27 @@ def split_order(context: RuleContext, *, max_odds_ratio: float = 1.5, max_undeci
 
 
 def _in_order(context: RuleContext, order: SplitOrder, max_undecided: float) -> Finding:
-    if order.basis == "folds":
-        message = "The folds follow one another in time, but the spec cannot say which trained which."
-        return context.finding(
-            "note", message, remedy="Confirm that each fold was predicted only from earlier ones.", rows=0
-        )
+    if order.basis == "rolling":
+        how = "Each forecast has an origin of its own" if context.spec.forecast.origin else _ROLLING
+        return context.finding("pass", f"{how}, and testing starts on {order.tested_from}.", rows=0)
     message = f"Training ends on {order.trained_until} and testing starts on {order.tested_from}."
     if not order.undecided:
         return context.finding("pass", message, rows=0)
     message += (
         f" The order of {count(order.undecided, 'evaluated row')} cannot be told: they have no time, or only that date."
     )
-    status: Status = "warn" if order.undecided > max_undecided * context.result.rows.evaluated else "note"
+    status: Status = "warn" if order.undecided > max_undecided * context.result.cases else "note"
     remedy = "Give every row a time, or split between two days."
     return context.finding(status, message, remedy=remedy, rows=0, undecided=order.undecided)
 
 
 def _out_of_order(context: RuleContext, order: SplitOrder, max_odds_ratio: float) -> Finding:
-    if order.rows:
+    if order.basis == "folds":
+        message = (
+            f"Even the earliest rows, from {order.tested_from}, have out-of-fold predictions, so "
+            f"{context.share(order.rows)} were predicted by a model that was trained on later rows."
+        )
+    elif order.rows:
         message = (
             f"The model was trained on rows later than {context.share(order.rows)}: training runs to "
             f"{order.trained_until}, and testing starts on {order.tested_from}."
@@ -88,7 +97,8 @@ def _out_of_order(context: RuleContext, order: SplitOrder, max_odds_ratio: float
     else:
         status = "warn"
         message += " The outcome is not shown to shift over time, so the harm may be small."
-    return context.finding(status, message, rows=order.rows + order.unsettled, unsettled=order.unsettled)
+    remedy = _IF_ROLLING if order.basis == "folds" else None
+    return context.finding(status, message, remedy=remedy, rows=order.rows + order.unsettled, unsettled=order.unsettled)
 
 
 @rule(
@@ -101,7 +111,7 @@ def _out_of_order(context: RuleContext, order: SplitOrder, max_odds_ratio: float
 def overlap(context: RuleContext, *, min_share: float = 0.01, min_times_chance: float = 3) -> Iterator[Finding]:
     """Fails when evaluated rows have the id and contents of a training row. Warns when `min_share` of them are
     identical to one, and `min_times_chance` times as many as chance gives; and when entities are shared between splits
-    or folds."""
+    or folds that are not by time. Equal rows with different times are not identical."""
     overlaps = context.result.leakage.overlap
     if not overlaps:
         yield context.unchecked("Give the training rows or folds, with features, dataset.id or dataset.entity.")
@@ -110,12 +120,21 @@ def overlap(context: RuleContext, *, min_share: float = 0.01, min_times_chance: 
     findings = list(_overlap_findings(context, elsewhere, min_share, min_times_chance))
     yield from findings
     if not findings:
-        sought = listing(what for kind, what in _SEARCHES.items() if kind in overlaps)
+        recur = "entities" in overlaps and overlaps["entities"].rows > 0 and _is_by_time(context)
+        sought = listing(
+            what for kind, what in _SEARCHES.items() if kind in overlaps and not (recur and kind == "entities")
+        )
         message = sentences(
-            f"A search of {elsewhere} for {sought} found none.",
+            sought and f"A search of {elsewhere} for {sought} found none.",
+            recur and "Entities recur, as is normal under a split by time.",
             "entities" not in overlaps and "No dataset.entity is declared.",
         )
         yield context.finding("pass", message, rows=0)
+
+
+def _is_by_time(context: RuleContext) -> bool:
+    order = context.result.leakage.order
+    return order is not None and order.is_by_time and order.undecided < context.result.cases / 2
 
 
 def _overlap_findings(
@@ -132,10 +151,10 @@ def _overlap_findings(
         yield _overlap_finding(context, "fail" if is_proven else "warn", copies, what)
     if identical and identical.p < ALPHA:
         excess = identical.rows - copied_rows
-        if excess >= min_share * result.rows.evaluated and excess >= min_times_chance * identical.by_chance:
+        if excess >= min_share * result.cases and excess >= min_times_chance * identical.by_chance:
             what = f"are identical to a row in {elsewhere}, where chance gives about {count(identical.by_chance)}"
             yield _overlap_finding(context, "warn", identical, what, subject="rows")
-    if entities and entities.rows > copied_rows:
+    if entities and entities.rows > copied_rows and not _is_by_time(context):
         what = f"belong to an entity that is also in {elsewhere}"
         remedy = "If the model is meant for new entities, split by entity. If it will meet these again, waive this."
         yield _overlap_finding(context, "warn", entities, what, subject="entities", remedy=remedy)
@@ -154,24 +173,3 @@ def _overlap_finding(
     return context.finding(
         status, message, subject=subject, remedy=remedy, rows=shared.rows, by_chance=shared.by_chance
     )
-
-
-@rule(
-    "leakage.immature-labels",
-    "Labels have settled",
-    why="Positives tend to arrive first, so the labels that have come in so far give a biased picture.",
-    remedy="Nothing to do: those rows will be judged once they have settled.",
-    needs_model=False,
-)
-def immature_labels(context: RuleContext) -> Iterator[Finding]:
-    """Leaves out the rows whose timing.horizon has not passed by timing.as_of, whatever their label, and notes how
-    many."""
-    rows = context.result.rows.left_out.get("immature_label", 0)
-    if context.spec.timing.horizon is None:
-        yield context.unchecked("Set timing.horizon if labels take time to settle.")
-    elif rows:
-        yield context.finding(
-            "note", f"{count(rows, 'row')} had not settled, and were left out whatever their label.", rows=rows
-        )
-    else:
-        yield context.finding("pass", "Every evaluated label had settled.", rows=0)

@@ -9,6 +9,8 @@ from audit.core.rule import RuleContext, rule
 from audit.core.status import Status
 from audit.utils.wording import count, duration, quoted, sentences
 
+_CONFLICT = "the history has different values from one instant, and nothing says which was known at the decision"
+
 
 def _judge_timing(context: RuleContext, feature: FeatureRecord, proof: Proof, *, late: str, unknown: str) -> Finding:
     """Judge one feature by a proof. `late` and `unknown` word a value that came too late, and one with no time."""
@@ -23,9 +25,13 @@ def _judge_timing(context: RuleContext, feature: FeatureRecord, proof: Proof, *,
     elif doubts := _doubts(context, proof, unknown):
         status, message = "warn", f"{name} is not shown to be in time. {doubts}"
         remedy = None if proof.training_rows else "Record times as well as dates, and one for every value."
+        if proof.conflicting:
+            remedy = "Give the time at which each value was recorded, under 'recorded' in timing.history."
+    elif feature.empty:
+        status, message = "unchecked", f"{name} has no value on any evaluated row, so there is nothing to date."
     else:
         status, message = "pass", f"{name} was known in time on every evaluated row."
-    if not feature.used and status != "pass":
+    if not feature.used and status in ("warn", "fail"):
         status, message, remedy = "note", f"{message} The model does not use it.", "Keep it out of the model."
     return context.finding(status, message, subject=feature.name, remedy=remedy, **proof.model_dump(exclude={"slices"}))
 
@@ -44,6 +50,7 @@ def _doubts(context: RuleContext, proof: Proof, unknown: str) -> str:
     return sentences(
         proof.undecided > 0 and f"On {context.share(proof.undecided)} {same_day}.",
         proof.unknown > 0 and f"On {context.share(proof.unknown)} {unknown}.",
+        proof.conflicting > 0 and f"On {context.share(proof.conflicting)} {_CONFLICT}.",
         proof.training_rows > 0 and f"It is late on {count(proof.training_rows, 'training row')}.",
     )
 
@@ -76,7 +83,8 @@ def timestamp(context: RuleContext) -> Iterator[Finding]:
 )
 def history(context: RuleContext) -> Iterator[Finding]:
     """Looks each row up in timing.history as of its decision. Fails when it holds a later value, or one recorded
-    afterwards. Warns when the same day is undecidable, or the history never holds the value."""
+    afterwards. Warns when the same day is undecidable, when the history has different values from one instant, or
+    when it never holds the value."""
     if not context.spec.timing.history:
         yield context.unchecked("Give timing.history, a table of each feature’s values over time.")
     for feature in context.result.features:
@@ -117,6 +125,8 @@ def outcome_first(context: RuleContext) -> Iterator[Finding]:
     elif proof.training_rows:
         status = "warn"
         message = f"On {count(proof.training_rows, 'training row')} the outcome was known before the prediction."
+    elif context.result.leakage.dated_events == 0:
+        status, message = "unchecked", "No positive has a time under timing.outcome_at."
     else:
         status, message = "pass", "No outcome was known before its prediction."
     yield context.finding(status, message, remedy=remedy, **proof.model_dump(exclude={"slices"}))

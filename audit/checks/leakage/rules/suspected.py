@@ -85,10 +85,10 @@ def perfect(context: RuleContext, *, min_rows: float = 100) -> Iterator[Finding]
         metric = result.metric(name)
         is_graded = has_classes and result.model is not None and len(set(result.model.score_quantiles)) > 2
         message = (
-            f"The predictions are flawless on all {count(result.rows.evaluated, 'row')}: {metric.label} is "
+            f"The predictions are flawless on all {count(result.cases, 'row')}: {metric.label} is "
             f"{metric.show(values[name])}."
         )
-        yield context.finding("note" if is_graded or result.rows.evaluated < min_rows else "warn", message)
+        yield context.finding("note" if is_graded or result.cases < min_rows else "warn", message)
 
 
 @rule(
@@ -104,7 +104,7 @@ def row_order(context: RuleContext, *, max_strength: float = 0.75) -> Iterator[F
     leakage = context.result.leakage
     strong = {name: value for name, value in leakage.row_order.items() if value > max_strength}
     if context.spec.dataset.time:
-        yield context.finding("pass", "The rows are dated, so their order is judged by time.")
+        yield context.not_applicable("The rows are dated, so their order is judged by time.")
     elif strong:
         clues = listing(f"{name} ({leakage.strength_name} {value:.2f})" for name, value in strong.items())
         yield context.finding("note", f"The outcome can be told from {clues}.", strengths=strong)

@@ -29,7 +29,8 @@ def misleading(
     """For decision.metric and model.tuned_on, warns when a trivial rule maxes the metric out, reaches `max_trivial`, or
     comes within 5 points of the model; when it is at odds with the priority, or with the costs by over
     `max_cost_ratio`; when an average hides a failing class; or when a few rows hold over `max_share` of an error.
-    Also warns when the headline is `fbeta`, `pinball` or a plugin's metric, and cannot be computed."""
+    It warns of MAPE above `max_share`, and of RMSE and MAE where most targets are zero. It also warns when the headline
+    is a metric that is computed only on request, and is undefined."""
     result = context.result
     uses_by_metric = _uses_by_metric(context.spec)
     if has_free_class(result, context.spec.decision):

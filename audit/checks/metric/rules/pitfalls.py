@@ -2,8 +2,10 @@
 
 from math import isclose, isfinite
 
+from audit.checks.metric.primary import rewards_zero
 from audit.core.estimate import Estimate
 from audit.core.metric import Metric
+from audit.core.metrics import RATIO
 from audit.core.rule import RuleContext
 from audit.result.record import Result
 from audit.utils.wording import count, number, percent, quoted
@@ -166,15 +168,21 @@ def hides_class(context: RuleContext, metric: Metric) -> str | None:
 
 
 def distorted(context: RuleContext, metric: Metric, max_share: float) -> str | None:
-    """Say that an error metric cancels out, or that a few rows hold over `max_share` of it."""
+    """Say that an error metric cancels out, does not suit the target, or is mostly due to a few rows."""
     errors, target = context.result.errors, context.result.data.target
-    if metric.name == "bias":
+    if metric.name in ("bias", RATIO):
         return "errors in the two directions cancel, so the mean gets a perfect score"
     if metric.name == "mape":
         if target and target.zeros:
             return f"it is undefined, since {percent(target.zeros)} of the actual values are zero"
         if errors and errors.small_target_share is not None and errors.small_target_share > max_share:
             return f"the 5% of rows nearest zero make up {percent(errors.small_target_share)} of it"
+        if (mape := _value_of(context.result, metric)) is not None and mape > max_share:
+            return f"it stands at {percent(mape)}, and errors that large make it reward predicting too low"
+    if target and rewards_zero(context.result, metric):
+        return f"{percent(target.zeros)} of the actual values are zero, so it rewards predicting zero for everyone"
+    if target and metric.name in ("rmse", "r2") and target.suited_metric != "rmse" and target.zeros > 0.5:
+        return f"{percent(target.zeros)} of the actual values are zero, so even the true mean would hardly improve it"
     if errors is None or errors.top_squared_share is None or errors.top_squared_share <= max_share:
         return None
     outliers = f"the worst 1% of rows hold {percent(errors.top_squared_share)} of the squared error"

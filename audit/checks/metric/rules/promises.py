@@ -9,8 +9,8 @@ from audit.core.metric import Metric
 from audit.core.rule import RuleContext, rule
 from audit.core.status import Status
 from audit.spec.decision import Requirement
-from audit.spec.models import Model
-from audit.utils.wording import sentence, sentences
+from audit.spec.models import Claim, Model
+from audit.utils.wording import exact, number, percent, sentence, sentences
 
 
 @rule(
@@ -25,7 +25,7 @@ def claim(context: RuleContext) -> Iterator[Finding]:
     result, spec = context.result, context.spec
     assert spec.model
     if not any(model.claims for model in spec.models):
-        yield context.unchecked("List the owner’s figures under model.claims to have them recomputed.")
+        yield context.not_applicable("List the owner’s figures under model.claims to have them recomputed.")
     yield from _check_claims(context, spec.model, result.sampled_metrics or result.metrics)
     for model, measured in zip(spec.challengers, result.challengers, strict=True):
         yield from _check_claims(context, model, measured.metrics, challenger=measured.name)
@@ -39,11 +39,31 @@ def _check_claims(
         metric, estimate = context.result.metric(name), estimates[name]
         on_assumed_threshold = context.result.threshold_is_assumed and metric.by_threshold
         status = _claim_status(metric, claimed, estimate, can_fail=challenger is None and not on_assumed_threshold)
+        written = _as_written(claimed)
         message = (
-            f"{prefix}{sentence(metric.label)} is claimed to be {metric.show(claimed)}, and is "
-            f"{metric.show_with_interval(estimate)}."
+            f"{prefix}{sentence(metric.label)} is claimed to be {written}, and is "
+            f"{_as_precisely(metric, estimate, written)}."
         )
         yield context.finding(status, message, subject=prefix + name, claimed=claimed, recomputed=estimate.value)
+
+
+def _as_written(claimed: float) -> str:
+    return claimed.written if isinstance(claimed, Claim) else exact(claimed)
+
+
+def _as_precisely(metric: Metric, estimate: Estimate, written: str) -> str:
+    """Format an estimate in the claim's own form, with at least its decimals, so that a difference shows."""
+    if estimate.value is None or "e" in written.lower():
+        return metric.show_with_interval(estimate)
+    is_percent = written.endswith("%")
+    usual = percent(estimate.value) if is_percent else number(estimate.value)
+    decimals = max(len(text.rstrip("% ").partition(".")[2]) for text in (written, usual))
+    value, *ends = (
+        f"{each:,.{decimals}{'%' if is_percent else 'f'}}"
+        for each in (estimate.value, estimate.low, estimate.high)
+        if each is not None
+    )
+    return f"{value} ({' to '.join(ends)})" if len(ends) == 2 else value
 
 
 def _claim_status(metric: Metric, claimed: float, estimate: Estimate, *, can_fail: bool) -> Status:
@@ -78,9 +98,10 @@ def _rounding_allowance(claimed: float) -> float:
 )
 def requirement(context: RuleContext) -> Iterator[Finding]:
     """Passes when the whole interval meets the requirement, fails when the estimate misses it or cannot be computed,
-    and warns in between. It only warns on an assumed threshold, or a derived one where another would do."""
+    and warns in between. On an assumed threshold it neither passes nor fails. On a derived one, it only warns where
+    another would do."""
     if not context.spec.decision.requirements:
-        yield context.unchecked("State what the model must reach under decision.requirements.")
+        yield context.not_applicable("State what the model must reach under decision.requirements.")
     for name, required in context.spec.decision.requirements.items():
         metric = context.result.metric(name)
         estimate = context.result.metrics.get(name, Estimate(why="the spec has no model"))
@@ -103,9 +124,11 @@ def requirement(context: RuleContext) -> Iterator[Finding]:
 def _requirement_status(
     context: RuleContext, metric: Metric, required: Requirement, estimate: Estimate
 ) -> tuple[Status, str | None]:
-    """Return the status, and for a warning the sentence that says why it is neither a pass nor a failure."""
+    """Return the status, and the sentence that says why it is neither a pass nor a failure."""
     if required.admits(estimate.value):
         if required.admits(estimate.low) and required.admits(estimate.high) and estimate.reliable:
+            if metric.by_threshold and context.result.threshold_is_assumed:
+                return "unchecked", "That is at the assumed threshold of 0.5. Set model.threshold."
             return "pass", None
         return "warn", "There are too few cases to be sure that it is met."
     if metric.by_threshold and context.result.threshold_is_assumed:

@@ -61,7 +61,7 @@ def since_last(context: RuleContext, *, max_drop: float = 0.02, max_relative_ris
     if context.result.past and context.result.past.different:
         yield _compare_with(context, context.result.past.different, "the audit", max_drop, max_relative_rise)
     else:
-        yield context.unchecked(
+        yield context.not_applicable(
             "The history holds no earlier audit on different data. Run again on new data, without --out or with "
             "--history."
         )
@@ -78,4 +78,4 @@ def reference(context: RuleContext, *, max_drop: float = 0.02, max_relative_rise
     if context.result.reference:
         yield _compare_with(context, context.result.reference, "the reference audit", max_drop, max_relative_rise)
     else:
-        yield context.unchecked("Set reference to a stored result.json, such as the one from validation.")
+        yield context.not_applicable("Set reference to a stored result.json, such as the one from validation.")

@@ -35,7 +35,8 @@ def _compare_slices(
 
     def falls_short(gap: Gap) -> bool:
         shortfall = -metric.better * gap.difference
-        return gap.p * len(gaps) < ALPHA and metric.is_material(shortfall, gap.others, max_drop, max_relative_rise)
+        is_large = metric.is_material(shortfall, gap.others, max_drop, max_relative_rise)
+        return gap.p * len(gaps) < ALPHA and is_large and not gap.grows_with_level(slicing, max_relative_rise)
 
     if weak := [gap for gap in gaps if falls_short(gap)]:
         weakest = min(weak, key=lambda gap: metric.better * gap.own)
@@ -54,7 +55,7 @@ def _compare_slices(
 )
 def periods(context: RuleContext, *, max_drop: float = 0.05, max_relative_rise: float = 0.25) -> Iterator[Finding]:
     """Warns, beyond chance, when a period's ROC-AUC or accuracy is `max_drop` below the others', or its RMSE is
-    `max_relative_rise` above."""
+    `max_relative_rise` above and more than that period's larger values explain."""
     if context.result.periods:
         yield _compare_slices(context, context.result.periods, "period", max_drop, max_relative_rise)
     else:
@@ -72,7 +73,7 @@ def folds(context: RuleContext, *, max_drop: float = 0.05, max_relative_rise: fl
     if context.result.folds:
         yield _compare_slices(context, context.result.folds, "fold", max_drop, max_relative_rise)
     else:
-        yield context.unchecked("Set dataset.fold if the predictions are out-of-fold.")
+        yield context.not_applicable("Set dataset.fold if the predictions are out-of-fold.")
 
 
 @rule(
@@ -151,7 +152,7 @@ def train_gap(context: RuleContext, *, max_drop: float = 0.1, max_relative_rise:
 )
 def drift(context: RuleContext, *, max_psi: float = 0.25) -> Iterator[Finding]:
     """Compares training and evaluated rows by the population stability index. Beyond `max_psi` and beyond chance, drift
-    of the scores warns, unless the features are steady; other drift is a note."""
+    of the scores warns, unless the features are steady or it is a forecast; other drift is a note."""
     result = context.result
     features = {feature.name: feature.drift for feature in result.features if feature.drift and feature.used}
     scores = result.model.score_drift if result.model else None
@@ -169,7 +170,7 @@ def drift(context: RuleContext, *, max_psi: float = 0.25) -> Iterator[Finding]:
     if scores and scores.psi > max_psi and scores.p < ALPHA:
         named.insert(0, f"the scores ({number(scores.psi)})")
         # With the features steady, scores differ because the training rows' own are fitted, which train-gap tells.
-        status = "note" if features and not drifting else "warn"
+        status = "note" if (features and not drifting) or result.is_forecast_in_time else "warn"
     if named:
         message = f"From training to test there is drift (PSI) in {listing(named)}."
     else:

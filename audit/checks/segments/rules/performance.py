@@ -4,23 +4,36 @@ import math
 from collections.abc import Iterator
 
 from audit.checks.metric.primary import aims_off_the_mean
-from audit.checks.segments.gaps import Gap, gap_of
+from audit.checks.segments.gaps import NEEDS_SEGMENTS, Gap, gap_of, subject_of
 from audit.core.estimate import Difference
 from audit.core.finding import Finding
 from audit.core.metric import Metric
 from audit.core.rule import RuleContext, rule
+from audit.limits import NAMED_ROWS
 from audit.result.record import Result
 from audit.result.slices import Slice, Slicing
 from audit.stats import ALPHA
 from audit.stats.intervals import two_sided
 from audit.utils.wording import count, listing, percent, quoted
 
-_NEEDS_SEGMENTS = "List the columns that define groups under dataset.segments."
 _ENOUGH_CLASS_ROWS = 50  # to believe a gain that is the same in every resample
 
 
-def _subject(slicing: Slicing, part: Slice) -> str:
-    return f"{slicing.name}={part.name}"
+def _other_than_grades(context: RuleContext) -> list[Slicing]:
+    """List the segments that are not the model's own grades, within which it is not meant to tell rows apart."""
+    grade = context.spec.model.grade if context.spec.model else None
+
+    def is_grade(slicing: Slicing) -> bool:
+        shown = [part for part in slicing.slices if part.rows >= NAMED_ROWS and not part.is_pool]
+        return slicing.name == grade or (len(shown) > 2 and all(part.is_flat for part in shown))
+
+    return [slicing for slicing in context.result.segments if not is_grade(slicing)]
+
+
+def _without_groups(context: RuleContext, needs: str) -> Finding:
+    if context.result.segments and not _other_than_grades(context):
+        return context.not_applicable("The only segments are the model’s own grades, which differ by design.")
+    return context.unchecked(needs if context.result.segments else NEEDS_SEGMENTS)
 
 
 @rule(
@@ -32,23 +45,26 @@ def _subject(slicing: Slicing, part: Slice) -> str:
 def gaps(context: RuleContext, *, max_gap: float = 0.1, max_relative_gap: float = 0.5) -> Iterator[Finding]:
     """Compares each segment with the others. Warns, beyond chance, at a gap over `max_gap` in recall, false-positive
     rate or selection rate (accuracy, past two classes), or an MAE and an unexplained share of variance that are both
-    higher by `max_relative_gap`. A gap in selection rate alone is a note where the base rates differ about as much."""
+    higher by `max_relative_gap`, and more than larger values explain. It is a note at an assumed threshold, and for a
+    gap in selection rate alone where the base rates differ about as much. The model's own grades are not compared."""
     result = context.result
-    groups = [(slicing, *group) for slicing in result.segments for group in _compared_groups(result, slicing)]
+    groups = [
+        (slicing, *group) for slicing in _other_than_grades(context) for group in _compared_groups(result, slicing)
+    ]
     tests = sum(len(group_gaps) for _, _, group_gaps in groups)
     if not tests:
-        yield context.unchecked(
-            "Set model.threshold, and give segments with two groups or more." if result.segments else _NEEDS_SEGMENTS
-        )
+        yield _without_groups(context, "Set model.threshold, and give segments with two groups or more.")
         return
     findings = []
     for slicing, part, group_gaps in groups:
         significant = [gap for gap in group_gaps if gap.p * tests < ALPHA]
-        if large := [gap for gap in significant if _is_large(result, gap, max_gap, max_relative_gap)]:
+        if large := [gap for gap in significant if _is_large(result, slicing, gap, max_gap, max_relative_gap)]:
             findings.append(_gap_finding(context, slicing, part, large, max_gap))
     yield from findings
-    if not findings:
-        columns = listing(quoted(slicing.name) for slicing in result.segments)
+    if not findings and result.threshold_is_assumed:
+        yield context.unchecked("Set model.threshold. The groups’ decisions were compared only at an assumed 0.5.")
+    elif not findings:
+        columns = listing(quoted(slicing.name) for slicing in _other_than_grades(context))
         yield context.finding("pass", f"No group of {columns} differs from the rest by much and beyond chance.")
 
 
@@ -66,10 +82,12 @@ def _compared_groups(result: Result, slicing: Slicing) -> list[tuple[Slice, list
     return [(one, one_gaps) if one.rows <= other.rows else (other, other_gaps)]
 
 
-def _is_large(result: Result, gap: Gap, max_gap: float, max_relative_gap: float) -> bool:
+def _is_large(result: Result, slicing: Slicing, gap: Gap, max_gap: float, max_relative_gap: float) -> bool:
     if gap.metric.percent:
         return abs(gap.difference) > max_gap
     if gap.difference <= max_relative_gap * gap.others:
+        return False
+    if gap.grows_with_level(slicing, max_relative_gap):
         return False
     own_r2, overall_r2 = gap.part.metrics["r2"].value, result.metrics["r2"].value
     if own_r2 is None or overall_r2 is None:  # the target does not vary, so its spread excuses no error
@@ -98,10 +116,12 @@ def _gap_finding(context: RuleContext, slicing: Slicing, part: Slice, large: lis
         selection_gap = differences["flagged"]
         unexplained = abs(selection_gap) - (own_rate - others_rate) * math.copysign(1, selection_gap)
         follows_base_rate = len(differences) == 1 and unexplained <= max_gap / 2
+    is_assumed = context.result.threshold_is_assumed
+    message += " That is at the assumed threshold of 0.5." if is_assumed else ""
     return context.finding(
-        "note" if follows_base_rate else "warn",
+        "note" if follows_base_rate or is_assumed else "warn",
         message,
-        subject=_subject(slicing, part),
+        subject=subject_of(slicing, part),
         rows=part.rows,
         gaps=differences,
     )
@@ -115,12 +135,13 @@ def _gap_finding(context: RuleContext, slicing: Slicing, part: Slice, large: lis
 )
 def trivial(context: RuleContext, *, min_auc: float = 0.55, min_loss: float = 0.02) -> Iterator[Finding]:
     """Compares the model with each segment's own best trivial rule. Warns, beyond chance, where ROC-AUC is below
-    `min_auc` or another yardstick is worse by `min_loss`. Notes where the estimate is no better."""
+    `min_auc` or another yardstick is worse by `min_loss`. Notes where the estimate is no better. The model's own grades
+    are not judged, nor is a segment of three groups or more that each have one score."""
     result = context.result
-    groups = [(slicing, part) for slicing in result.segments for part in slicing.slices]
+    groups = [(slicing, part) for slicing in _other_than_grades(context) for part in slicing.slices]
     tests = sum(part.gain is not None and part.gain.value is not None for _, part in groups)
     if not tests:
-        yield context.unchecked(_NEEDS_SEGMENTS)
+        yield _without_groups(context, "Give segments whose groups have enough rows, with outcomes that differ.")
         return
     if aims_off_the_mean(result):
         yield context.unchecked("Groups are set against their own mean on RMSE, which does not suit this yardstick.")
@@ -141,7 +162,7 @@ def trivial(context: RuleContext, *, min_auc: float = 0.55, min_loss: float = 0.
                 f"{metric.show(part.trivial)}."
             )
             findings.append(
-                context.finding("warn", message, subject=_subject(slicing, part), rows=part.rows, gain=gain)
+                context.finding("warn", message, subject=subject_of(slicing, part), rows=part.rows, gain=gain)
             )
         elif gain <= 0:
             no_better.append(group)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from audit.checks.calibration.levels import is_within_factor, lean_is_intended
 from audit.checks.calibration.result import Calibration, ClassWeighting
-from audit.checks.metric.primary import aims_off_the_mean
+from audit.checks.metric.primary import aims_at_the_median
 from audit.core.finding import Finding
+from audit.core.metrics import METRICS, RATIO
 from audit.core.rule import RuleContext, rule
 from audit.core.status import CLASSIFICATION, REGRESSION, Status
 from audit.result.record import Result
@@ -17,14 +19,10 @@ _NEEDS_PROBABILITIES = (
 _ENOUGH_CASES = 30
 
 
-def _is_within_factor(ratio: float, factor: float) -> bool:
-    return 1 / factor <= ratio <= factor
-
-
 def _slope_fault(calibration: Calibration, max_slope: float, tests: int) -> str | None:
     """Word a slope that is off by more than a factor of `max_slope` and beyond chance, as one of so many tests."""
     slope = calibration.slope.value
-    if slope is None or calibration.slope.p * tests >= ALPHA or _is_within_factor(slope, max_slope):
+    if slope is None or calibration.slope.p * tests >= ALPHA or is_within_factor(slope, max_slope):
         return None
     fault = "extreme" if slope < 1 else "timid"
     return f"The predictions are too {fault}: the slope is {number(slope)}, where 1 is right."
@@ -35,7 +33,7 @@ def _odds_are_off(calibration: Calibration, max_factor: float, tests: int) -> bo
     if calibration.odds_factor is None or calibration.level.p * tests >= ALPHA:
         return False
     factor = calibration.odds_factor.value
-    return factor is None or not _is_within_factor(factor, max_factor)  # it is undefined where no finite factor fits
+    return factor is None or not is_within_factor(factor, max_factor)  # it is undefined where no finite factor fits
 
 
 @rule(
@@ -59,7 +57,7 @@ def reliability(
     level_is_off = _odds_are_off(calibration, max_odds_factor, tests)
     slope_fault = _slope_fault(calibration, max_slope, tests)
     shape_is_off = calibration.shape > max_gap and calibration.shape_p * tests < ALPHA
-    cases = min(calibration.mean_observed, 1 - calibration.mean_observed) * result.rows.evaluated
+    cases = min(calibration.mean_observed, 1 - calibration.mean_observed) * result.cases
 
     status: Status
     remedy = None
@@ -82,6 +80,7 @@ def reliability(
         remedy=remedy,
         observed_over_expected=calibration.level.value,
         slope=calibration.slope.value,
+        intercept=calibration.intercept.value if calibration.intercept else None,
         shape=calibration.shape,
     )
 
@@ -148,25 +147,41 @@ def _describe_weighting(result: Result, weighting: ClassWeighting, odds_factor: 
     remedy="Correct the level or the slope on recent held-out rows.",
     tasks=REGRESSION,
 )
-def bias(context: RuleContext, *, max_bias: float = 0.1, max_slope: float = 1.25) -> Iterator[Finding]:
-    """Warns, beyond chance, when the mean error is over `max_bias` standard deviations of the target, or the slope of
-    actual on predicted is off by more than a factor of `max_slope`. A lean is only a note under unequal costs, or
-    under a yardstick that rewards one, such as the pinball loss of a high quantile."""
+def bias(
+    context: RuleContext, *, max_bias: float = 0.1, max_ratio: float = 1.1, max_slope: float = 1.25
+) -> Iterator[Finding]:
+    """Warns, beyond chance, when a target that is never negative totals more or less than predicted by a factor of
+    `max_ratio`; when the mean error is over `max_bias` standard deviations of the target; or when the slope of actual
+    on predicted is off by more than a factor of `max_slope`. A lean is only a note under unequal costs, or under a
+    yardstick that rewards one, such as the pinball loss of a high quantile."""
     calibration = context.result.calibration
     if calibration is None:
         yield context.unchecked("Every actual value is the same.")
         return
-    tests, level, costs = 2, calibration.level, context.spec.decision.costs
+    tests, level, ratio = 2, calibration.level, calibration.ratio
     is_biased = level.value is not None and abs(level.value) > max_bias and level.p * tests < ALPHA
-    bias_is_intended = (bool(costs) and costs["over"] != costs["under"]) or aims_off_the_mean(context.result)
+    misses_total = ratio is not None and (
+        ratio.value is None or (not is_within_factor(ratio.value, max_ratio) and ratio.p * tests < ALPHA)
+    )
     slope_fault = _slope_fault(calibration, max_slope, tests)
     status: Status = "pass"
-    if slope_fault:
-        status = "warn"
-    elif is_biased:
-        status = "note" if bias_is_intended else "warn"
-    means = (
+    if is_biased or misses_total:
+        is_low_by_design = (
+            not is_biased
+            and aims_at_the_median(context.result)
+            and calibration.mean_predicted < calibration.mean_observed
+        )
+        status = "note" if lean_is_intended(context) or is_low_by_design else "warn"
+    message = sentences(
         f"The predictions average {number(calibration.mean_predicted)} and the actual values "
-        f"{number(calibration.mean_observed)}."
+        f"{number(calibration.mean_observed)}.",
+        ratio is not None and f"Observed over expected is {METRICS[RATIO].show_with_interval(ratio)}.",
+        slope_fault,
     )
-    yield context.finding(status, sentences(means, slope_fault), bias=level.value, slope=calibration.slope.value)
+    yield context.finding(
+        "warn" if slope_fault else status,
+        message,
+        bias=level.value,
+        slope=calibration.slope.value,
+        observed_over_expected=ratio.value if ratio else None,
+    )

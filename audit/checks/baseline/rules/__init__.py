@@ -1,0 +1,1 @@
+"""The rules that compare the model with something simpler."""

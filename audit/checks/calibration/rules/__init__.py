@@ -1,0 +1,1 @@
+"""The rules on calibration, over all rows and in each grade."""
