@@ -20,6 +20,7 @@ VERDICTS = {
     "bank-after-call": "pass", "bank-always-no": "fail", "bank-by-time": "fail", "bank-class-weights": "warn",
     "bank-dataset-only": "warn", "bank-marketing": "fail", "bank-scheduled": "fail", "call-list": "pass",
     "credit-score": "pass", "demand-forecast": "warn", "fraud": "pass", "screening": "pass", "ticket-routing": "warn",
+    "scorecard": "warn", "claims": "pass", "daily-forecast": "pass", "store-panel": "pass",
 }  # fmt: skip
 
 

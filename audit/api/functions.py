@@ -103,8 +103,8 @@ def evaluate(
         Your own rules and metrics, as for `run`.
     **keys
         Keys of the spec, with or without their section: ``threshold=0.3``, ``positive="yes"``, ``timing={...}``. Of
-        those, ``predicted``, ``weight``, ``entity``, ``time``, ``fold``, ``split`` and ``id`` take an array, or name
-        a column of `features`.
+        those, ``predicted``, ``grade``, ``weight``, ``exposure``, ``entity``, ``time``, ``origin``, ``fold``,
+        ``repeat``, ``split`` and ``id`` take an array, or name a column of `features`.
 
     Returns
     -------

@@ -13,6 +13,7 @@ from audit.checks.data.aggregate import count_labels_by_side
 from audit.checks.data.fit import find_misfit
 from audit.checks.entity_passes import Series, add_forecasts, group_by_entity
 from audit.checks.forecast.aggregate import RuleSums, sum_rules
+from audit.checks.leakage.calendar_features import find_calendar_features
 from audit.checks.leakage.cutoffs import ScreenCutoffs
 from audit.checks.leakage.feature_stats import FeatureStats, count_features
 from audit.checks.leakage.label_timing import LabelTiming, count_label_timing
@@ -184,8 +185,10 @@ def _screen(
     """Screen the features whose timing is open, and say which the simple baselines must do without."""
     dataset, own_outputs = plan.dataset, find_own_outputs(drawn)
     settled = settle_timing(dataset.features, data.timing, proofs)
+    no_suspects = find_calendar_features(drawn, dataset.timezone)
     if are_derived(own_outputs, plan, drawn, sample.bins, sample.entity_bucket):  # strong because the model is
-        settled = dict.fromkeys(own_outputs, "verified") | settled
+        no_suspects += own_outputs
+    settled = dict.fromkeys(no_suspects, "verified") | settled
     design_effect, cutoffs = entities.design_effect if entities else 1.0, ScreenCutoffs.of(dataset.spec)
     screening = screen_features(plan, data.features, sample.bins, design_effect, cutoffs, settled)
     return screening, SetAside(leaking_features(dataset.features, settled, screening), proofs.leads, own_outputs)

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from audit.checks.catalog import CHECKS
+from audit.checks.data.result import OWNERS_WORD
 from audit.core.finding import Finding
 from audit.core.status import SEVERITY
 from audit.result.provenance import RuleRecord
@@ -227,6 +228,8 @@ def _shown_status(finding: Finding, result: Result) -> str:
     if finding.rule in ("leakage.undeclared", "leakage.known-after") and finding.status == "pass":
         timings = {feature.timing for feature in result.features if feature.used}
         return "pass" if timings == {"verified"} else "declared"
+    if finding.rule == "leakage.held-out" and finding.status == "pass" and result.data.held_out == OWNERS_WORD:
+        return "declared"
     return finding.status
 
 

@@ -1,6 +1,7 @@
 """Observed over expected in one slice, with its interval and its test."""
 
 import math
+from typing import Literal
 
 from audit.core.estimate import Estimate
 from audit.core.metric import Metric
@@ -76,9 +77,9 @@ def _of_amounts(part: Evaluation, overall_dispersion: float) -> Level:
     )
 
 
-def outcome_of_slice(part: Evaluation) -> Estimate:
+def outcome_of_slice(part: Evaluation, per: Literal["total", "exposure"] = "total") -> Estimate:
     """Estimate the share of the positive class, or the mean of the target for each row or unit of exposure."""
     if part.task.has_classes:
         return part.estimate(_EVENT_RATE) if part.task.has_positive_class else Estimate()
-    value, draws = (ratio(sums["observed"], sums["exposure"]) for sums in (part.inputs.point, part.inputs.draws))
+    value, draws = (ratio(sums["observed"], sums[per]) for sums in (part.inputs.point, part.inputs.draws))
     return part.design.estimate(part.statistic_from(value, draws))

@@ -63,7 +63,7 @@ class Slicer:
                 name=names[code],
                 rows=int(classes.sum()),
                 classes=classes.tolist() if task.has_classes else [],
-                outcome=outcome_of_slice(evaluation),
+                outcome=outcome_of_slice(evaluation, per="exposure"),
                 level=level_of(evaluation, self.dispersion),
                 mean_output=evaluation.predictor.sign * float(np.average(outputs.keys, weights=outputs.weight)),
             )

@@ -97,9 +97,83 @@ def demand(random: Random, stores: int = 120, weeks: int = 52) -> pd.DataFrame:
     )
 
 
+def scorecard(random: Random, rows: int = 90_000) -> pd.DataFrame:
+    """The safest applicants default more often than the model expects, as they do on many real scales."""
+    utilisation, arrears, income = random.beta(2, 4, rows), random.poisson(0.3, rows), random.lognormal(10.5, 0.5, rows)
+    predicted = expit(-6.1 + 5 * utilisation + 0.9 * arrears - 1.2 * (np.log(income) - 10.5))
+    applied = days(random, rows, 730) - pd.Timedelta(days=1096)
+    return pd.DataFrame(
+        {
+            "applied_on": applied.normalize(),
+            "sample": np.where(applied.year > 2022, "OOT", random.choice(["DEV", "OOS"], rows, p=[0.7, 0.3])),
+            "age_band": random.choice(["18-25", "26-40", "41-61", "62+"], rows, p=[0.1, 0.35, 0.4, 0.15]),
+            "utilisation": utilisation.round(3),
+            "arrears": arrears,
+            "income": income.round(-2),
+            "defaulted": (random.random(rows) < np.maximum(predicted, 0.008)).astype(int),
+            "pd": predicted.round(6),
+            "rating": np.array(list("ABCDEFG"))[np.searchsorted([0.004, 0.008, 0.016, 0.03, 0.06, 0.12], predicted)],
+        }
+    )
+
+
+def claims(random: Random, rows: int = 80_000) -> pd.DataFrame:
+    age, power, area = random.integers(18, 85, rows), random.integers(4, 13, rows), random.integers(3, size=rows)
+    years = np.minimum(random.uniform(0.05, 1.7, rows), 1).round(2)
+    expected = years * 0.035 * (1 + 2.5 * np.exp((18 - age) / 8)) * 1.09 ** (power - 4) * np.array([1, 1.3, 1.8])[area]
+    return pd.DataFrame(
+        {
+            "driver_age": age,
+            "power": power,
+            "area": np.array(["rural", "town", "city"])[area],
+            "years": years,
+            "split": random.choice(["train", "test"], rows),
+            "claims": random.poisson(expected),
+            "expected_claims": expected.round(6),
+        }
+    )
+
+
+def visits(random: Random, length: int = 1_008) -> pd.DataFrame:
+    """One daily series, forecast 14 days ahead. The model follows the week, from the level at each cutoff."""
+    day = np.arange(length)
+    weekly = np.array([1.2, 1.1, 1.0, 1.0, 1.1, 0.8, 0.8])[day % 7]
+    level = 900 * np.exp(random.normal(0, 0.012, length).cumsum())
+    is_forecast, dates = day >= length - 14 * 26, pd.date_range("2023-01-02", periods=length)
+    known_level = level[np.maximum(day - day % 14 - 1, 0)]
+    return pd.DataFrame(
+        {
+            "day": dates,
+            "visits": random.poisson(level * weekly),
+            "cutoff": (dates - pd.to_timedelta(day % 14 + 1, "D")).where(is_forecast),
+            "forecast": np.where(is_forecast, (known_level * weekly).round(1), np.nan),
+        }
+    )
+
+
+def store_sales(random: Random, stores: int = 80, length: int = 210) -> pd.DataFrame:
+    store, day = np.repeat(np.arange(stores), length), np.tile(np.arange(length), stores)
+    promotion, weekly = random.random(len(day)) < 0.1, np.array([0.8, 0.8, 0.9, 1.0, 1.3, 1.6, 0.6])[day % 7]
+    expected = random.lognormal(4.5, 0.5, stores)[store] * weekly * (1 + 0.3 * promotion)
+    table = pd.DataFrame(
+        {
+            "store": store,
+            "day": pd.Timestamp("2025-01-06") + pd.to_timedelta(day, "D"),
+            "promotion": promotion,
+            "units": random.poisson(expected),
+            "forecast": expected.round(1),
+        }
+    )
+    units = table.groupby("store").units
+    table["units_last_week"] = units.shift(7)
+    table["units_mean_28d"] = units.transform(lambda sold: sold.shift(1).rolling(28).mean()).round(4)
+    return table.dropna()
+
+
 def make_data(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for seed, make in enumerate((call_list, screening, fraud, credit, tickets, demand)):
+    makers = (call_list, screening, fraud, credit, tickets, demand, scorecard, claims, visits, store_sales)
+    for seed, make in enumerate(makers):
         make(np.random.default_rng(seed)).to_csv(folder / f"{make.__name__}.csv", index=False)
 
 

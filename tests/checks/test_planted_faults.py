@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 
 import audit
 from audit.checks.catalog import BUILT_IN_RULES
+from tests.checks import samples
 from tests.checks.leakage import tables
 from tests.helpers import CLASS_SCORES, VALUE, dated, problems, quantity, run, sound, spec_of, statuses, three_classes
 
@@ -110,7 +111,24 @@ PLANTED = {
     ("leakage.row-order", "note"): lambda: run(sound().sort_values("y")),
     ("leakage.held-out", "warn"): lambda: run(sound(), {"held_out": False}),
     ("leakage.split-order", "warn"): lambda: run(dated().assign(split=np.where(NOISE < 0.5, "train", "test")), TIMED),
-    ("leakage.overlap", "warn"): lambda: run(dated().assign(who=ROWS % 1000), {**TIMED, "entity": "who"}),
+    ("leakage.overlap", "warn"): lambda: run(dated().assign(who=ROWS % 1000), {"split": "split", "entity": "who"}),
+    ("leakage.immature-labels", "warn"): lambda: run(dated().assign(y=lambda t: t.y * (ROWS < 3700)), TIMED),
+    ("leakage.beyond-horizon", "warn"): lambda: run(
+        dated().assign(at=lambda t: t.t + np.timedelta64(40, "D")), TIMED, timing={"outcome_at": "at", "horizon": "30d"}
+    ),
+    ("baseline.horizons", "warn"): lambda: audit.run(samples.with_origins(samples.stale_forecasts())),
+    ("calibration.grades", "warn"): lambda: run(samples.graded({0: 4}), model=samples.GRADED),
+    ("calibration.grade-order", "warn"): lambda: run(samples.graded({1: 10}), model=samples.GRADED),
+    ("calibration.concentration", "warn"): lambda: run(
+        samples.graded(rows=[500, 500, 9000, 500]), model=samples.GRADED
+    ),
+    ("segments.calibration", "warn"): lambda: run(
+        sound().assign(g=ROWS % 3, p=lambda t: t.p / (1 + (t.g == 0))), {"segments": "g"}
+    ),
+    ("segments.adverse-impact", "warn"): lambda: run(
+        sound().assign(g=lambda t: t.a > 0.5), {"protected": {"g": {"favourable": "negative"}}}, {"threshold": 0.2}
+    ),
+    ("data.task", "warn"): lambda: run(quantity().assign(censored=lambda t: t.a > 1), model=VALUE),
     ("leakage.immature-labels", "note"): lambda: run(dated(), TIMED, timing={"horizon": "30d", "as_of": "2025-12-31"}),
     ("calibration.reliability", "warn"): lambda: run(sound().assign(p=lambda t: expit(2 * logit(t.p)))),
     ("calibration.shift", "note"): lambda: run(sound().assign(p=lambda t: expit(logit(t.p) + 2))),

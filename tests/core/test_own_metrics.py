@@ -167,7 +167,7 @@ def test_parameters_make_metrics_of_their_own():
     result = run(HUBER, rows, model=VALUE, decision={"requirements": {"huber(delta=0.1)": {"max": 1}}})
     values = [result.metrics[name].value for name in ("huber", "huber(delta=0.1)")]
     assert values == pytest.approx([_huber(rows.y, rows.p, delta=delta).mean() for delta in (1, 0.1)])
-    assert [(record.params, record.plugin) for record in result.extra_metrics] == [
+    assert [(record.params, record.plugin) for record in result.extra_metrics if not record.automatic] == [
         ({"delta": 1}, True),
         ({"delta": 0.1}, True),
     ]

@@ -1,6 +1,7 @@
 """Intervals and tests, against scipy and values worked out by formula."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -112,3 +113,16 @@ def test_a_constant_is_fixed_and_an_unknown_spread_gives_no_interval():
     assert mean_of(np.full(40, 0.1)).is_fixed
     assert np.isnan(mean_of(np.array([3.0])).interval()).all()
     assert np.isnan(Statistic(0.01, NO_DRAWS, 0, (0, math.inf), variance=1).interval()).all()
+
+
+def test_the_interval_of_rmse_reaches_further_up_where_a_few_errors_are_large():
+    random = np.random.default_rng(0)
+    covered = {"plain": 0, "with residuals": 0}
+    true = np.sqrt(np.exp(0.36) * (np.exp(0.36) - 1))
+    for _ in range(400):
+        squares = (random.lognormal(0, 0.6, 300) - np.exp(0.18)) ** 2
+        plain = Statistic(np.sqrt(squares.mean()), np.sqrt(resample(squares) / 300), 300, (0, np.inf))
+        for name, statistic in zip(covered, (plain, replace(plain, residuals=squares - squares.mean())), strict=True):
+            low, high = statistic.interval()
+            covered[name] += low <= true <= high
+    assert covered["plain"] < 0.91 * 400 and covered["with residuals"] >= 0.93 * 400

@@ -59,6 +59,6 @@ def describe_level(context: RuleContext, part: Slice) -> str:
         )
     expected = level.predicted * part.rows
     return (
-        f"has {count(part.classes[1])} {context.positive} in {count(part.rows, 'row')}, where "
+        f"has {count(part.classes[1], 'case')} of {context.positive} in {count(part.rows, 'row')}, where "
         f"{count(round(expected, 0 if expected >= 10 else 1))} are predicted: {ratio}"
     )

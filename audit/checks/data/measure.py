@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from audit.checks.data.result import Data
+from audit.checks.data.result import OWNERS_WORD, Data
 from audit.dataset.binning.features import EMPTY_BIN, OTHER_BIN
 from audit.dataset.features import Feature
 from audit.dataset.loading import DatasetInfo
@@ -79,4 +79,4 @@ def _held_out(dataset: DatasetInfo) -> str | None:
         _, training_ends = instant(model.trained_until, dataset.timezone)
         if training_ends < dataset.summary.tested.low:
             return f"by time: the model was trained until {model.trained_until.isoformat()}"
-    return "on the owner’s word" if keys.held_out else None
+    return OWNERS_WORD if keys.held_out else None

@@ -5,6 +5,8 @@ from pydantic import Field
 from audit.checks.imbalance.result import TargetShape
 from audit.core.estimate import Estimate, Part
 
+OWNERS_WORD = "on the owner’s word"  # as `held_out`
+
 
 class Data(Part):
     classes: list[str] = []  # for two, the negative comes first

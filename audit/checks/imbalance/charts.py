@@ -18,8 +18,9 @@ def outcome_distribution(result: Result) -> Iterator[Chart]:
 
 
 def _target_histogram(target: TargetShape) -> Chart:
+    title = f"Half of the actual values lie below {number(target.median)}"
     return Lines(
-        f"Half of the actual values lie below {number(target.median)}",
+        f"{percent(target.zeros)} of the actual values are zero" if target.zeros >= 0.5 else title,
         [Series("", target.shares, target.middles)],
         x_label="actual value; the ends hold the tails",
         y_label="share of rows",

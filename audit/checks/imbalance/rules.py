@@ -80,21 +80,21 @@ def _describe_balance(context: RuleContext) -> str:
 def few_events(
     context: RuleContext, *, min_events: float = 100, min_class_rows: float = 30, min_entities: float = 50
 ) -> Iterator[Finding]:
-    """Warns below `min_events` rows of the rarer of two classes, or rows in all for a quantity; below `min_class_rows`
-    in any of three classes or more; and below `min_entities` entities, unless they are series that are resampled in
-    stretches of time."""
+    """Warns below `min_events` rows of the rarer of two classes, or rows in all for a quantity, not counting zeros
+    where most are; below `min_class_rows` in any of three classes or more; and below `min_entities` entities, unless
+    they are series that are resampled in stretches of time."""
     data, evaluated = context.result.data, context.result.cases
     class_rows: dict[str | None, int] = dict(zip(data.classes, data.class_rows, strict=True))
-    if not class_rows:  # every row of a quantity is a case
-        class_rows = {None: evaluated}
+    zeros = data.target.zeros if data.target and data.target.zeros > 0.5 else 0  # and the other rows are the events
+    if not class_rows:
+        class_rows = {None: round(evaluated * (1 - zeros))}
     rarest = min(class_rows, key=lambda name: class_rows[name])
     by_class = len(class_rows) > 2
     judged, wanted = (list(class_rows), min_class_rows) if by_class else ([rarest], min_events)
 
     def rows_of(name: str | None) -> str:
-        return count(class_rows[name], "evaluated case" if data.repeats else "evaluated row") + (
-            f" of {quoted(name)}" if name else ""
-        )
+        rows = count(class_rows[name], "evaluated case" if data.repeats else "evaluated row")
+        return f"{rows} of {quoted(name)}" if name else f"{rows} with a target other than zero" if zeros else rows
 
     too_small = [name for name in judged if class_rows[name] < wanted]
     for name in too_small:

@@ -59,7 +59,7 @@ def measure_leakage(
     of_sole_leak = next((feature.worth for feature in features if [feature.name] == leaks), None)
     labels, has_probabilities = aggregates.data.labels, aggregates.evaluator.model.probability
     return Leakage(
-        dated_events=labels.dated_events if labels else None,
+        dated_events=labels.dated_events if labels and aggregates.dataset.spec.timing.outcome_at else None,
         beyond_horizon=labels.beyond_horizon if labels else 0,
         last_rows=last_rows(labels, aggregates.plan, has_probabilities, slicer.design.design_effect) if labels else [],
         strength_name=aggregates.screening.measure,

@@ -62,7 +62,7 @@ def _for_numeric_target(task: Task, target: TargetShape) -> Advice:
             return Advice(tune_on=metric.name, operate_by=metric.label, reason="That loss says what each error costs")
     for metric in task.extra_metrics:
         if metric.name == target.suited_metric:
-            operate_by = f"{metric.label}, with observed over expected"
+            operate_by = "observed over expected and lift"
             return Advice(tune_on=metric.name, operate_by=operate_by, reason=sentence(target.suited_because))
     is_heavy_tailed = target.tail_share is not None and target.tail_share >= 0.5
     reason = "Tune on RMSE if one large error is worse than many small ones, and on MAE if not"

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from audit.core.metric import Metric
 from audit.result.slices import Slice, Slicing
+from audit.stats import CRITICAL_Z
 
 NEEDS_SEGMENTS = "List the columns that define groups under dataset.segments."
 
@@ -17,6 +18,7 @@ class Gap:
     own: float
     difference: float  # its own value less the others'
     p: float
+    error: float = 0.0  # of the difference
 
     @property
     def others(self) -> float:
@@ -24,15 +26,14 @@ class Gap:
         return self.own - self.difference
 
     def grows_with_level(self, slicing: Slicing, max_relative_gap: float) -> bool:
-        """Tell whether an error of amounts is no more than the slice's larger predictions explain."""
-        others = [part.level for part in slicing.slices if part is not self.part and part.level]
-        level = self.part.level
-        if level is None or level.jeffreys_p is not None or not others:
+        """Tell whether an error of amounts is not clearly more than the slice's larger values explain."""
+        level, usual = self.part.level, predicted_in_others(slicing, self.part)
+        if level is None or level.jeffreys_p is not None or usual <= 0:
             return False
-        usual = sum(each.predicted * each.exposure for each in others) / sum(each.exposure for each in others)
         # The lesser of the two, so that neither predicting too high nor an unforeseen surge excuses the error.
-        own = min(level.predicted, level.observed)
-        return usual > 0 and self.own <= (1 + max_relative_gap) * self.others * own / usual
+        factor = min(level.predicted, level.observed) / usual
+        excess = self.own - self.others * factor
+        return factor > 1 and excess <= max(max_relative_gap * self.others * factor, CRITICAL_Z * self.error)
 
     def describe(self) -> str:
         """Word both values, as in "recall 41.0% against 73.5%"."""
@@ -47,7 +48,14 @@ def gap_of(part: Slice, metric: Metric) -> Gap | None:
     if difference is None or difference.value is None:
         return None
     own = part.metrics[metric.name].value
-    return None if own is None else Gap(part, metric, own, difference.value, difference.p)
+    return None if own is None else Gap(part, metric, own, difference.value, difference.p, difference.error or 0.0)
+
+
+def predicted_in_others(slicing: Slicing, part: Slice) -> float:
+    """Compute the mean prediction in a slicing's other slices; 0 if they have none."""
+    levels = [other.level for other in slicing.slices if other is not part and other.level]
+    exposure = sum(level.exposure for level in levels)
+    return sum(level.predicted * level.exposure for level in levels) / exposure if exposure else 0.0
 
 
 def subject_of(slicing: Slicing, part: Slice) -> str:

@@ -49,7 +49,8 @@ def psi_estimate(model: Evaluation, training: SliceSums | None) -> Estimate:
         return Estimate(why=ON_REQUEST["psi"].undefined)
     sizes = model.task.class_rows(training.sums).sum(), model.class_rows.sum()
     root, error = np.sqrt(drift.psi), np.sqrt(model.design.design_effect * sum(1 / rows for rows in sizes))
-    low, high = max(root - Z * error, 0) ** 2, (root + Z * error) ** 2
+    unbiased = np.sqrt(max(drift.psi - (_DRIFT_BINS - 1) * error**2, 0))  # chance alone gives a PSI above zero
+    low, high = max(unbiased - Z * error, 0) ** 2, (root + Z * error) ** 2
     return Estimate(value=drift.psi, low=low, high=high, error=2 * root * error)
 
 

@@ -9,10 +9,8 @@ from sklearn.metrics import roc_auc_score
 
 from tests.helpers import (
     CLASS_SCORES,
-    VALUE,
     finding,
     problems,
-    quantity,
     run,
     sound,
     status,
@@ -81,13 +79,13 @@ def test_mcnemars_test_and_a_winner_that_changes_with_the_metric():
 
 
 def test_the_entitys_last_outcome_uses_only_what_had_settled():
-    table = quantity(1200).assign(
+    table = sound(1200, level=0).assign(
         who=np.arange(1200) % 100, t=pd.Timestamp("2025-01-01") + pd.to_timedelta(np.arange(1200) // 100 * 7, "D")
     )
-    result = run(table, {"entity": "who", "time": "t"}, VALUE, timing={"horizon": "10d"})
+    result = run(table, {"entity": "who", "time": "t"}, timing={"horizon": "10d"})
     (last,) = [baseline for baseline in result.baselines if "last known" in baseline.name]
-    known = table.groupby("who").y.shift(2).fillna(table.y.mean())
-    assert last.metrics["rmse"].value == pytest.approx(np.sqrt(((known - table.y) ** 2).mean()))
+    known = table.groupby("who").y.shift(2).fillna(0.5)
+    assert last.metrics["roc_auc"].value == pytest.approx(roc_auc_score(table.y, known))
 
 
 def test_noise_earns_no_pass_by_overrunning_the_capacity():
@@ -111,9 +109,44 @@ def test_a_good_model_does_not_fail_on_decisions_that_its_owner_never_chose():
 
 
 def test_a_small_table_does_not_let_a_feature_beat_itself():
-    table = sound(500, level=-1).assign(p=lambda t: expit(t.a)).drop(columns="b")
+    table = sound(500, level=-1).assign(p=lambda t: expit(t.a + t.b / 50)).drop(columns="b")
     (single, *_) = [baseline for baseline in run(table).baselines if baseline.kind == "simple"]
     assert single.metrics["roc_auc"].value == pytest.approx(roc_auc_score(table.y, table.a), abs=0.015)
+
+
+@pytest.mark.parametrize(
+    "in_another_form",
+    [lambda p: (600 - 30 * np.log(p / (1 - p))).round(), lambda p: pd.qcut(p, 7, labels=list("GFEDCBA")).astype(str)],
+)
+def test_the_models_own_output_is_not_its_rival(in_another_form):
+    table = sound().drop(columns="b").assign(own=lambda t: in_another_form(t.p))
+    result = run(table, timing={"known_before": ["a", "own"]})
+    assert [each.name for each in result.baselines if each.kind == "simple"] == [
+        "the best single feature, “a”",
+        "a scorecard on the legitimate features",
+    ]
+    assert status(result, "baseline.simple") == "pass"
+
+
+def test_a_model_of_one_feature_is_still_beaten_by_all_of_them():
+    assert status(run(sound().assign(p=lambda t: expit(t.a - 2))), "baseline.simple") == "warn"
+
+
+def test_an_output_that_the_other_features_explain_is_no_suspect_and_a_sole_input_is():
+    random = np.random.default_rng(0)
+    clues = pd.DataFrame(random.normal(size=(6000, 12))).add_prefix("x")
+    log_odds = 0.6 * clues.sum(axis=1)
+    table = clues.assign(points=log_odds.round(2), p=expit(log_odds), y=(random.random(6000) < expit(log_odds)) * 1)
+    assert status(run(table), "leakage.suspect") == "pass"
+    unrelated = table.assign(**{name: random.normal(size=6000) for name in clues})
+    assert status(run(unrelated), "leakage.suspect", "points") == "warn"
+
+
+def test_the_true_probability_of_a_rare_event_passes_on_the_brier_score():
+    table = sound(60_000, level=-6).assign(p=lambda t: expit(t.a - 5.5)).drop(columns="b")
+    table["y"] = (np.random.default_rng(1).random(len(table)) < table.p) * 1
+    found = finding(run(table, decision={"metric": "brier"}), "baseline.trivial")
+    assert found.status == "pass" and found.evidence["model"] > 0.98 * found.evidence["trivial"]
 
 
 def test_the_best_single_feature_is_the_one_that_ranks_best():

@@ -27,8 +27,9 @@ def against(audited, kind, metric, level, gap, **fields):
         # 2% of the distance from perfect is 0.002, and 2% of the loss is 0.01.
         ("accuracy", 0.9, difference(0.001, 0.0009), "fail", "too small"),
         ("accuracy", 0.9, difference(0.0012, 0.0009), "pass", "It leads by"),
-        ("log_loss", 0.5, difference(-0.008, 0.001), "fail", "too small"),
-        ("log_loss", 0.5, difference(-0.01, 0.001), "pass", "It leads by"),
+        ("cost", 0.5, difference(-0.008, 0.001), "fail", "too small"),
+        ("log_loss", 0.5, difference(-0.008, 0.001), "pass", "It leads by"),  # since the scores rank well
+        ("cost", 0.5, difference(-0.01, 0.001), "pass", "It leads by"),
         ("log_loss", 0.5, difference(0.1), "fail", "no better"),
     ],
 )

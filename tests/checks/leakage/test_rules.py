@@ -112,7 +112,7 @@ def test_copied_labels_are_caught_whichever_of_three_classes_is_absent(absent):
 
 
 @pytest.mark.parametrize(
-    ("strength", "time", "expected"), [(0.76, None, "note"), (0.75, None, "pass"), (1, "t", "pass")]
+    ("strength", "time", "expected"), [(0.76, None, "note"), (0.75, None, "pass"), (1, "t", "unchecked")]
 )
 def test_an_order_that_gives_the_outcome_away(binary, strength, time, expected):
     audited = binary.but({"leakage.row_order": {"the row’s number": strength}, "spec.dataset.time": time})
@@ -128,7 +128,8 @@ def test_rows_that_were_held_out(binary, how, expected):
     ("counts", "over_time", "expected"),
     [
         ({}, shift(3), "pass"),
-        ({"basis": "folds"}, None, "note"),
+        ({"basis": "rolling"}, shift(3), "pass"),
+        ({"basis": "folds", "rows": 1}, shift(3), "fail"),
         ({"undecided": 100}, None, "note"),
         ({"undecided": 101}, None, "warn"),
         ({"rows": 1}, shift(1.49), "warn"),
@@ -158,13 +159,14 @@ def test_the_order_of_the_split(binary, counts, over_time, expected):
     ],
 )
 def test_rows_on_both_sides_have_one_finding_for_one_cause(binary, overlaps, expected):
-    found = binary.but({"leakage.overlap": overlaps}).finding("leakage.overlap")
+    found = binary.but({"leakage.overlap": overlaps, "leakage.order": None}).finding("leakage.overlap")
     assert (found.status, found.subject) == expected
 
 
 @pytest.mark.parametrize(
-    ("horizon", "rows", "expected"), [("30d", 0, "pass"), ("30d", 1, "note"), (None, 0, "unchecked")]
+    ("horizon", "as_of", "rows", "expected"),
+    [("30d", "2026", 0, "pass"), ("30d", None, 0, "unchecked"), ("30d", None, 1, "note"), (None, None, 0, "unchecked")],
 )
-def test_labels_that_have_not_settled(binary, horizon, rows, expected):
-    audited = binary.but({"spec.timing.horizon": horizon, "rows.left_out.immature_label": rows})
-    assert audited.status("leakage.immature-labels") == expected
+def test_labels_that_have_not_settled(binary, horizon, as_of, rows, expected):
+    changes = {"spec.timing.horizon": horizon, "spec.timing.as_of": as_of, "rows.left_out.immature_label": rows}
+    assert binary.but(changes).status("leakage.immature-labels") == expected

@@ -97,7 +97,10 @@ def repeated_file(context: RuleContext) -> Iterator[Finding]:
     for (name, original), copy in copies.items():
         message = f"{quoted(name)} repeats {quoted(original)}, so its rows were counted once."
         yield context.finding("warn", message, subject=name, rows=copy.skipped)
-    if not copies:
+    roles = [file.role for file in context.result.provenance.inputs]
+    if len(set(roles)) == len(roles) and not copies:
+        yield context.not_applicable("No source has several files.")
+    elif not copies:
         yield context.finding("pass", "No source holds a file twice.")
 
 
@@ -202,7 +205,7 @@ def stray_text(context: RuleContext) -> Iterator[Finding]:
         message = f"{quoted(feature.name)} is numeric, but holds text on {count(feature.stray, 'row')}."
         yield context.finding("note", message, subject=feature.name, rows=feature.stray)
     if not context.result.features:
-        yield context.unchecked("The dataset has no feature columns.")
+        yield context.not_applicable("The dataset has no feature columns.")
     elif not mixed:
         yield context.finding("pass", "No numeric feature holds stray text.")
 
@@ -226,6 +229,6 @@ def empty_feature(context: RuleContext) -> Iterator[Finding]:
             message = f"{quoted(feature.name)} is empty on every row, so it was not screened."
             yield context.finding("note", message, subject=feature.name)
     if not context.result.features:
-        yield context.unchecked("The dataset has no feature columns.")
+        yield context.not_applicable("The dataset has no feature columns.")
     elif not empty:
         yield context.finding("pass", "No feature in use is empty.")

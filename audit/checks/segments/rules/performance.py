@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterator
 
+from audit.checks.calibration.levels import is_off, is_within_factor
 from audit.checks.metric.primary import aims_off_the_mean
-from audit.checks.segments.gaps import NEEDS_SEGMENTS, Gap, gap_of, subject_of
+from audit.checks.segments.gaps import NEEDS_SEGMENTS, Gap, gap_of, predicted_in_others, subject_of
 from audit.core.estimate import Difference
 from audit.core.finding import Finding
 from audit.core.metric import Metric
@@ -17,6 +18,9 @@ from audit.stats.intervals import two_sided
 from audit.utils.wording import count, listing, percent, quoted
 
 _ENOUGH_CLASS_ROWS = 50  # to believe a gain that is the same in every resample
+_OTHER_RISK = 1.1  # the factor by which a group's predicted risk must differ, to explain a gap
+_CALIBRATED = 1.15
+_WORSE_RANKING = 0.1  # in ROC-AUC. Within a narrow range of risks, even the true ones rank a little worse.
 
 
 def _other_than_grades(context: RuleContext) -> list[Slicing]:
@@ -45,8 +49,9 @@ def _without_groups(context: RuleContext, needs: str) -> Finding:
 def gaps(context: RuleContext, *, max_gap: float = 0.1, max_relative_gap: float = 0.5) -> Iterator[Finding]:
     """Compares each segment with the others. Warns, beyond chance, at a gap over `max_gap` in recall, false-positive
     rate or selection rate (accuracy, past two classes), or an MAE and an unexplained share of variance that are both
-    higher by `max_relative_gap`, and more than larger values explain. It is a note at an assumed threshold, and for a
-    gap in selection rate alone where the base rates differ about as much. The model's own grades are not compared."""
+    higher by `max_relative_gap`, and more than larger values explain. It is a note at an assumed threshold; for a gap
+    in selection rate alone where the base rates differ about as much; and for gaps that follow from a risk which the
+    model predicts well, unless the column is protected. The model's own grades are not compared."""
     result = context.result
     groups = [
         (slicing, *group) for slicing in _other_than_grades(context) for group in _compared_groups(result, slicing)
@@ -102,24 +107,39 @@ def _base_rate(parts: list[Slice]) -> float:
     return sum(positive for _negative, positive in weights) / sum(map(sum, weights))
 
 
+def _follows_true_risk(slicing: Slicing, part: Slice, large: list[Gap]) -> bool:
+    """Tell whether all groups are calibrated, this one is ranked as well, and its gaps go the way its risk does."""
+    level, usual, ranking = part.level, predicted_in_others(slicing, part), part.gaps.get("roc_auc")
+    if level is None or level.jeffreys_p is None or not usual or is_within_factor(level.predicted / usual, _OTHER_RISK):
+        return False
+    is_ranked_worse = ranking is not None and ranking.p < ALPHA and (ranking.value or 0) < -_WORSE_RANKING
+    is_calibrated = not any(is_off(group, _CALIBRATED, len(slicing.slices)) for group in slicing.slices)
+    return (
+        is_calibrated and not is_ranked_worse and all(gap.difference * (level.predicted - usual) > 0 for gap in large)
+    )
+
+
 def _gap_finding(context: RuleContext, slicing: Slicing, part: Slice, large: list[Gap], max_gap: float) -> Finding:
     message = (
         f"{slicing.name} {quoted(part.name)} ({count(part.rows, 'row')}) differs from the rest: "
         f"{listing(gap.describe() for gap in large)}."
     )
     differences = {gap.metric.name: gap.difference for gap in large}
-    follows_base_rate = False
+    is_explained = False
     if "flagged" in differences:
         own_rate = _base_rate([part])
         others_rate = _base_rate([other for other in slicing.slices if other is not part and other.weights])
         message += f" Its share of {context.positive} is {percent(own_rate)} against {percent(others_rate)}."
         selection_gap = differences["flagged"]
         unexplained = abs(selection_gap) - (own_rate - others_rate) * math.copysign(1, selection_gap)
-        follows_base_rate = len(differences) == 1 and unexplained <= max_gap / 2
+        is_explained = len(differences) == 1 and unexplained <= max_gap / 2
+    if slicing.name not in context.spec.dataset.protected and _follows_true_risk(slicing, part, large):
+        is_explained = True
+        message += " The model predicts that group’s risk well, and at one threshold a different risk gives such gaps."
     is_assumed = context.result.threshold_is_assumed
     message += " That is at the assumed threshold of 0.5." if is_assumed else ""
     return context.finding(
-        "note" if follows_base_rate or is_assumed else "warn",
+        "note" if is_explained or is_assumed else "warn",
         message,
         subject=subject_of(slicing, part),
         rows=part.rows,
