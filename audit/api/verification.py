@@ -4,13 +4,10 @@ import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import date, timedelta
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import JsonValue
 
-import audit
-from audit.checks.taint import discount
-from audit.core.estimate import Part
+from audit.api.earlier_versions import is_earlier, missing_problems, shared_figures
 from audit.core.metric import Metric
 from audit.core.registry import Plugin, Registry
 from audit.core.rule import Rule
@@ -22,7 +19,6 @@ from audit.result.provenance import Input
 from audit.result.record import Result
 from audit.spec.loading import LoadedSpec, SpecInput, load_spec
 
-Stored = TypeVar("Stored", bound=Part)
 _SHOWN = 20  # of the values that differ
 
 
@@ -47,8 +43,9 @@ def differences(
         found = _recomputed(stored, loaded, cluster)
         house = house or templates_folder(loaded.spec.report.templates, loaded.folder)
     if isinstance(report, Path) and report.is_file() and report.read_bytes().startswith(b"%PDF"):
-        found += altered_pages(report, stored, house)
-    if found and (version := stored.provenance.versions.get("prediction-audit")) != audit.__version__:
+        found += altered_pages(report, stored, house, is_earlier(stored))
+    if found and is_earlier(stored):
+        version = stored.provenance.versions.get("prediction-audit")
         found.append(f"The result was made by version {version}. Verify it with that one before drawing conclusions.")
     return found
 
@@ -122,35 +119,14 @@ def _between(stored: Result, fresh: Result) -> list[str]:
     found = _other_inputs(stored.provenance.inputs, fresh.provenance.inputs)
     if added := _missing_plugins(fresh, _plugin_names(stored)):
         found.append(f"The result was made without these plugins: {', '.join(added)}.")
-    if stored.provenance.versions.get("prediction-audit") != audit.__version__:
-        fresh = _without_later_rules(fresh, stored)
-        stored = stored.model_copy(update={"findings": discount(stored.findings, stored)})  # as this version would
-    ignored = {"provenance": {"time", "versions", "engine", "overrides", "spec_sha256", "inputs"}}
-    changed = list(
-        differing(stored.model_dump(mode="json", exclude=ignored), fresh.model_dump(mode="json", exclude=ignored))
-    )
+    if is_earlier(stored):
+        changed = [*differing(*shared_figures(stored, fresh)), *missing_problems(stored, fresh)]
+    else:
+        ignored = {"provenance": {"time", "versions", "engine", "overrides", "spec_sha256", "inputs"}}
+        changed = list(differing(*(each.model_dump(mode="json", exclude=ignored) for each in (stored, fresh))))
     if len(changed) > _SHOWN:
         changed[_SHOWN:] = [f"And {len(changed) - _SHOWN:,} more values."]
     return found + changed
-
-
-def _without_later_rules(fresh: Result, stored: Result) -> Result:
-    """Drop what the report's version did not have. A later rule is a difference only if it finds a problem."""
-    kept = {rule.id for rule in stored.rules} | {finding.rule for finding in fresh.findings if finding.is_problem}
-    findings = [finding for finding in fresh.findings if finding.rule in kept]
-    reasons = {rule.id: rule.why for rule in stored.rules}  # which each version words in its own way
-    rules = [rule.model_copy(update={"why": reasons.get(rule.id, rule.why)}) for rule in fresh.rules if rule.id in kept]
-    features = fresh.features
-    if len(features) == len(stored.features):
-        features = [_with_fields_of(theirs, ours) for theirs, ours in zip(stored.features, features, strict=True)]
-    leakage = _with_fields_of(stored.leakage, fresh.leakage)
-    return fresh.model_copy(update={"findings": findings, "rules": rules, "features": features, "leakage": leakage})
-
-
-def _with_fields_of(stored: Stored, fresh: Stored) -> Stored:
-    """Reset the fields that were added since a part was stored."""
-    later = type(stored).model_fields.keys() - stored.model_fields_set
-    return fresh.model_copy(update={name: getattr(stored, name) for name in later})
 
 
 def differing(stored: JsonValue, fresh: JsonValue, place: str = "") -> Iterator[str]:

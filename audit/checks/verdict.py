@@ -87,9 +87,13 @@ def _concluded(findings: list[Finding], rules: list[RuleRecord], spec: Spec, tod
     for waiver in spec.waivers:
         record, findings = _waive(waiver, findings, today)
         waivers.append(record)
+    return Judgement(verdict_of(findings), list(findings), waivers, rules)
+
+
+def verdict_of(findings: list[Finding]) -> Verdict:
+    """Return the worst status among the findings that are not waived."""
     statuses = {finding.status for finding in findings if finding.counts}
-    verdict: Verdict = "fail" if "fail" in statuses else "warn" if statuses else "pass"
-    return Judgement(verdict, list(findings), waivers, rules)
+    return "fail" if "fail" in statuses else "warn" if statuses else "pass"
 
 
 def _apply_plugin(rule: Rule, result: Result, spec: Spec) -> list[Finding]:

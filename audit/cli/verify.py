@@ -19,6 +19,7 @@ def verify(
     plugins: Plugins = None,
 ) -> int:
     """Checks a result or a PDF against its inputs."""
+    from audit.api.earlier_versions import NOT_COMPARED, is_earlier
     from audit.api.verification import differences
     from audit.cli.plugins import import_plugins
     from audit.result.record import Result
@@ -30,6 +31,13 @@ def verify(
         for line in found:
             say(line, " ")
         return FINDINGS
-    verdict = Result.read(report).verdict
-    say(f"{report.name} matches its spec and inputs, and recomputes to the same verdict: {verdict}.", "pass")
+    stored = Result.read(report)
+    if is_earlier(stored):
+        say(
+            f"{report.name} matches its spec and inputs, and its figures recompute. Its verdict: {stored.verdict}.",
+            "pass",
+        )
+        say(f"An earlier version made it. {NOT_COMPARED}", " ")
+    else:
+        say(f"{report.name} matches its spec and inputs, and recomputes to the same verdict: {stored.verdict}.", "pass")
     return PASSED

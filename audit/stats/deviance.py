@@ -1,7 +1,6 @@
 """The unit deviances of the Tweedie family. They are NaN outside their domain."""
 
 import numpy as np
-from scipy import special
 
 from audit.errors import InputError
 from audit.stats.arrays import Array
@@ -9,7 +8,8 @@ from audit.stats.arrays import Array
 
 def poisson(y_true: Array, y_pred: Array) -> Array:
     """mean of 2 (actual × ln(actual / predicted) − actual + predicted)"""
-    return np.asarray(2 * special.kl_div(y_true, y_pred))
+    deviance = 2 * (np.where(y_true == 0, 0, y_true * np.log(y_true / y_pred)) - y_true + y_pred)
+    return np.where((y_true >= 0) & (y_pred >= 0), deviance.clip(min=0), np.nan)
 
 
 def gamma(y_true: Array, y_pred: Array) -> Array:

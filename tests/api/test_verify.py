@@ -31,6 +31,30 @@ def test_verify_names_what_differs():
     assert "spec is not the one" in audit.verify("out", spec)[0]
 
 
+def test_of_an_earlier_version_the_figures_and_the_problems_are_compared():
+    spec = write_spec(table=sound(300))
+    stored = json.loads(audit.run(spec).to_json())
+    stored["provenance"]["versions"]["prediction-audit"] = "0.1.0"
+    del stored["metrics"]["observed_over_expected"], stored["grades"]
+    stored["findings"][0]["message"] = "Worded otherwise."
+
+    def verified(**changes):
+        Path("old.json").write_text(json.dumps(stored | changes))
+        done = command("verify", "old.json", "--spec", spec)
+        return done.returncode, " ".join(done.stdout.split())
+
+    code, said = verified()
+    assert (code, "were not compared" in said) == (0, True)
+    forgeries = {
+        "confusion.tp": {"confusion": stored["confusion"] | {"tp": 99}},
+        "its findings give warn": {"verdict": "pass"},
+        "lacks a warn of imbalance.few-events": {"verdict": "pass", "findings": []},
+    }
+    for told, changes in forgeries.items():
+        code, said = verified(**changes)
+        assert (code, told in said) == (1, True)
+
+
 def test_other_paper_and_type_pass_and_altered_pages_do_not(caplog):
     spec = write_spec(table=sound(300).rename(columns={"a": "العمر", "b": "年齢\U000f0000"}))
     result = audit.run(spec, overrides={"model.threshold": np.float32(0.3)})

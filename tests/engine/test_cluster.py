@@ -66,7 +66,8 @@ def agree(spread, whole):
 def test_the_same_result_as_in_memory(client, table, model):
     spec = everything(table, model)
     whole = audit.run(spec)
-    assert {"leakage.history", "leakage.overlap"} <= {each.rule for each in whole.findings if each.is_problem}
+    assert "leakage.history" in {each.rule for each in whole.findings if each.is_problem}
+    assert whole.leakage.overlap["entities"].slices
     agree(audit.run(spec, cluster=client.scheduler.address), whole)
 
 

@@ -30,7 +30,8 @@ def test_a_history_opens_renders_and_continues(name):
 
     result, before = audit.run(f"{name}.yaml", history="history"), audit.load(latest)
     assert (result.change.since, result.past.damaged, result.change.same_data) == (before.provenance.time, [], True)
-    assert values(result) == pytest.approx(values(before))
+    assert {name: values(result)[name] for name in before.metrics} == pytest.approx(values(before))
+    assert audit.verify(latest, f"{name}.yaml") == []
     assert runs(Path("history", name))[0].name in Path("history/index.html").read_text()
     assert {path: path.read_bytes() for path in stored} == stored
 

@@ -214,7 +214,7 @@ def test_a_split_period_or_segment_with_one_class_or_one_row():
     )
     assert b"solo" not in b"".join(path.read_bytes() for path in result.save("out", "html,json"))
     one_row = run(table.assign(split=["train"] * 599 + ["test"]), {"time": "t", "split": "split"})
-    assert (one_row.rows.evaluated, status(one_row, "baseline.trivial")) == (1, "warn")
+    assert (one_row.rows.evaluated, status(one_row, "baseline.trivial"), one_row.verdict) == (1, "unchecked", "warn")
 
 
 def test_a_spec_saved_by_notepad():

@@ -57,9 +57,7 @@ def find_overlap(
 
     def search(kind: OverlapKind) -> OverlapCounts:
         if kind == "rows":
-            candidates = rows.map(
-                partial(_with_decoys, backs=_contents(sample).back, has_halves=len(dataset.features) > 1)
-            )
+            candidates = rows.map(partial(_with_decoys, backs=_contents(sample).back))
         else:
             candidates = rows.map(partial(_candidates, kind=kind))
         counts = candidates.shuffle("match").sum(_count_matches)
@@ -108,26 +106,30 @@ def _sides(rows: BinnedRows) -> Array:
     return rows.slices[BY_FOLD] if BY_FOLD in rows.slices else (rows.data.split == TEST).view(np.int8)
 
 
+def _is_sought(rows: BinnedRows, kind: OverlapKind) -> Array:
+    """Mark the evaluated cases. Among free texts, a short one such as "Thanks" is no sign of a copy."""
+    evaluated, has_long_text = rows.data.counted_once().split == TEST, _contents(rows).has_long_text
+    return np.asarray(evaluated if kind != "rows" or has_long_text is None else evaluated & has_long_text)
+
+
 def _candidates(rows: BinnedRows, kind: OverlapKind, with_predictions: bool = False) -> _Candidates:
     keys = _within_repeat(_match_keys(rows, kind), rows)
-    candidates = _Candidates(keys, _sides(rows), rows.data.counted_once().split == TEST)
+    candidates = _Candidates(keys, _sides(rows), _is_sought(rows, kind))
     if with_predictions:
         candidates = replace(candidates, scored=rows.models[0], ids=rows.ids)
     usable = rows.data.split != NONE
     return candidates if usable.all() else candidates.take(np.flatnonzero(usable))
 
 
-def _with_decoys(rows: BinnedRows, backs: Array, has_halves: bool) -> _Candidates:
+def _with_decoys(rows: BinnedRows, backs: Array) -> _Candidates:
     """Add beside each evaluated row one with the same first half, and the second half of a row drawn at random.
 
     How often those decoys match shows how many identical rows chance alone would give. A long text never recurs by
-    chance, so its decoy matches nothing. Of one short feature nothing can be told, so there a row is its own decoy.
+    chance, so its decoy matches nothing.
     """
-    real, contents, evaluated = _candidates(rows, "rows"), _contents(rows), rows.data.counted_once().split == TEST
+    real, contents, evaluated = _candidates(rows, "rows"), _contents(rows), _is_sought(rows, "rows")
     drawn = (splitmix64(~rows.data.key) % np.uint64(len(backs))).astype(np.intp)
-    back = backs[drawn] if has_halves else contents.back
-    if contents.has_long_text is not None:
-        back = np.where(contents.has_long_text, ~contents.back, back)
+    back = backs[drawn] if contents.has_long_text is None else ~contents.back
     keys, everywhere = _within_repeat(ContentHashes(contents.front, back).whole, rows), np.ones(evaluated.sum(), bool)
     decoys = _Candidates(keys[evaluated], _sides(rows)[evaluated], evaluated=everywhere, decoy=everywhere)
     return concatenate([replace(real, decoy=np.zeros(len(real), bool)), decoys])

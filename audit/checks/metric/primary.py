@@ -4,6 +4,7 @@ from audit.core.metric import Metric
 from audit.result.record import Result
 from audit.spec.decision import Decision
 
+_LARGEST_MAPE = 0.5  # beyond it, predicting far too low does better than the true mean
 _BY_MEDIAN = ("mae", "wape", "mase", "median_absolute_error")
 
 
@@ -56,6 +57,8 @@ def _can_judge(metric: Metric, result: Result, decision: Decision) -> bool:
         or rewards_zero(result, metric)
         or (metric.name == "cost" and has_free_class(result, decision))
     ):
+        return False
+    if metric.name == "mape" and (result.metrics["mape"].value or 0) > _LARGEST_MAPE:
         return False
     # Under a capacity the list has a set length, so precision cannot be bought by flagging almost nobody.
     can_be_maxed = metric.maxed_by and not (decision.capacity and metric.name == "precision")

@@ -51,7 +51,7 @@ class Plan:
     periods: dict[SliceBy, Periods]
     midpoint: float | None  # with no training rows, the rows before and after this time stand in for the two sides
     days: Array | None  # the start of each, where the capacity is per day
-    free_texts: list[str]  # the features that hold sentences, which do not recur by chance
+    free_texts: list[str]  # the features that hold sentences, where no number tells the rows apart
     usual_span: Span  # of the evaluated rows' times, without outliers
 
     @property
@@ -114,9 +114,15 @@ def make_plan(dataset: DatasetInfo, sample: EvaluationData) -> Plan:
         periods=_periods(dataset, sample),
         midpoint=(usual.low + usual.high) / 2 if usual and not summary.has_training_rows else None,
         days=_days(dataset),
-        free_texts=[name for name, column in sample.features.items() if is_free_text(column)],
+        free_texts=_free_texts(dataset, sample),
         usual_span=usual,
     )
+
+
+def _free_texts(dataset: DatasetInfo, sample: EvaluationData) -> list[str]:
+    texts = [name for name, column in sample.features.items() if is_free_text(column)]
+    numbers = (np.asarray(sample.features[each.name]) for each in dataset.features if each.kind == "number")
+    return [] if texts and any(len(np.unique(values)) > len(sample) / 2 for values in numbers) else texts
 
 
 def _periods(dataset: DatasetInfo, sample: EvaluationData) -> dict[SliceBy, Periods]:

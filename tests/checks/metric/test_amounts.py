@@ -90,10 +90,10 @@ def test_a_metric_that_misleads_on_rare_counts_warns_and_does_not_condemn_the_mo
 
 
 def test_mape_misleads_where_errors_are_large():
-    assert (
-        "too low"
-        in finding(run(severities(), model=VALUE, decision={"metric": "mape"}), "metric.misleading", "mape").message
-    )
+    table = severities().assign(y=lambda t: t.p * np.random.default_rng(1).lognormal(-0.32, 0.8, len(t)))
+    result = run(table, model=VALUE, decision={"metric": "mape"})
+    assert problems(result) == {("metric.misleading", "mape"): "warn"}
+    assert "too low" in finding(result, "metric.misleading", "mape").message
 
 
 def test_the_events_of_a_rare_count_are_its_rows_above_zero():

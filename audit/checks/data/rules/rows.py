@@ -97,10 +97,7 @@ def repeated_file(context: RuleContext) -> Iterator[Finding]:
     for (name, original), copy in copies.items():
         message = f"{quoted(name)} repeats {quoted(original)}, so its rows were counted once."
         yield context.finding("warn", message, subject=name, rows=copy.skipped)
-    roles = [file.role for file in context.result.provenance.inputs]
-    if len(set(roles)) == len(roles) and not copies:
-        yield context.not_applicable("No source has several files.")
-    elif not copies:
+    if not copies:
         yield context.finding("pass", "No source holds a file twice.")
 
 
