@@ -123,7 +123,8 @@ def _between(stored: Result, fresh: Result) -> list[str]:
         changed = [*differing(*shared_figures(stored, fresh)), *missing_problems(stored, fresh)]
     else:
         ignored = {"provenance": {"time", "versions", "engine", "overrides", "spec_sha256", "inputs"}}
-        changed = list(differing(*(each.model_dump(mode="json", exclude=ignored) for each in (stored, fresh))))
+        theirs, ours = (each.model_dump(mode="json", exclude=ignored) for each in (stored, fresh))
+        changed = list(differing(theirs, ours))
     if len(changed) > _SHOWN:
         changed[_SHOWN:] = [f"And {len(changed) - _SHOWN:,} more values."]
     return found + changed

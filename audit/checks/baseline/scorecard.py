@@ -107,6 +107,15 @@ class FittingRows:
     bucket: Array
     is_training: Array  # may mark none, and then all are cross-fitted
 
+    @property
+    def folds(self) -> int:
+        return 5 if len(self.y) < 5_000 else 2
+
+    @property
+    def can_be_fitted(self) -> bool:
+        """Whether there are training rows, or entities in two folds or more."""
+        return bool(self.is_training.any()) or len(np.unique(self.bucket % self.folds)) > 1
+
 
 @dataclass(frozen=True, eq=False)
 class CrossFitted:
@@ -135,7 +144,7 @@ def cross_fit(
     """Fit scorecards on at most `most` of the candidate features, with an output for each of `offsets`."""
     y, logistic = rows.y, rows.y.dtype.kind != "f"
     target = (y[None] if len(offsets) == 1 else y == np.arange(len(offsets))[:, None]).astype(float)
-    folds = 5 if len(y) < 5_000 else 2
+    folds = rows.folds
     masks = [rows.is_training] if rows.is_training.any() else [rows.bucket % folds != fold for fold in range(folds)]
     cards = [_fit(rows.bins[:, mask], features, candidates, target[:, mask], logistic, most) for mask in masks]
     if logistic and len(offsets) == 1:  # folds differ in their share of positives, which must not enter the ranking

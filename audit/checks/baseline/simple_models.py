@@ -138,7 +138,7 @@ def _chooses_class(task: type[Task]) -> bool:
 
 def _fit_scorecards(plan: Plan, rows: FittingRows, aside: SetAside) -> dict[PredictorKey, CrossFitted]:
     dataset, cross_fitted = plan.dataset, not rows.is_training.any()
-    if len(rows.y) < _FIT_ROWS or (cross_fitted and len(np.unique(rows.bucket % 2)) < 2):
+    if len(rows.y) < _FIT_ROWS or not rows.can_be_fitted:
         return {}
     features, leaks = list(enumerate(dataset.features)), aside.leaks
     own_outputs = [index for index, feature in features if feature.name in set(aside.own_outputs) - set(leaks)]

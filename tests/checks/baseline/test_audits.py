@@ -166,3 +166,11 @@ def test_the_best_single_feature_is_the_one_that_ranks_best():
         if baseline.kind == "simple"
     ]
     assert "“a”" in single.name
+
+
+@pytest.mark.parametrize("first", range(8))
+def test_two_entities_that_may_share_a_fold(first):
+    result = run(sound(400).assign(who=first + np.arange(400) % 2), {"entity": "who"})
+    simple = [each.metrics["roc_auc"].value for each in result.baselines if each.kind == "simple"]
+    assert all(value > 0.6 for value in simple)
+    assert (status(result, "baseline.simple") == "unchecked") == (not simple)
