@@ -106,6 +106,28 @@ def events(rows: int) -> dict:
     return spec(saved(table), {"entity": "who"}, timing=timing)
 
 
+def claims(rows: int) -> dict:
+    table = base(rows).assign(years=RANDOM.uniform(0.1, 1, rows))
+    table = table.assign(p=table.p * table.years, y=RANDOM.poisson(table.p * table.years))
+    return spec(saved(table), {"exposure": "years", "segments": "kind"}, {"value": "p"})
+
+
+def forecasts(rows: int) -> dict:
+    """Daily series of 200 days, whose second half is forecast 20 days ahead."""
+    day, level = np.arange(rows) % 200, RANDOM.lognormal(4, 0.5, rows // 200).repeat(200)
+    table = pd.DataFrame({"who": np.arange(rows) // 200, "t": pd.date_range("2024", periods=200)[day]})
+    mean = level * (1 + 0.3 * np.sin(day * 2 * np.pi / 7))
+    table = table.assign(y=RANDOM.poisson(mean), p=mean, origin=table.t - pd.to_timedelta(day % 20 + 1, "D"))
+    table.loc[day < 100, ["p", "origin"]] = None
+    return spec(saved(table), {"entity": "who", "split": None}, {"value": "p"}, forecast={"origin": "origin"})
+
+
+def repeats(rows: int) -> dict:
+    once = base(rows // 10).drop(columns=["t", "split"]).assign(id=np.arange(rows // 10))
+    table = pd.concat(once.assign(repeat=at, fold=RANDOM.integers(5, size=len(once))) for at in range(10))
+    return spec(saved(table), {"time": None, "split": None, "id": "id", "repeat": "repeat", "fold": "fold"})
+
+
 CASES: dict[str, tuple[int, Callable[[int], dict | list[dict]]]] = {
     "CSV rows": (100_000, lambda rows: spec(saved(base(rows), "data.csv"))),
     "Excel rows": (10_000, lambda rows: spec(saved(base(rows), "data.xlsx"))),
@@ -119,6 +141,9 @@ CASES: dict[str, tuple[int, Callable[[int], dict | list[dict]]]] = {
     "rows with entities, weights and history": (100_000, history),
     "rows of a panel with 200 features": (100_000, panel),
     "rows with ten events each": (100_000, events),
+    "rows of claims with an exposure": (100_000, claims),
+    "rows of forecasts at 20 horizons": (100_000, forecasts),
+    "rows in 10 repeats": (100_000, repeats),
     "rows with 10 challengers": (100_000, challengers),
     "segments in 200,000 rows": (
         200,
