@@ -1,18 +1,14 @@
 """The passes over the rows. Each is a function of one partition whose answers add up, and rows stop here."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal, cast
 
 import numpy as np
 
 from audit.checks.baseline.own_outputs import are_derived, find_own_outputs
 from audit.checks.baseline.simple_models import SetAside, SimpleModels, fit_simple_models
-from audit.checks.data.aggregate import count_labels_by_side
 from audit.checks.data.fit import find_misfit
 from audit.checks.entity_passes import Series, add_forecasts, group_by_entity
-from audit.checks.forecast.aggregate import RuleSums, sum_rules
 from audit.checks.leakage.calendar_features import find_calendar_features
 from audit.checks.leakage.cutoffs import ScreenCutoffs
 from audit.checks.leakage.feature_stats import FeatureStats, count_features
@@ -20,30 +16,27 @@ from audit.checks.leakage.label_timing import LabelTiming, count_label_timing
 from audit.checks.leakage.overlap import OverlapCounts, OverlapKind, find_overlap, overlap_finding
 from audit.checks.leakage.proofs import TableProofs, find_proofs, settle_timing
 from audit.checks.leakage.screen import Screening, leaking_features, screen_features
-from audit.checks.leakage.split_order import OrderCounts, TrainingEnd, TrainingExtent, training_end, training_extent
-from audit.checks.leakage.timing import FlagCounts, TimingTest, count_flags, is_late
-from audit.checks.partition import BinnedRows, EntityRows, SelectedRows, bin_rows, select_rows
-from audit.checks.threshold.aggregate import count_flagged_by_day, count_rows_by_day
-from audit.core.finding import FindingKey, OffendingRows
+from audit.checks.leakage.split_order import TrainingEnd, TrainingExtent, training_end, training_extent
+from audit.checks.leakage.timing import FlagCounts, TimingTest, count_flags
+from audit.checks.model_sums import ModelSums, sum_models
+from audit.checks.partition import BinnedRows, EntityRows, bin_rows, select_rows
+from audit.checks.threshold.aggregate import count_rows_by_day
+from audit.core.finding import OffendingRows
 from audit.core.metric import Metric
 from audit.core.predictor import MODEL, PredictorKey
-from audit.core.task import PairedSums, Tallies, TaskSetup, decile_edges
-from audit.dataset.binning.plan import BY_REPEAT, BY_SPLIT, Plan, SliceBy, make_plan
+from audit.core.task import Tallies, TaskSetup, decile_edges
+from audit.dataset.binning.plan import BY_SPLIT, Plan, SliceBy, make_plan
 from audit.dataset.binning.sample import sample_rates, sampled_positions
 from audit.dataset.data import EvaluationData
 from audit.dataset.entities import EntityCounts
 from audit.dataset.loading import DatasetInfo, DatasetRows
 from audit.dataset.splits import NONE, TEST
 from audit.engine.local import Partitioned, concatenate
-from audit.scoring.evaluator import Evaluator, RepeatSums, SliceSums
+from audit.scoring.evaluator import Evaluator
 from audit.scoring.outcomes import OutcomeSums, sum_outcomes
 from audit.scoring.predictors import declared_predictors, probability_gaps, with_grid
-from audit.stats.arrays import Array, Sums, bin_of
+from audit.stats.arrays import Array
 from audit.stats.tally import Span, scaled
-from audit.utils.threads import run_all
-
-# A timing test slices the rows into sound and late ones.
-SlicesOf = SliceBy | TimingTest | Literal["training", "validation", "deciles"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,31 +61,6 @@ class DataSums:
     def days(self) -> int:
         """The days that have evaluated rows, where the capacity is per day."""
         return 0 if self.rows_by_day is None else int(np.count_nonzero(self.rows_by_day))
-
-
-@dataclass(frozen=True, eq=False)
-class ModelSums:
-    """The sums over the evaluated rows, at the settled operating points."""
-
-    overall: dict[PredictorKey, Sums]  # by bucket
-    slices: dict[SlicesOf, SliceSums]
-    paired: dict[PredictorKey, PairedSums | None]  # by challenger
-    matrix: Array | None
-    labels_by_side: Array | None
-    flagged_by_day: Array | None
-    order: OrderCounts | None
-    naive: dict[str, RuleSums]
-    repeats: dict[PredictorKey, dict[int, RepeatSums]]
-    offending: OffendingRows
-
-    def per_repeat(self, share: float) -> "ModelSums":
-        """Count each case once, given the cases' share of the rows. Folds and repeats keep their own rows."""
-        slices = {
-            by: sums if isinstance(by, SliceBy) and by.is_resampling else scaled(sums, share)
-            for by, sums in self.slices.items()
-        }
-        counts = ("overall", "matrix", "labels_by_side", "flagged_by_day", "order")
-        return replace(self, slices=slices, **{name: scaled(getattr(self, name), share) for name in counts})
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,7 +121,7 @@ def aggregate(dataset: DatasetInfo, rows: DatasetRows, extra_metrics: list[Metri
     of_models = {model.key: tallies[model.key] for model in evaluator.models if dataset.spec.challengers}
     deciles = _decile_edges(dataset, tallies[MODEL])
     model = selected.sum(
-        partial(_sum_models, plan=plan, evaluator=evaluator, tallies=of_models, failed=failed, end=end, deciles=deciles)
+        partial(sum_models, plan=plan, evaluator=evaluator, tallies=of_models, failed=failed, end=end, deciles=deciles)
     )
     return Aggregates(
         plan=plan,
@@ -246,64 +214,3 @@ def _make_evaluator(
         return evaluator
     in_sample = evaluator.tallies(select_rows(sample, evaluator, simple).selection).evaluated
     return evaluator.map_predictors(lambda predictor: with_grid(predictor, in_sample[predictor.key], dataset))
-
-
-def _sum_models(
-    rows: SelectedRows,
-    plan: Plan,
-    evaluator: Evaluator,
-    tallies: dict[PredictorKey, Tallies],
-    failed: list[TimingTest],
-    end: TrainingEnd | None,
-    deciles: Array | None,
-) -> ModelSums:
-    selection, context, task = rows.selection, rows.context, evaluator.task
-    evaluated = selection.evaluated
-    late = {test: is_late(context.timing[test]) for test in failed}
-    slicings: dict[SlicesOf, Callable[[], SliceSums]] = {}
-    if plan.dataset.summary.has_training_rows:
-        training, validation = selection.training, selection.validation[MODEL]
-        slicings["training"] = partial(evaluator.slice_sums, training, np.zeros(len(training), np.int8), 1)
-        slicings["validation"] = partial(evaluator.slice_sums, validation, np.zeros(len(validation), np.int8), 1)
-    if deciles is not None:
-        slicings["deciles"] = partial(
-            evaluator.slice_sums, evaluated, bin_of(deciles, evaluated.level), len(deciles) + 1
-        )
-    for by, codes in context.slices.items():
-        slicings[by] = partial(evaluator.slice_sums, evaluated, codes, len(plan.slice_names[by]))
-    for test, marked in late.items():
-        slicings[test] = partial(evaluator.slice_sums, evaluated, marked.view(np.int8), 2)
-    overall = {predictor.key: partial(evaluator.sums, selection, predictor) for predictor in evaluator.predictors}
-    slices, sums = _run_together(slicings, overall, len(evaluated))
-
-    marks: dict[FindingKey, Array] = {(test.rule, test.feature): marked for test, marked in late.items()}
-    order = None
-    if end and context.time is not None:
-        order, marks["leakage.split-order", None] = end.count_earlier(context.time)
-    flags, unlabelled_flags = (task.flags(scored, evaluator.model) for scored in (evaluated, selection.unlabelled))
-    has_origin, repeats = bool(plan.dataset.spec.forecast.origin), context.slices.get(BY_REPEAT)
-    return ModelSums(
-        overall=sums,
-        slices=slices,
-        paired=evaluator.paired(selection, tallies),
-        matrix=task.matrix(evaluated, evaluator.model),
-        labels_by_side=count_labels_by_side(flags, context.label_absent, unlabelled_flags),
-        flagged_by_day=count_flagged_by_day(context.day, flags, plan),
-        order=order,
-        naive={} if context.naive is None else sum_rules(evaluated, context.naive, evaluator, has_origin),
-        repeats={
-            each.key: evaluator.repeat_sums(selection, each, repeats)
-            for each in evaluator.predictors
-            if repeats is not None
-        },
-        offending={} if context.ids is None else {key: [context.ids.take(marked)] for key, marked in marks.items()},
-    )
-
-
-def _run_together(
-    slicings: dict[SlicesOf, Callable[[], SliceSums]], overall: Mapping[PredictorKey, Callable[[], Sums]], rows: int
-) -> tuple[dict[SlicesOf, SliceSums], dict[PredictorKey, Sums]]:
-    """Run both kinds of job in one pool, since one slicing can be most of the work."""
-    jobs: dict[object, Callable[[], object]] = {key: job for group in (slicings, overall) for key, job in group.items()}
-    done = run_all(jobs, rows)
-    return {key: cast(SliceSums, done[key]) for key in slicings}, {key: cast(Sums, done[key]) for key in overall}

@@ -97,12 +97,14 @@ def _measure_data(known: Data, aggregates: Aggregates, evaluations: Evaluations,
     """Measure what an audit has even with no model."""
     plan, model = aggregates.plan, evaluations[MODEL]
     outcomes = OutcomeSlicer(plan, aggregates.data.outcomes, design)
-    keys, series = plan.dataset.spec.dataset, aggregates.series
+    keys, series, entities = plan.dataset.spec.dataset, aggregates.series, aggregates.entities
+    has_origin = bool(plan.dataset.spec.forecast.origin)
     naive = compare_with_naive_rules(aggregates.model.naive, series.plan.cadence, model) if series else {}
     measured = {
         "focus": plan.outcomes.names[plan.outcomes.focus] if model.task.has_classes else "",
         "outcome": outcomes.outcome(BY_SPLIT, TEST),
-        "entities": aggregates.entities.evaluated if aggregates.entities and keys.entity else None,
+        "entities": entities.evaluated if entities and keys.entity else None,
+        "unforecast_series": entities.usable - entities.evaluated if entities and has_origin else 0,
         "misfit": aggregates.misfit,
         "labelled_by_side": labels_by_side(aggregates.model.labels_by_side) if model.confusion else {},
         "target": target_shape(model, bool(keys.exposure), is_forecast=bool(series and series.plan.cadence.is_regular)),

@@ -13,6 +13,7 @@ from audit.stats.arrays import Array
 @dataclass(frozen=True)
 class EntityCounts:
     evaluated: int  # entities
+    usable: int  # those with training rows alone too
     rows: float  # usable rows
     squares: float  # of each entity's usable rows
     with_one_positive: int  # evaluated entities of which exactly one row has the class or value 1
@@ -29,7 +30,7 @@ def count_entities(data: EvaluationData) -> EntityCounts:
     _, counts = np.unique(data.entity[split != NONE], return_counts=True)
     _, positives = np.unique(data.entity[(split == TEST) & (data.y == 1)], return_counts=True)
     sizes, evaluated = counts.astype(float), len(pd.unique(data.entity[split == TEST]))
-    return EntityCounts(evaluated, sizes.sum(), float(sizes @ sizes), int((positives == 1).sum()))
+    return EntityCounts(evaluated, len(sizes), sizes.sum(), float(sizes @ sizes), int((positives == 1).sum()))
 
 
 def as_of_join(entities: Array, times: Array, record_entities: Array, record_times: Array, rank: Array) -> Array:

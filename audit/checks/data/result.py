@@ -19,6 +19,7 @@ class Data(Part):
     quiet_share: float | None = None  # of the window, after its last row
     held_out: str | None = None
     entities: int | None = None
+    unforecast_series: int = 0  # that have a history, and no forecast from any origin
     cases: int | None = None  # under repeated cross-validation; `class_rows` counts these too
     repeats: int | None = None
     misfit: str | None = None  # the other kind of task that the rows plainly belong to

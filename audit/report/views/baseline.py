@@ -67,7 +67,8 @@ def _trivial_rules(result: Result) -> Table:
     names = [shortened(rule.name, 40) for rule in rules]
     if not result.model:
         return Table("What the trivial rules score, with no model", ["metric", *names], rows)
-    caption = "The model beside every trivial rule; Δ is the 95% interval of the model less the rule"
+    kind = "constant" if result.forecast else "trivial"
+    caption = f"The model beside every {kind} rule; Δ is the 95% interval of the model less the rule"
     return Table(caption, ["metric", "the model", *names], rows)
 
 

@@ -163,3 +163,10 @@ def test_a_lag_shorter_than_the_forecasts_lead_is_a_leak():
 def test_a_forecast_made_after_its_time_fails():
     table = ahead(series()).assign(origin=lambda t: t.origin + pd.Timedelta(days=3))
     assert status(audit.run(with_origins(table)), "leakage.outcome-first") == "fail"
+
+
+def test_series_that_have_no_forecast_are_not_quietly_taken_for_history():
+    table = ahead(series())
+    table.loc[table.who < 20, ["p", "origin"]] = None
+    found = finding(audit.run(with_origins(table)), "data.left-out", "series")
+    assert (found.status, found.evidence["series"]) == ("warn", 20)

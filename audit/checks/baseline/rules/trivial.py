@@ -223,7 +223,10 @@ def horizons(context: RuleContext, *, min_loss: float = 0.05) -> Iterator[Findin
         yield context.not_applicable("Set forecast.origin where forecasts are made several steps ahead.")
         return
     if not forecast or not forecast.metric or not forecast.horizons:
-        yield context.unchecked("Include each series’ outcomes from before the origins, as rows with no prediction.")
+        yield context.unchecked(
+            "Each horizon needs 10 forecasts or more, and the outcomes from before their origins, as rows with no "
+            "prediction."
+        )
         return
     metric, tests = result.metric(forecast.metric), 3 * len(forecast.horizons)  # of up to three rules each
     leads = [(horizon, lead) for horizon in forecast.horizons if (lead := lead_over(horizon.rule, metric))]

@@ -26,10 +26,20 @@ _BY_DESIGN = ("label_absent", "other_label")
 )
 def left_out(context: RuleContext, *, warn_above: float = 0.01, fail_above: float = 0.2) -> Iterator[Finding]:
     """Of the rows that should have been judged, warns when over `warn_above` lack a label, prediction, split or time,
-    and fails over `fail_above`. Labels that are absent by design warn at most."""
+    and fails over `fail_above`. Labels that are absent by design warn at most. With forecast.origin, it notes the
+    series that have no forecast, and warns when they are over `fail_above` of all."""
     rows, absent = context.result.rows, context.result.data.absent_labels
     lost = {reason: rows.left_out[reason] for reason in (*_GAPS, *_BY_DESIGN) if reason in rows.left_out}
     counted_negative = f"{count(absent, 'row')} had no label record and count as negative." if absent else None
+    if unforecast := context.result.data.unforecast_series:
+        series = unforecast + (context.result.data.entities or 0)
+        yield context.finding(
+            "warn" if unforecast > fail_above * series else "note",
+            f"{count(unforecast)} of {count(series)} series have outcomes and no forecast, and were not judged.",
+            subject="series",
+            remedy="Supply their forecasts or, if they have ended, remove them from the table.",
+            series=unforecast,
+        )
     if not lost:
         message = sentences("No row was left out for a missing label or prediction.", counted_negative)
         yield context.finding("note" if absent else "pass", message, remedy="", rows=0)
