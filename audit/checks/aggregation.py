@@ -9,10 +9,10 @@ from audit.checks.baseline.own_outputs import are_derived, find_own_outputs
 from audit.checks.baseline.simple_models import SetAside, SimpleModels, fit_simple_models
 from audit.checks.data.fit import find_misfit
 from audit.checks.entity_passes import Series, add_forecasts, group_by_entity
-from audit.checks.leakage.calendar_features import find_calendar_features
 from audit.checks.leakage.cutoffs import ScreenCutoffs
 from audit.checks.leakage.feature_stats import FeatureStats, count_features
 from audit.checks.leakage.label_timing import LabelTiming, count_label_timing
+from audit.checks.leakage.no_suspects import find_calendar_features, find_series_constants
 from audit.checks.leakage.overlap import OverlapCounts, OverlapKind, find_overlap, overlap_finding
 from audit.checks.leakage.proofs import TableProofs, find_proofs, settle_timing
 from audit.checks.leakage.screen import Screening, leaking_features, screen_features
@@ -108,7 +108,7 @@ def aggregate(dataset: DatasetInfo, rows: DatasetRows, extra_metrics: list[Metri
     del by_entity, events
 
     data = binned.sum(partial(_sum_data, plan=plan))
-    screening, aside = _screen(plan, data, proofs, drawn.data, sample, entities)
+    screening, aside = _screen(plan, data, proofs, drawn.data, sample, entities, series)
     simple = fit_simple_models(plan, sample.data, sample.entity_bucket, sample.bins, aside, data.with_last_outcome > 0)
 
     evaluator = _make_evaluator(dataset, data, sample, simple, extra_metrics, on_cluster=not binned.in_memory)
@@ -149,11 +149,14 @@ def _screen(
     drawn: EvaluationData,
     sample: BinnedRows,
     entities: EntityCounts | None,
+    series: Series | None,
 ) -> tuple[Screening, SetAside]:
     """Screen the features whose timing is open, and say which the simple baselines must do without."""
     dataset, own_outputs = plan.dataset, find_own_outputs(drawn)
     settled = settle_timing(dataset.features, data.timing, proofs)
     no_suspects = find_calendar_features(drawn, dataset.timezone)
+    if series and series.plan.cadence.is_regular:
+        no_suspects += find_series_constants(drawn)
     if are_derived(own_outputs, plan, drawn, sample.bins, sample.entity_bucket):  # strong because the model is
         no_suspects += own_outputs
     settled = dict.fromkeys(no_suspects, "verified") | settled

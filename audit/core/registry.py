@@ -28,6 +28,7 @@ class Registry:
 
     rules: tuple[Rule, ...] = ()
     metrics: dict[str, Metric] = field(default_factory=dict)
+    of_quantities: bool = False  # whether the spec predicts a quantity, for which Gini means the Lorenz curve's
 
     @classmethod
     def of(cls, plugins: Plugin | Iterable[Plugin]) -> Self:
@@ -60,7 +61,7 @@ class Registry:
         name, negated = re.sub(r"[\s-]+", "_", written.strip().lower()), False
         if name not in self.metrics and (prefix := _PREFIXES.match(name)):
             name, negated = name[prefix.end() :], bool(prefix["negated"])
-        known = self.known_metrics
+        known, name = self.known_metrics, "lorenz_gini" if name == "gini" and self.of_quantities else name
         metric = known.get(name) or known.get(ALIASES.get(name, name))
         if metric is None:
             for task, pattern in _OF_OTHER_TASKS.items():

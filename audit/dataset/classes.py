@@ -14,6 +14,7 @@ from audit.errors import InputError, nearest
 from audit.io.text import MISSING_WORDS, commonest_spellings, label_key
 from audit.spec.models import Spec
 from audit.tasks.catalog import task_for_classes
+from audit.utils.labels import listed_labels
 from audit.utils.wording import listing, natural_order
 
 MISSING, OTHER = -1, -2
@@ -181,8 +182,17 @@ def _two_classes(spec: Spec, labels: dict[str, str], key_of: LabelKeys) -> tuple
     return names, codes
 
 
+def _refuse_multilabel(labels: dict[str, str], target: str) -> None:
+    if example := listed_labels(labels.values()):
+        raise InputError(
+            f"Column '{target}' holds lists of labels, such as '{example[:40]}'. This audit does not fit a multilabel "
+            "task. Audit each label by itself, as a column of yes and no."
+        )
+
+
 def _refuse_third(labels: dict[str, str], found: bool, target: str) -> None:
     if found:
+        _refuse_multilabel(labels, target)
         raise InputError(
             f"Column '{target}' holds more than two labels: {_shown(labels)}. Correct the stray ones; or give both "
             "dataset.positive and dataset.negative, to leave other rows out; or set dataset.task to multiclass or "
@@ -214,6 +224,7 @@ def _many_classes(
     real = {key: text for key, text in labels.items() if key in named or key == "none" or key not in MISSING_WORDS}
     for columns in scored:
         if unscored := [text for key, text in real.items() if key not in columns]:
+            _refuse_multilabel(real, spec.dataset.target)
             hint = nearest(unscored[0], columns.values())
             raise InputError(f"model.class_scores has no column for the class '{unscored[0]}'. {hint}")
         if set(columns) != set(scored[0]):

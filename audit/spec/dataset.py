@@ -86,6 +86,12 @@ def _protected(value: object) -> object:
     return {column: {} if settings is None else settings for column, settings in value.items()}
 
 
+def _one_target(value: object) -> object:
+    if isinstance(value, list) and len(value) > 1:
+        raise ValueError("give one column. This audit does not fit a multilabel or censored task")
+    return value
+
+
 def _task(value: object) -> object:
     if str(value).lower().replace("-", "") in ("ranking", "multilabel", "survival"):
         raise ValueError(f"this audit does not fit a {value} task. It takes binary, multiclass and regression models")
@@ -104,7 +110,7 @@ Horizon = Annotated[Length | Column | None, *mapping_or_plain(Column, parse_leng
 class Dataset(Section):
     source: Source
     read: Read = Field(default_factory=Read)
-    target: Text
+    target: Annotated[Text, BeforeValidator(_one_target)]
     labels: Labels | None = None
     task: Annotated[TaskName | None, BeforeValidator(_task)] = None
     positive: Texts = []

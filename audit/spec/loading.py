@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -54,6 +54,9 @@ def load_spec(
         raise InputError("A spec is a mapping of keys, such as: dataset: {source: scored.csv, target: y}")
     for key, value in overrides.items():
         set_key(keys, key, value)
+    registry = replace(
+        registry, of_quantities=isinstance(model := keys.get("model"), dict) and bool(model.get("value"))
+    )
     try:
         spec = Spec.model_validate(keys, context=registry)
     except ValidationError as error:

@@ -51,7 +51,8 @@ def _claims(given: object, validate: ValidatorFunctionWrapHandler, info: Validat
     claims: dict[str, float] = {}
     for name, spelling in spellings_by_metric(numbers, registry).items():
         claim = Claim(metric_value(spelling, numbers[spelling], registry))
-        claim.written = str(given[spelling]).strip()
+        written = str(given[spelling]).strip()
+        claim.written = written if claim == numbers[spelling] else written.lstrip("-")  # as for neg_log_loss
         claims[name] = claim
     return claims
 

@@ -50,5 +50,7 @@ def test_a_spec_or_an_array_that_names_another_task():
     assert "does not fit a survival task" in refusal(quantity(), {"task": "survival"}, VALUE)
     for metric, kind in {"NDCG@10": "ranking", "precision@5": "ranking", "c-index": "censored"}.items():
         assert f"a {kind} task" in refusal(sound(), decision={"metric": metric})
+    assert "multilabel" in refusal(sound(), {"target": ["y", "a"]})
+    assert "'cat;dog'. This audit does not fit" in refusal(sound(3000).assign(y=labelled("cat", "dog", "cat;dog").y))
     with pytest.raises(audit.InputError, match="multilabel"):
         audit.evaluate(np.eye(3), np.eye(3))

@@ -170,3 +170,17 @@ def test_series_that_have_no_forecast_are_not_quietly_taken_for_history():
     table.loc[table.who < 20, ["p", "origin"]] = None
     found = finding(audit.run(with_origins(table)), "data.left-out", "series")
     assert (found.status, found.evidence["series"]) == ("warn", 20)
+
+
+def test_a_series_size_and_its_hour_are_strong_and_no_suspects():
+    table = series(80).assign(noise=np.random.default_rng(0).normal(size=80 * 84))
+    table["p"] = table.groupby("who").p.transform("mean") * (1 + table.noise / 20)
+    table = table.assign(
+        y=np.random.default_rng(1).poisson(table.p), size=table.groupby("who").p.transform("mean").round(-1)
+    )
+    hourly = series(1, 2400, "h", 24).drop(columns="who").assign(hour=lambda t: t.t.dt.hour, noise=table.noise)
+    hourly = hourly.assign(y=hourly.hour * 50 + hourly.y, p=hourly.hour * 50 + hourly.p + hourly.noise * 60)
+    for rows, dataset in ((table, SERIES), (hourly, SERIES | {"entity": None})):
+        assert status(run(rows, dataset, VALUE), "leakage.suspect") == "pass"
+        undated = run(rows.drop(columns="t"), dataset | {"time": None}, VALUE)
+        assert any(each.rule == "leakage.suspect" and each.is_problem for each in undated.findings)

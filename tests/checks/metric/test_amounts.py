@@ -36,6 +36,7 @@ def test_gini_and_lift_follow_the_lorenz_curve_of_rates():
     exposure, actual = (np.r_[0, ordered[name].cumsum() / ordered[name].sum()] for name in ("years", "y"))
     assert result.metrics["lorenz_gini"].value == pytest.approx(1 - 2 * sk.auc(exposure, actual))
     assert result.metrics["lift"].value == pytest.approx((1 - np.interp(0.9, exposure, actual)) / 0.1)
+    assert run(table, EXPOSED, VALUE, decision={"metric": "gini"}).yardstick == "lorenz_gini"
     assert run(table.assign(p=0.1), model=VALUE).metrics["lorenz_gini"].value == pytest.approx(0, abs=1e-12)
 
 

@@ -1,6 +1,5 @@
 """Whether the rows that were judged can stand for all of them."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,6 +10,7 @@ from audit.core.status import BINARY, CLASSIFICATION, Status
 from audit.result.rows import LEFT_OUT
 from audit.stats import ALPHA
 from audit.stats.intervals import g_test
+from audit.utils.labels import listed_labels
 from audit.utils.wording import count, listing, percent, quoted, sentences
 
 _GAPS = ("missing_split", "missing_time", "missing_label", "missing_score", "infinite_score", "no_exposure")
@@ -84,12 +84,8 @@ def task(context: RuleContext) -> Iterator[Finding]:
 
 
 def _multilabel(classes: list[str]) -> str | None:
-    parts = {name: {part.strip(" '\"") for part in re.split(r"[,;|+]", name.strip("[](){}"))} for name in classes}
-    single = set().union(*(own for own in parts.values() if len(own) == 1))
-    lists = [name for name, own in parts.items() if len(own & single) > 1]
-    if len(lists) < min(2, len(single) - 1) or not lists:
-        return None
-    return f"a multilabel task: {quoted(lists[0])} lists labels that are also classes by themselves"
+    example = listed_labels(classes)
+    return example and f"a multilabel task: {quoted(example)} lists labels that are also classes by themselves"
 
 
 @rule(

@@ -1,4 +1,4 @@
-"""Features that follow from the calendar alone, such as the weekday or its sine, and so are known in advance."""
+"""Features whose strength is no sign of a leak: those of the calendar, and those that only tell series apart."""
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from audit.limits import NAMED_ROWS
 
 _CYCLE_DAYS = {"hour": 1, "day_of_week": 7, "day": 31, "month": 366, "day_of_year": 366}
 _ROWS = 2_000
+_LEAST_PAIRS = 100
 
 
 def find_calendar_features(sample: EvaluationData, zone: str | None) -> list[str]:
@@ -27,3 +28,12 @@ def find_calendar_features(sample: EvaluationData, zone: str | None) -> list[str
     hashes = {name: value_hashes(column[rows]) for name, column in sample.features.items()}
     varying = {name: own for name, own in hashes.items() if np.count_nonzero(own != own[:1]) >= NAMED_ROWS}
     return [name for name, own in varying.items() if any((own == own[same_field]).all() for same_field in fields)]
+
+
+def find_series_constants(sample: EvaluationData) -> list[str]:
+    """List the features that never change within a series, such as a shop's size. Its own past says as much."""
+    _, first_rows, series = np.unique(sample.entity, return_index=True, return_inverse=True)
+    if len(sample) - len(first_rows) < _LEAST_PAIRS:
+        return []
+    hashes = {name: value_hashes(column) for name, column in sample.features.items()}
+    return [name for name, own in hashes.items() if (own == own[first_rows[series]]).all()]
