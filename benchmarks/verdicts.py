@@ -102,7 +102,7 @@ def panel(random: Random) -> Audit:
     return table.dropna(), {"dataset": dataset, "model": {"value": "p"}}
 
 
-def _noisier_than_last_week(table: pd.DataFrame, random: Random, lag: int) -> pd.Series:
+def _twice_the_naive_error(table: pd.DataFrame, random: Random, lag: int) -> pd.Series:
     """Add noise to the true mean, until its error is twice that of the seasonal naive rule."""
     naive = (table.y - table.groupby("who").y.shift(lag)).groupby(table.who).transform("std")
     own = (table.y - table.p).groupby(table.who).transform("std")
@@ -130,11 +130,11 @@ FAULTS: dict[Callable[[Random], Audit], dict[str, Fault]] = {
         "one group’s price doubled": (lambda t, _: t.p * (1 + (t.age == "young")), "segments.calibration"),
     },
     forecast: {
-        "twice the error of the seasonal naive rule": (partial(_noisier_than_last_week, lag=14), "baseline.trivial"),
+        "twice the error of the seasonal naive rule": (partial(_twice_the_naive_error, lag=14), "baseline.trivial"),
         "no weekly pattern": (_flat, "baseline.trivial"),
     },
     panel: {
-        "twice the error of the seasonal naive rule": (partial(_noisier_than_last_week, lag=7), "baseline.trivial"),
+        "twice the error of the seasonal naive rule": (partial(_twice_the_naive_error, lag=7), "baseline.trivial"),
         "no weekly pattern": (_flat, "baseline.trivial"),
     },
 }
@@ -152,7 +152,8 @@ def problems(make: Callable[[Random], Audit], fault: str | None, seed: int) -> s
 
 
 if __name__ == "__main__":
-    audits, first = (int(argument) for argument in [*sys.argv[1:], *("200", "0")[len(sys.argv) - 1 :]])
+    audits = int(sys.argv[1]) if sys.argv[1:] else 200
+    first = int(sys.argv[2]) if sys.argv[2:] else 0
     with ProcessPoolExecutor() as pool:
         for make, faults in FAULTS.items():
             found = list(pool.map(partial(problems, make, None), range(first, first + audits)))

@@ -21,7 +21,7 @@ _FIGURES = {
 
 
 def is_earlier(result: Result) -> bool:
-    """Tell whether another version than this one made a result."""
+    """Tell whether a version other than this one made a result. That is nearly always an earlier one."""
     return result.provenance.versions.get("prediction-audit") != audit.__version__
 
 

@@ -61,7 +61,9 @@ class Registry:
         name, negated = re.sub(r"[\s-]+", "_", written.strip().lower()), False
         if name not in self.metrics and (prefix := _PREFIXES.match(name)):
             name, negated = name[prefix.end() :], bool(prefix["negated"])
-        known, name = self.known_metrics, "lorenz_gini" if name == "gini" and self.of_quantities else name
+        if name == "gini" and self.of_quantities:
+            name = "lorenz_gini"
+        known = self.known_metrics
         metric = known.get(name) or known.get(ALIASES.get(name, name))
         if metric is None:
             for task, pattern in _OF_OTHER_TASKS.items():

@@ -16,6 +16,11 @@ class Level(Part):
     exposure: float  # or the rows' weight
     lift: Real = None  # of a grade: what was observed in it, over that in all grades
 
+    @property
+    def is_probability(self) -> bool:
+        """Whether these are shares of a class, and not amounts."""
+        return self.jeffreys_p is not None
+
 
 class Impact(Part):
     """A protected group's decisions, each as a multiple of the reference group's share."""

@@ -54,9 +54,9 @@ def load_spec(
         raise InputError("A spec is a mapping of keys, such as: dataset: {source: scored.csv, target: y}")
     for key, value in overrides.items():
         set_key(keys, key, value)
-    registry = replace(
-        registry, of_quantities=isinstance(model := keys.get("model"), dict) and bool(model.get("value"))
-    )
+    model = keys.get("model")
+    if isinstance(model, dict) and model.get("value"):
+        registry = replace(registry, of_quantities=True)
     try:
         spec = Spec.model_validate(keys, context=registry)
     except ValidationError as error:

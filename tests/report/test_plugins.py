@@ -107,6 +107,7 @@ def test_a_metric_of_ones_own_is_in_every_table_and_can_be_the_primary_one(name)
     for caption in ("Metrics, with", "The model beside every", "Which model wins", "Metrics</caption>"):
         assert value in table(page, caption).partition(SHOWN)[2].partition("</tr>")[0], caption
     by_segment = table(page, "By g, with 95% intervals</caption>")  # the first, since it is the primary metric
+    assert "ROC-AUC" in by_segment
     assert "Observed over expected" in table(page, "By g, with 95% intervals (continued)")
     assert SHOWN in by_segment and f"<td>{correct[evaluated.g == 1].mean():.3f}<small>" in by_segment
     assert SHOWN in table(page, "The evaluated rows by period")

@@ -32,7 +32,7 @@ def aims_at_the_mean(context: RuleContext) -> bool:
 def rarer_ratio(level: Level) -> float:
     """Compute observed over expected of the rarer outcome, since 99% for 98% doubles the exceptions."""
     observed, predicted = level.observed, level.predicted
-    if level.jeffreys_p is not None and predicted > 0.5:
+    if level.is_probability and predicted > 0.5:
         observed, predicted = 1 - observed, 1 - predicted
     return observed / predicted if predicted > 0 else inf if observed else 1.0
 
@@ -42,7 +42,7 @@ def is_off(part: Slice, max_ratio: float, tests: int) -> bool:
     level = part.level
     if level is None or level.p * tests >= ALPHA or is_within_factor(rarer_ratio(level), max_ratio):
         return False
-    return level.jeffreys_p is None or abs(level.observed - level.predicted) * part.rows >= _LEAST_EXCESS
+    return not level.is_probability or abs(level.observed - level.predicted) * part.rows >= _LEAST_EXCESS
 
 
 def describe_level(context: RuleContext, part: Slice) -> str:
@@ -50,7 +50,7 @@ def describe_level(context: RuleContext, part: Slice) -> str:
     level, result = part.level, context.result
     assert level
     ratio = f"observed over expected is {METRICS[RATIO].show_with_interval(level.ratio)}"
-    if level.jeffreys_p is None:
+    if not level.is_probability:
         unit = "for each unit of exposure" if context.spec.dataset.exposure else "on average"
         return f"has {number(level.observed)} {unit}, where {number(level.predicted)} is predicted: {ratio}"
     if result.data.weighted or context.spec.decision.prevalence:

@@ -17,5 +17,9 @@ class TargetShape(Part):
     suited_because: str = ""  # a clause
 
     @property
+    def is_mostly_zero(self) -> bool:
+        return self.zeros > 0.5
+
+    @property
     def middles(self) -> list[float]:
         return [(low + high) / 2 for low, high in pairwise(self.edges)]

@@ -85,7 +85,7 @@ def few_events(
     they are series that are resampled in stretches of time."""
     data, evaluated = context.result.data, context.result.cases
     class_rows: dict[str | None, int] = dict(zip(data.classes, data.class_rows, strict=True))
-    zeros = data.target.zeros if data.target and data.target.zeros > 0.5 else 0  # and the other rows are the events
+    zeros = data.target.zeros if data.target and data.target.is_mostly_zero else 0  # and the other rows are the events
     if not class_rows:
         class_rows = {None: round(evaluated * (1 - zeros))}
     rarest = min(class_rows, key=lambda name: class_rows[name])
@@ -94,7 +94,9 @@ def few_events(
 
     def rows_of(name: str | None) -> str:
         rows = count(class_rows[name], "evaluated case" if data.repeats else "evaluated row")
-        return f"{rows} of {quoted(name)}" if name else f"{rows} with a target other than zero" if zeros else rows
+        if name:
+            return f"{rows} of {quoted(name)}"
+        return f"{rows} with a target other than zero" if zeros else rows
 
     too_small = [name for name in judged if class_rows[name] < wanted]
     for name in too_small:

@@ -96,9 +96,9 @@ def _match_keys(rows: BinnedRows, kind: OverlapKind) -> Array:
     return rows.data.key if kind == "ids" else rows.data.entity
 
 
-def _within_repeat(keys: Array, rows: BinnedRows) -> Array:
+def _within_repeat(keys: Array, rows: BinnedRows, chosen: Array | slice = slice(None)) -> Array:
     """Each repeat splits the cases anew, so rows of different repeats never match."""
-    return keys ^ splitmix64(rows.slices[BY_REPEAT]) if BY_REPEAT in rows.slices else keys
+    return keys ^ splitmix64(rows.slices[BY_REPEAT][chosen]) if BY_REPEAT in rows.slices else keys
 
 
 def _sides(rows: BinnedRows) -> Array:
@@ -128,10 +128,12 @@ def _with_decoys(rows: BinnedRows, backs: Array) -> _Candidates:
     chance, so its decoy matches nothing.
     """
     real, contents, evaluated = _candidates(rows, "rows"), _contents(rows), _is_sought(rows, "rows")
-    drawn = (splitmix64(~rows.data.key) % np.uint64(len(backs))).astype(np.intp)
-    back = backs[drawn] if contents.has_long_text is None else ~contents.back
-    keys, everywhere = _within_repeat(ContentHashes(contents.front, back).whole, rows), np.ones(evaluated.sum(), bool)
-    decoys = _Candidates(keys[evaluated], _sides(rows)[evaluated], evaluated=everywhere, decoy=everywhere)
+    if contents.has_long_text is None:
+        back = backs[(splitmix64(~rows.data.key[evaluated]) % np.uint64(len(backs))).astype(np.intp)]
+    else:
+        back = ~contents.back[evaluated]
+    keys, everywhere = ContentHashes(contents.front[evaluated], back).whole, np.ones(len(back), bool)
+    decoys = _Candidates(_within_repeat(keys, rows, evaluated), _sides(rows)[evaluated], everywhere, decoy=everywhere)
     return concatenate([replace(real, decoy=np.zeros(len(real), bool)), decoys])
 
 

@@ -31,7 +31,7 @@ def choose_primary_metric(result: Result, decision: Decision) -> tuple[str, str]
 
 def rewards_zero(result: Result, metric: Metric) -> bool:
     """Tell whether a metric rewards the median, where that is zero."""
-    return metric.name in _BY_MEDIAN and result.data.target is not None and result.data.target.zeros > 0.5
+    return metric.name in _BY_MEDIAN and result.data.target is not None and result.data.target.is_mostly_zero
 
 
 def beats_trivial(result: Result, metric: str) -> bool:

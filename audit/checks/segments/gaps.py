@@ -1,6 +1,7 @@
 """One slice's metric beside that of the other slices, as the rules on segments, periods and folds read it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from audit.core.metric import Metric
 from audit.result.slices import Slice, Slicing
@@ -28,7 +29,7 @@ class Gap:
     def grows_with_level(self, slicing: Slicing, max_relative_gap: float) -> bool:
         """Tell whether an error of amounts is not clearly more than the slice's larger values explain."""
         level, usual = self.part.level, predicted_in_others(slicing, self.part)
-        if level is None or level.jeffreys_p is not None or usual <= 0:
+        if level is None or level.is_probability or usual <= 0:
             return False
         # The lesser of the two, so that neither predicting too high nor an unforeseen surge excuses the error.
         factor = min(level.predicted, level.observed) / usual
@@ -51,11 +52,26 @@ def gap_of(part: Slice, metric: Metric) -> Gap | None:
     return None if own is None else Gap(part, metric, own, difference.value, difference.p, difference.error or 0.0)
 
 
+class Totals(NamedTuple):
+    predicted: float
+    observed: float
+    exposure: float
+
+
+def totals_of_others(slicing: Slicing, part: Slice) -> Totals:
+    """Add up what was predicted and observed in a slicing's other slices."""
+    levels = [other.level for other in slicing.slices if other is not part and other.level]
+    return Totals(
+        predicted=sum(level.predicted * level.exposure for level in levels),
+        observed=sum(level.observed * level.exposure for level in levels),
+        exposure=sum(level.exposure for level in levels),
+    )
+
+
 def predicted_in_others(slicing: Slicing, part: Slice) -> float:
     """Compute the mean prediction in a slicing's other slices; 0 if they have none."""
-    levels = [other.level for other in slicing.slices if other is not part and other.level]
-    exposure = sum(level.exposure for level in levels)
-    return sum(level.predicted * level.exposure for level in levels) / exposure if exposure else 0.0
+    others = totals_of_others(slicing, part)
+    return others.predicted / others.exposure if others.exposure else 0.0
 
 
 def subject_of(slicing: Slicing, part: Slice) -> str:

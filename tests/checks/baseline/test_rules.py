@@ -38,6 +38,12 @@ def test_the_lead_over_a_trivial_rule(binary, metric, level, gap, expected, reas
     assert found.status == expected and reason in found.message
 
 
+@pytest.mark.parametrize(("gap", "expected"), [(-0.008, "fail"), (-0.01, "pass")])
+def test_a_model_that_hardly_ranks_needs_the_full_gain_in_log_loss(binary, gap, expected):
+    weak = binary.but({"metrics.roc_auc": estimate(0.52)})
+    assert against(weak, "trivial", "log_loss", 0.5, difference(gap, 0.001)).status("baseline.trivial") == expected
+
+
 @pytest.mark.parametrize(("positives", "expected"), [(10, "pass"), (9, "warn"), (0, "warn")])
 def test_a_lead_needs_ten_cases(binary, positives, expected):
     assert binary.but({"data.class_rows": [990, positives]}).status("baseline.trivial") == expected

@@ -5,6 +5,7 @@ from math import log
 
 from audit.checks.calibration.levels import aims_at_the_mean, describe_level, is_off, is_within_factor, rarer_ratio
 from audit.core.finding import Finding
+from audit.core.metrics import RATIO
 from audit.core.rule import RuleContext, rule
 from audit.core.status import BINARY, REGRESSION, Status
 from audit.result.slices import Slice
@@ -30,7 +31,7 @@ def grades(context: RuleContext, *, max_ratio: float = 1.5) -> Iterator[Finding]
     `max_ratio`. It is a note for a model that is meant to lean to one side."""
     table = context.result.grades
     tested = [part for part in table.slices if part.level] if table else []
-    if context.result.data.target and context.result.metrics["observed_over_expected"].value is None:
+    if context.result.data.target and context.result.metrics[RATIO].value is None:
         yield context.not_applicable("Observed over expected is for a target that is never negative.")
         return
     if not table or len(tested) < 2:

@@ -181,7 +181,7 @@ def distorted(context: RuleContext, metric: Metric, max_share: float) -> str | N
             return f"it stands at {percent(mape)}, and errors that large make it reward predicting too low"
     if target and rewards_zero(context.result, metric):
         return f"{percent(target.zeros)} of the actual values are zero, so it rewards predicting zero for everyone"
-    if target and metric.name in ("rmse", "r2") and target.suited_metric != "rmse" and target.zeros > 0.5:
+    if target and metric.name in ("rmse", "r2") and target.suited_metric != "rmse" and target.is_mostly_zero:
         return f"{percent(target.zeros)} of the actual values are zero, so even the true mean would hardly improve it"
     if errors is None or errors.top_squared_share is None or errors.top_squared_share <= max_share:
         return None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from audit.checks.calibration.levels import aims_at_the_mean, describe_level, is_off, is_within_factor
-from audit.checks.segments.gaps import NEEDS_SEGMENTS, subject_of
+from audit.checks.segments.gaps import NEEDS_SEGMENTS, subject_of, totals_of_others
 from audit.core.estimate import Estimate
 from audit.core.finding import Finding
 from audit.core.metrics import METRICS, RATIO
@@ -31,7 +31,10 @@ def calibration(context: RuleContext, *, max_ratio: float = 1.25) -> Iterator[Fi
     result, grade = context.result, context.spec.model.grade if context.spec.model else None
     segments = [slicing for slicing in result.segments if slicing.name != grade]
     tested = [
-        (slicing, part) for slicing in segments for part in slicing.slices if part.level and _others(slicing, part)
+        (slicing, part)
+        for slicing in segments
+        for part in slicing.slices
+        if part.level and _ratio_of_others(slicing, part)
     ]
     if not tested:
         if result.data.target and result.metrics[RATIO].value is None:
@@ -42,11 +45,11 @@ def calibration(context: RuleContext, *, max_ratio: float = 1.25) -> Iterator[Fi
             )
         return
     off = [(slicing, part) for slicing, part in tested if is_off(part, max_ratio, len(tested))]
-    off = [(slicing, part) for slicing, part in off if _stands_apart(part, _others(slicing, part), max_ratio)]
+    off = [(slicing, part) for slicing, part in off if _stands_apart(part, _ratio_of_others(slicing, part), max_ratio)]
     for slicing, part in off:
         message = (
             f"{slicing.name} {quoted(part.name)} {describe_level(context, part)}. In the other groups it is "
-            f"{number(_others(slicing, part))}."
+            f"{number(_ratio_of_others(slicing, part))}."
         )
         status: Status = "warn" if aims_at_the_mean(context) else "note"
         yield context.finding(status, message, subject=subject_of(slicing, part), rows=part.rows, level=part.level)
@@ -57,11 +60,10 @@ def calibration(context: RuleContext, *, max_ratio: float = 1.25) -> Iterator[Fi
         )
 
 
-def _others(slicing: Slicing, part: Slice) -> float:
+def _ratio_of_others(slicing: Slicing, part: Slice) -> float:
     """Compute observed over expected in a segment's other groups together; 0 if there are none."""
-    levels = [other.level for other in slicing.slices if other is not part and other.level]
-    predicted = sum(level.predicted * level.exposure for level in levels)
-    return sum(level.observed * level.exposure for level in levels) / predicted if predicted > 0 else 0.0
+    others = totals_of_others(slicing, part)
+    return others.observed / others.predicted if others.predicted > 0 else 0.0
 
 
 def _stands_apart(part: Slice, others: float, max_ratio: float) -> bool:

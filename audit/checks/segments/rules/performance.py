@@ -110,7 +110,7 @@ def _base_rate(parts: list[Slice]) -> float:
 def _follows_true_risk(slicing: Slicing, part: Slice, large: list[Gap]) -> bool:
     """Tell whether all groups are calibrated, this one is ranked as well, and its gaps go the way its risk does."""
     level, usual, ranking = part.level, predicted_in_others(slicing, part), part.gaps.get("roc_auc")
-    if level is None or level.jeffreys_p is None or not usual or is_within_factor(level.predicted / usual, _OTHER_RISK):
+    if level is None or not level.is_probability or not usual or is_within_factor(level.predicted / usual, _OTHER_RISK):
         return False
     is_ranked_worse = ranking is not None and ranking.p < ALPHA and (ranking.value or 0) < -_WORSE_RANKING
     is_calibrated = not any(is_off(group, _CALIBRATED, len(slicing.slices)) for group in slicing.slices)
