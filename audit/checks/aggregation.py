@@ -9,6 +9,7 @@ from audit.checks.baseline.own_outputs import are_derived, find_own_outputs
 from audit.checks.baseline.simple_models import SetAside, SimpleModels, fit_simple_models
 from audit.checks.data.fit import find_misfit
 from audit.checks.entity_passes import Series, add_forecasts, group_by_entity
+from audit.checks.forecast.naive import NAIVE
 from audit.checks.leakage.cutoffs import ScreenCutoffs
 from audit.checks.leakage.feature_stats import FeatureStats, count_features
 from audit.checks.leakage.label_timing import LabelTiming, count_label_timing
@@ -38,6 +39,8 @@ from audit.scoring.predictors import declared_predictors, probability_gaps, with
 from audit.stats.arrays import Array
 from audit.stats.tally import Span, scaled
 
+_KNOWN_PAST = 0.9  # the share of rows whose own past must be known, for that to say as much as a series' constants
+
 
 @dataclass(frozen=True, eq=False)
 class DataSums:
@@ -50,6 +53,7 @@ class DataSums:
     probability_gaps: dict[int, Span]
     rows_by_day: Array | None
     with_last_outcome: int  # evaluated rows
+    with_known_past: int  # evaluated rows of a forecast, whose series had an earlier outcome that was known
     labels: LabelTiming | None
 
     @property
@@ -155,7 +159,7 @@ def _screen(
     dataset, own_outputs = plan.dataset, find_own_outputs(drawn)
     settled = settle_timing(dataset.features, data.timing, proofs)
     no_suspects = find_calendar_features(drawn, dataset.timezone)
-    if series and series.plan.cadence.is_regular:
+    if series and series.plan.cadence.is_regular and data.with_known_past >= _KNOWN_PAST * dataset.rows.evaluated:
         no_suspects += find_series_constants(drawn)
     if are_derived(own_outputs, plan, drawn, sample.bins, sample.entity_bucket):  # strong because the model is
         no_suspects += own_outputs
@@ -189,6 +193,7 @@ def _sum_data(rows: BinnedRows, plan: Plan) -> DataSums:
         probability_gaps=probability_gaps(rows.models, data),
         rows_by_day=count_rows_by_day(rows.day, once.split, plan),
         with_last_outcome=0 if last_outcome is None else int(np.isfinite(last_outcome[data.split == TEST]).sum()),
+        with_known_past=0 if rows.naive is None else int(np.isfinite(rows.naive.by_rule[NAIVE]).sum()),
         labels=count_label_timing(once, rows.models[0].prediction, plan),
     )
 

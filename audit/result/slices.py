@@ -13,7 +13,8 @@ class Level(Part):
     ratio: Estimate  # observed over predicted
     p: float  # two-sided, of the test that the ratio is 1
     jeffreys_p: Real = None  # for probabilities: one-sided, and small where they are too low
-    exposure: float  # or the rows' weight
+    weight: float  # of the rows
+    exposure: float  # the same as their weight, where none is declared
     lift: Real = None  # of a grade: what was observed in it, over that in all grades
 
     @property

@@ -52,6 +52,7 @@ def _of_probabilities(part: Evaluation) -> Level:
         ratio=over_expected,
         p=min(2 * (too_low if rate.value > predicted else 1 - too_low), 1.0),
         jeffreys_p=too_low,
+        weight=float(inputs["total"]),
         exposure=float(inputs["total"]),
     )
 
@@ -73,6 +74,7 @@ def _of_amounts(part: Evaluation, overall_dispersion: float) -> Level:
         observed=float(inputs["observed"] / inputs["exposure"]),
         ratio=part.estimate(METRICS[RATIO]),
         p=p,
+        weight=float(inputs["total"]),
         exposure=float(inputs["exposure"]),
     )
 

@@ -128,7 +128,7 @@ def few_events(
 )
 def split_shift(context: RuleContext, *, max_odds_ratio: float = 1.3) -> Iterator[Finding]:
     """Warns when the odds of a class, or of a decile of a quantity, differ between splits by more than `max_odds_ratio`
-    and beyond chance. For a forecast that is split by time, that is a note."""
+    and beyond chance. For a forecast that is split by time, or a target with an exposure, that is a note."""
     shift = context.result.splits.shift if context.result.splits else None
     if shift is None:
         yield context.unchecked("Set dataset.split, with training rows, to compare the splits.")
@@ -138,13 +138,21 @@ def split_shift(context: RuleContext, *, max_odds_ratio: float = 1.3) -> Iterato
         f"{percent(shift.rest)} of the others"
     )
     if shift.p < ALPHA and shift.odds_ratio > max_odds_ratio:
-        is_expected = context.result.is_forecast_in_time
-        message += ". A series moves over time, and the forecast is judged on that." if is_expected else "."
-        status: Status = "note" if context.spec.decision.prevalence or is_expected else "warn"
+        why_expected = _why_shift_is_expected(context)
+        status: Status = "note" if context.spec.decision.prevalence or why_expected else "warn"
+        message = sentences(f"{message}.", why_expected)
         yield context.finding(status, message, **dict(shift))
     else:
         ending = "too small a difference to matter" if shift.p < ALPHA else "no clear difference"
         yield context.finding("pass", f"{message}: {ending}.", **dict(shift))
+
+
+def _why_shift_is_expected(context: RuleContext) -> str | None:
+    if context.result.is_forecast_in_time:
+        return "A series moves over time, and the forecast is judged on that."
+    if context.spec.dataset.exposure:
+        return "Totals follow the exposure, so observed over expected is what shows whether the level is off."
+    return None
 
 
 @rule(

@@ -6,7 +6,7 @@ from audit.checks.leakage.row_hashes import value_hashes
 from audit.dataset.data import EvaluationData
 from audit.io.clock import DAY, to_index
 from audit.limits import NAMED_ROWS
-from audit.stats.arrays import Array
+from audit.stats.arrays import Array, pairs
 
 _CYCLE_DAYS = {"hour": 1, "day_of_week": 7, "day": 31, "month": 366, "day_of_year": 366}
 _ROWS = 2_000
@@ -14,7 +14,7 @@ _LEAST_PAIRS = 100
 
 
 def find_calendar_features(sample: EvaluationData, zone: str | None) -> list[str]:
-    """List the features that have one value for each hour, weekday, day or month, over two cycles or more."""
+    """List the features that have one value for each hour, weekday, day or month, each time that it recurs."""
     if sample.time is None:
         return []
     dated = np.flatnonzero(~np.isnan(sample.time.first))
@@ -22,9 +22,10 @@ def find_calendar_features(sample: EvaluationData, zone: str | None) -> list[str
     times, fields = sample.time.first[rows], []
     clock = to_index(times, zone)
     for field, days in _CYCLE_DAYS.items():
-        if len(rows) and np.ptp(times) >= 2 * days * DAY:
-            values = getattr(clock, field).to_numpy()
-            fields += [values] if 1 < len(np.unique(values)) <= len(rows) / 2 else []
+        values = getattr(clock, field).to_numpy()
+        # Where a value seldom recurs in another cycle, anything that is the same for all rows of a date would match.
+        occurrences = len(np.unique(pairs(values, times // (days * DAY))))
+        fields += [values] if 1 < len(np.unique(values)) <= occurrences / 2 else []
     hashes = {name: value_hashes(column[rows]) for name, column in sample.features.items()}
     varying = {name: own for name, own in hashes.items() if np.count_nonzero(own != own[:1]) >= NAMED_ROWS}
     return list(dict.fromkeys(name for values in fields for name in _constant_within(values, varying)))

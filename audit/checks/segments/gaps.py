@@ -32,7 +32,8 @@ class Gap:
         if level is None or level.is_probability or usual <= 0:
             return False
         # The lesser of the two, so that neither predicting too high nor an unforeseen surge excuses the error.
-        factor = min(level.predicted, level.observed) / usual
+        for_a_row = min(level.predicted, level.observed) * level.exposure / level.weight
+        factor = for_a_row / usual
         excess = self.own - self.others * factor
         return factor > 1 and excess <= max(max_relative_gap * self.others * factor, CRITICAL_Z * self.error)
 
@@ -55,7 +56,7 @@ def gap_of(part: Slice, metric: Metric) -> Gap | None:
 class Totals(NamedTuple):
     predicted: float
     observed: float
-    exposure: float
+    weight: float
 
 
 def totals_of_others(slicing: Slicing, part: Slice) -> Totals:
@@ -64,14 +65,14 @@ def totals_of_others(slicing: Slicing, part: Slice) -> Totals:
     return Totals(
         predicted=sum(level.predicted * level.exposure for level in levels),
         observed=sum(level.observed * level.exposure for level in levels),
-        exposure=sum(level.exposure for level in levels),
+        weight=sum(level.weight for level in levels),
     )
 
 
 def predicted_in_others(slicing: Slicing, part: Slice) -> float:
-    """Compute the mean prediction in a slicing's other slices; 0 if they have none."""
+    """Compute the mean prediction for a row in a slicing's other slices; 0 if they have none."""
     others = totals_of_others(slicing, part)
-    return others.predicted / others.exposure if others.exposure else 0.0
+    return others.predicted / others.weight if others.weight else 0.0
 
 
 def subject_of(slicing: Slicing, part: Slice) -> str:

@@ -184,3 +184,19 @@ def test_a_series_size_and_its_hour_are_strong_and_no_suspects():
         assert status(run(rows, dataset, VALUE), "leakage.suspect") == "pass"
         undated = run(rows.drop(columns="t"), dataset | {"time": None}, VALUE)
         assert any(each.rule == "leakage.suspect" and each.is_problem for each in undated.findings)
+
+
+def test_what_is_the_same_for_all_rows_of_a_date_is_not_taken_for_the_calendar():
+    random, table = np.random.default_rng(0), series(60, 156, "W", 1)
+    table = table.assign(market=np.tile(random.normal(size=156), 60), x=random.normal(size=len(table)))
+    table = table.assign(y=table.market + random.normal(0, 0.1, len(table)), p=table.market + table.x / 30)
+    assert status(run(table, SERIES, VALUE), "leakage.suspect", "market") == "warn"
+
+
+def test_a_series_constant_is_a_suspect_where_its_past_was_not_known():
+    random, table = np.random.default_rng(0), series(400, 12, "MS", 1).drop(columns="split")
+    value, x = random.lognormal(5, 0.4, 400)[table.who], random.normal(size=len(table))
+    total = value * random.lognormal(0, 0.02, 400)[table.who]
+    table = table.assign(y=value * random.lognormal(0, 0.03, len(table)), total=total, x=x, p=total + x)
+    result = run(table, SERIES | {"split": None}, VALUE, {"horizon": "24mo", "as_of": "2026-01-01"})
+    assert status(result, "leakage.suspect", "total") == "warn"

@@ -118,3 +118,12 @@ def test_arrays_may_give_the_exposure():
     table = claims()
     result = audit.evaluate(table.y, table.p, exposure=table.years, task="regression")
     assert result.metrics["poisson_deviance"] == run(table, EXPOSED, VALUE).metrics["poisson_deviance"]
+
+
+@pytest.mark.parametrize("split", [None, {"test_from": "2024-05-01"}])
+def test_an_exposure_that_shrinks_over_time_draws_no_warning(split):
+    table = claims(80_000)
+    rate, day = table.p / table.years, np.arange(80_000) * 365 // 80_000
+    table = table.assign(t=pd.Timestamp("2024") + pd.to_timedelta(day, "D"), years=(366 - day) / 366)
+    table = table.assign(p=rate * table.years, y=np.random.default_rng(1).poisson(rate * table.years))
+    assert problems(run(table, {"time": "t", "split": split, **EXPOSED}, VALUE)) == {}
