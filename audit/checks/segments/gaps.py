@@ -54,24 +54,29 @@ def gap_of(part: Slice, metric: Metric) -> Gap | None:
 
 
 class Totals(NamedTuple):
+    """What was predicted and observed in some slices together."""
+
     predicted: float
     observed: float
     weight: float
 
+    @classmethod
+    def of(cls, slices: list[Slice]) -> "Totals":
+        levels = [part.level for part in slices if part.level]
+        return cls(
+            predicted=sum(level.predicted * level.exposure for level in levels),
+            observed=sum(level.observed * level.exposure for level in levels),
+            weight=sum(level.weight for level in levels),
+        )
 
-def totals_of_others(slicing: Slicing, part: Slice) -> Totals:
-    """Add up what was predicted and observed in a slicing's other slices."""
-    levels = [other.level for other in slicing.slices if other is not part and other.level]
-    return Totals(
-        predicted=sum(level.predicted * level.exposure for level in levels),
-        observed=sum(level.observed * level.exposure for level in levels),
-        weight=sum(level.weight for level in levels),
-    )
+    def without(self, part: Slice) -> "Totals":
+        own = Totals.of([part])
+        return Totals(self.predicted - own.predicted, self.observed - own.observed, self.weight - own.weight)
 
 
 def predicted_in_others(slicing: Slicing, part: Slice) -> float:
     """Compute the mean prediction for a row in a slicing's other slices; 0 if they have none."""
-    others = totals_of_others(slicing, part)
+    others = Totals.of(slicing.slices).without(part)
     return others.predicted / others.weight if others.weight else 0.0
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from audit.checks.calibration.levels import aims_at_the_mean, describe_level, is_off, is_within_factor
-from audit.checks.segments.gaps import NEEDS_SEGMENTS, subject_of, totals_of_others
+from audit.checks.segments.gaps import NEEDS_SEGMENTS, Totals, subject_of
 from audit.core.estimate import Estimate
 from audit.core.finding import Finding
 from audit.core.metrics import METRICS, RATIO
@@ -30,12 +30,7 @@ def calibration(context: RuleContext, *, max_ratio: float = 1.25) -> Iterator[Fi
     side."""
     result, grade = context.result, context.spec.model.grade if context.spec.model else None
     segments = [slicing for slicing in result.segments if slicing.name != grade]
-    tested = [
-        (slicing, part)
-        for slicing in segments
-        for part in slicing.slices
-        if part.level and _ratio_of_others(slicing, part)
-    ]
+    tested = [(slicing, part, others) for slicing in segments for part, others in _with_ratio_of_others(slicing)]
     if not tested:
         if result.data.target and result.metrics[RATIO].value is None:
             yield context.not_applicable("Observed over expected is for a target that is never negative.")
@@ -44,12 +39,15 @@ def calibration(context: RuleContext, *, max_ratio: float = 1.25) -> Iterator[Fi
                 "Give probabilities, and segments with two groups or more." if segments else NEEDS_SEGMENTS
             )
         return
-    off = [(slicing, part) for slicing, part in tested if is_off(part, max_ratio, len(tested))]
-    off = [(slicing, part) for slicing, part in off if _stands_apart(part, _ratio_of_others(slicing, part), max_ratio)]
-    for slicing, part in off:
+    off = [
+        (slicing, part, others)
+        for slicing, part, others in tested
+        if is_off(part, max_ratio, len(tested)) and _stands_apart(part, others, max_ratio)
+    ]
+    for slicing, part, others in off:
         message = (
             f"{slicing.name} {quoted(part.name)} {describe_level(context, part)}. In the other groups it is "
-            f"{number(_ratio_of_others(slicing, part))}."
+            f"{number(others)}."
         )
         status: Status = "warn" if aims_at_the_mean(context) else "note"
         yield context.finding(status, message, subject=subject_of(slicing, part), rows=part.rows, level=part.level)
@@ -60,10 +58,13 @@ def calibration(context: RuleContext, *, max_ratio: float = 1.25) -> Iterator[Fi
         )
 
 
-def _ratio_of_others(slicing: Slicing, part: Slice) -> float:
-    """Compute observed over expected in a segment's other groups together; 0 if there are none."""
-    others = totals_of_others(slicing, part)
-    return others.observed / others.predicted if others.predicted > 0 else 0.0
+def _with_ratio_of_others(slicing: Slicing) -> Iterator[tuple[Slice, float]]:
+    """Yield each group that can be compared, with observed over expected in the segment's other groups together."""
+    whole = Totals.of(slicing.slices)  # once, since a segment may have thousands of groups
+    for part in slicing.slices:
+        others = whole.without(part)
+        if part.level and others.predicted > 0 and others.observed:
+            yield part, others.observed / others.predicted
 
 
 def _stands_apart(part: Slice, others: float, max_ratio: float) -> bool:
